@@ -1,0 +1,64 @@
+#ifndef TF_SLIDING_CC_CORE_BLOCKS_H_
+#define TF_SLIDING_CC_CORE_BLOCKS_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "cc/core/window.h"
+
+namespace tf_sliding {
+
+// The rows `[first_row, end_row)` of a column, side by side in memory.
+struct Block {
+  int64_t first_row;
+  int64_t end_row;
+  const std::byte* data;
+
+  bool Holds(int64_t row) const { return row >= first_row && row < end_row; }
+};
+
+// Finds rows in a column's blocks, which are in order and may have gaps between
+// them. Quickest when rows are asked for in order.
+class BlockFinder {
+ public:
+  BlockFinder(const Block* begin, const Block* end)
+      : begin_(begin), end_(end), recent_(begin) {}
+
+  // Null if no block holds `row`.
+  const Block* Find(int64_t row) {
+    if (begin_ == end_) return nullptr;
+    if (recent_->Holds(row)) return recent_;
+    const Block* block = recent_ + 1;
+    if (block == end_ || !block->Holds(row)) {
+      block = std::partition_point(
+          begin_, end_, [row](const Block& b) { return b.end_row <= row; });
+      if (block == end_ || !block->Holds(row)) return nullptr;
+    }
+    return recent_ = block;
+  }
+
+  // Calls `visit(block, part)` for each part of `rows` that lies in one block,
+  // in order. Stops and returns false at a row that no block holds.
+  template <typename Visit>
+  bool ForEachPart(RowRange rows, Visit visit) {
+    while (rows.count > 0) {
+      const Block* block = Find(rows.first);
+      if (block == nullptr) return false;
+      const int64_t count = CountInside(rows, block->first_row, block->end_row);
+      visit(*block, RowRange{rows.first, count, rows.stride});
+      rows.first += count * rows.stride;
+      rows.count -= count;
+    }
+    return true;
+  }
+
+ private:
+  const Block* begin_;
+  const Block* end_;
+  const Block* recent_;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_CORE_BLOCKS_H_

@@ -1,0 +1,86 @@
+#ifndef TF_SLIDING_CC_CORE_BOUNDARIES_H_
+#define TF_SLIDING_CC_CORE_BOUNDARIES_H_
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+// Scans for the end of a run. Each scan returns the number of leading rows that
+// continue the run.
+
+namespace tf_sliding {
+
+// Keys are compared by value, except that NaN is a key like any other.
+template <typename T>
+bool SameKey(const T& a, const T& b) {
+  return a == b || (a != a && b != b);
+}
+
+// `key` and each of the `count` rows hold `width` values.
+template <typename T>
+int64_t CountSameKey(const T* key, const T* rows, int64_t count,
+                     int64_t width) {
+  if (width == 1) {
+    const auto same = [key](const T& row) { return SameKey(*key, row); };
+    return std::find_if_not(rows, rows + count, same) - rows;
+  }
+  for (int64_t i = 0; i < count; ++i, rows += width) {
+    if (!std::equal(key, key + width, rows, SameKey<T>)) return i;
+  }
+  return count;
+}
+
+inline int64_t CountNotStarting(const bool* starts, int64_t count) {
+  return std::find(starts, starts + count, true) - starts;
+}
+
+// The longest step of time within a run, for both kinds of time.
+struct MaxGap {
+  uint64_t integer;
+  double real;
+
+  static MaxGap FromInteger(int64_t gap) {
+    return {static_cast<uint64_t>(gap), static_cast<double>(gap)};
+  }
+  static MaxGap FromReal(double gap) {
+    const bool fits = gap >= 0 && gap < 0x1p64;
+    return {fits ? static_cast<uint64_t>(gap) : UINT64_MAX, gap};
+  }
+};
+
+// Whether the step from `before` to the greater time `after` ends a run.
+template <typename T>
+bool IsGap(T before, T after, MaxGap max_gap) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (Limits::is_integer) {
+    // Unsigned, as the step between two int64 times may not fit one.
+    return static_cast<uint64_t>(after) - static_cast<uint64_t>(before) >
+           max_gap.integer;
+  } else {
+    const double from = static_cast<double>(before);
+    const double to = static_cast<double>(after);
+    if (to - from <= max_gap.real) return false;
+    // Both times were rounded, so allow two units in the last place.
+    const double larger = std::max(std::abs(from), std::abs(to));
+    if (std::isinf(larger)) return true;
+    int exponent;
+    std::frexp(larger, &exponent);
+    const double unit = std::ldexp(
+        1.0, std::max(exponent, int{Limits::min_exponent}) - Limits::digits);
+    return to - from > max_gap.real + 2 * unit;
+  }
+}
+
+// Stops at a gap, and at a time that does not increase.
+template <typename T>
+int64_t CountInStep(T previous, const T* times, int64_t count, MaxGap max_gap) {
+  for (int64_t i = 0; i < count; previous = times[i++]) {
+    if (!(times[i] > previous) || IsGap(previous, times[i], max_gap)) return i;
+  }
+  return count;
+}
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_CORE_BOUNDARIES_H_

@@ -1,0 +1,85 @@
+#ifndef TF_SLIDING_CC_CORE_COPY_H_
+#define TF_SLIDING_CC_CORE_COPY_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+// A copier is called as `copy(out, in, row_bytes, count, step)`. It writes
+// `count` rows side by side at `out`, reading row `j` at `in + j * step`. The
+// step is in bytes, and may be zero or negative.
+
+namespace tf_sliding {
+
+// The copier for values that are nothing but their bytes.
+class CopyBytes {
+ public:
+  void operator()(std::byte* out, const std::byte* in, int64_t row_bytes,
+                  int64_t count, int64_t step) const {
+    if (step == row_bytes) return Consecutive(out, in, row_bytes * count);
+    switch (row_bytes) {
+      case 1:
+        return Strided<1>(out, in, count, step);
+      case 2:
+        return Strided<2>(out, in, count, step);
+      case 4:
+        return Strided<4>(out, in, count, step);
+      case 8:
+        return Strided<8>(out, in, count, step);
+      case 16:
+        return Strided<16>(out, in, count, step);
+    }
+    for (int64_t j = 0; j < count; ++j) {
+      Consecutive(out + j * row_bytes, in + j * step, row_bytes);
+    }
+  }
+
+ private:
+  static void Consecutive(std::byte* out, const std::byte* in, int64_t bytes) {
+    std::memcpy(out, in, bytes);
+  }
+
+  // With the size a constant, a row is one load and one store, not a call.
+  template <int64_t kRowBytes>
+  static void Strided(std::byte* __restrict out, const std::byte* in,
+                      int64_t count, int64_t step) {
+    if (step == 0) {
+      // Padding has a loop of its own, which the compiler vectorises.
+      for (int64_t j = 0; j < count; ++j) {
+        std::memcpy(out + j * kRowBytes, in, kRowBytes);
+      }
+      return;
+    }
+    for (int64_t j = 0; j < count; ++j) {
+      std::memcpy(out + j * kRowBytes, in + j * step, kRowBytes);
+    }
+  }
+};
+
+// The copier for values of type `T` that own other memory. It calls
+// `assign(to, from)` for each, and never moves: windows overlap.
+template <typename T, typename Assign>
+struct CopyObjects {
+  Assign assign;
+
+  void operator()(std::byte* out, const std::byte* in, int64_t row_bytes,
+                  int64_t count, int64_t step) {
+    const int64_t row_size = row_bytes / static_cast<int64_t>(sizeof(T));
+    T* to = reinterpret_cast<T*>(out);
+    for (int64_t j = 0; j < count; ++j) {
+      const T* from = reinterpret_cast<const T*>(in + j * step);
+      for (int64_t i = 0; i < row_size; ++i) assign(*to++, from[i]);
+    }
+  }
+};
+
+// Converts `count` values and writes them to every `lanes`th place of `out`.
+// Done for each of `lanes` fields, this stacks them on a new last axis.
+template <typename To, typename From>
+void Interleave(const From* in, int64_t count, int64_t lanes, To* out) {
+  for (int64_t i = 0; i < count; ++i) out[i * lanes] = static_cast<To>(in[i]);
+}
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_CORE_COPY_H_

@@ -1,0 +1,169 @@
+// The op definitions. Stored graphs depend on them: add only attributes that
+// have defaults, and change nothing that is here.
+
+#include <initializer_list>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "tensorflow/core/framework/full_type_util.h"
+#include "tensorflow/core/framework/op.h"
+#include "tensorflow/core/framework/shape_inference.h"
+
+namespace tf_sliding {
+namespace {
+
+using ::tensorflow::shape_inference::InferenceContext;
+using ::tensorflow::shape_inference::ShapeHandle;
+
+struct InputRanks {
+  const char* name;
+  int least;
+  int most;
+};
+
+absl::Status CheckRanks(InferenceContext* c,
+                        std::initializer_list<InputRanks> inputs) {
+  for (const InputRanks& input : inputs) {
+    std::vector<ShapeHandle> shapes;
+    TF_RETURN_IF_ERROR(c->input(input.name, &shapes));
+    for (ShapeHandle shape : shapes) {
+      absl::Status status = c->WithRankAtLeast(shape, input.least, &shape);
+      if (status.ok()) status = c->WithRankAtMost(shape, input.most, &shape);
+      TF_RETURN_WITH_CONTEXT_IF_ERROR(status, "for the input ", input.name);
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Checks the inputs that both ops have, and sets the output.
+absl::Status WindowDatasetShape(InferenceContext* c) {
+  c->set_output(0, c->Scalar());
+  return CheckRanks(c, {{"read_components", 0, 1},
+                        {"read_offsets", 0, 2},
+                        {"batch_size", 0, 0},
+                        {"drop_short_batch", 0, 0}});
+}
+
+REGISTER_OP("SlideDataset")
+    .Input("input_dataset: variant")
+    .Input("window_size: int64")
+    .Input("window_shift: int64")
+    .Input("window_stride: int64")
+    .Input("read_components: num_reads * int64")
+    .Input("read_offsets: num_reads * int64")
+    .Input("pad_values: Tpad_values")
+    .Input("max_gap: Tmax_gap")
+    .Input("batch_size: int64")
+    .Input("drop_short_batch: bool")
+    .Output("handle: variant")
+    .Attr("num_reads: int >= 0")
+    .Attr("Tpad_values: list(type) >= 0")
+    .Attr("Tmax_gap: {int64, double}")
+    .Attr("pad_modes: list({'none', 'edge', 'value'}) = []")
+    .Attr("key_components: list(int) = []")
+    .Attr("time_component: int = -1")
+    .Attr("start_component: int = -1")
+    .Attr("input_elements: {'rows', 'chunks', 'runs'} = 'rows'")
+    .Attr("chunk_rows: int = -1")
+    .Attr("drop_remainder: bool = true")
+    .Attr("batched: bool = false")
+    .Attr("output_types: list(type) >= 1")
+    .Attr("output_shapes: list(shape) >= 1")
+    .Attr("metadata: string = ''")
+    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
+        tensorflow::TFT_DATASET, "output_types"))
+    .SetShapeFn([](InferenceContext* c) {
+      TF_RETURN_IF_ERROR(CheckRanks(c, {{"input_dataset", 0, 0},
+                                        {"window_size", 0, 0},
+                                        {"window_shift", 0, 0},
+                                        {"window_stride", 0, 0},
+                                        {"max_gap", 0, 0}}));
+      return WindowDatasetShape(c);
+    })
+    .Doc(R"doc(
+Creates a dataset of sliding windows over a stream of rows.
+
+Each component of the output is one read: some components of the rows, at some
+offsets from an anchor row, inside one run. With no reads given, every component
+is read at the offsets `j * window_stride` for `j < window_size`.
+
+window_size: The number of rows in a window. 1 if reads are given.
+window_shift: The number of rows from one anchor to the next.
+window_stride: The number of rows from one offset to the next. 1 if reads are
+  given.
+read_components: For each read, the index of a component; or a vector of them,
+  which are converted to the output's type and stacked on a new last axis; or an
+  empty vector, for a mask that is true where an offset is inside the run.
+read_offsets: For each read, a matrix whose lines (first, count, stride) are
+  ranges of offsets; or one offset, which adds no axis to the output.
+pad_values: One for each read of mode 'value', in order: a scalar, or the
+  encoding of a sparse or ragged row. It is repeated to fill a row.
+max_gap: A longer step of time starts a run. Infinity if none does.
+batch_size: The number of windows in an element. 1 unless `batched`.
+drop_short_batch: Whether to drop a last batch of fewer windows.
+pad_modes: For each read, what stands for an offset outside the run. With
+  'none', such a window does not exist. A mask has 'none', and is exempt.
+key_components: A change in one of these components starts a run.
+time_component: A component that increases within a run, or -1.
+start_component: A boolean component that starts a run where true, or -1.
+input_elements: Whether an input element is a row, a chunk of rows along axis 0,
+  or a chunk that is a run of its own.
+chunk_rows: The number of rows in every chunk, or -1 if that is not known.
+drop_remainder: Whether to drop the short windows at the end of a run. Only a
+  dataset with no reads and no batches can keep them.
+batched: Whether elements are batches of windows, on a new first axis.
+)doc");
+
+REGISTER_OP("SlideTableDataset")
+    .Input("table: Ttable")
+    .Input("anchors: int64")
+    .Input("run_ends: int64")
+    .Input("read_components: num_reads * int64")
+    .Input("read_offsets: num_reads * int64")
+    .Input("pad_values: Tpad_values")
+    .Input("seed: int64")
+    .Input("epoch_source: num_epoch_sources * variant")
+    .Input("batch_size: int64")
+    .Input("drop_short_batch: bool")
+    .Output("handle: variant")
+    .Attr("Ttable: list(type) >= 0")
+    .Attr("num_reads: int >= 1")
+    .Attr("Tpad_values: list(type) >= 0")
+    .Attr("num_epoch_sources: int >= 0")
+    .Attr("pad_modes: list({'none', 'edge', 'value'})")
+    .Attr("shuffle: bool = false")
+    .Attr("batched: bool = false")
+    .Attr("output_types: list(type) >= 1")
+    .Attr("output_shapes: list(shape) >= 1")
+    .Attr("metadata: string = ''")
+    // A source must be neither folded into a constant nor merged with a twin.
+    .SetDoNotOptimize()
+    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
+        tensorflow::TFT_DATASET, "output_types"))
+    .SetShapeFn([](InferenceContext* c) {
+      TF_RETURN_IF_ERROR(
+          CheckRanks(c, {{"table", 1, tensorflow::TensorShape::MaxDimensions()},
+                         {"anchors", 1, 1},
+                         {"run_ends", 1, 1},
+                         {"seed", 0, 0},
+                         {"epoch_source", 0, 0}}));
+      return WindowDatasetShape(c);
+    })
+    .Doc(R"doc(
+Creates a dataset of windows over rows in memory, one for each anchor.
+
+Reads, padding and batches are those of `SlideDataset`, except that components
+are stacked beforehand.
+
+table: The components, each with one entry on axis 0 for each row.
+anchors: The anchor rows, in increasing order.
+run_ends: For each run, the row after its last, in increasing order. The last is
+  the number of rows.
+seed: With the epoch, decides the order under `shuffle`.
+epoch_source: At most one other `SlideTableDataset`, whose count of epochs this
+  one shares. With none, it counts from 0.
+shuffle: Whether each epoch visits the anchors in a pseudo-random order.
+)doc");
+
+}  // namespace
+}  // namespace tf_sliding

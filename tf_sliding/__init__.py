@@ -1,0 +1,24 @@
+"""Fast, exact sliding windows for `tf.data`.
+
+A *row* is one input element, and a *run* is an unbroken sequence of rows. A
+*window* is a set of *offsets*, read from an *anchor* row inside one run.
+"""
+
+from tf_sliding import sliding
+from tf_sliding._from_table import from_table
+from tf_sliding._loader import load
+from tf_sliding._select import at, mask
+from tf_sliding._windows import windows
+from tf_sliding.sliding import sliding_window_batch
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "at",
+    "from_table",
+    "load",
+    "mask",
+    "sliding",
+    "sliding_window_batch",
+    "windows",
+]

@@ -1,0 +1,46 @@
+"""`python -m tf_sliding build` and `python -m tf_sliding info`."""
+
+import argparse
+import sys
+
+import tensorflow as tf
+
+import tf_sliding
+from tf_sliding import _compile, _loader
+
+
+def _build() -> None:
+    library = _loader.ensure_library()
+    _loader.load()
+    print(library.path)
+
+
+def _info() -> None:
+    print(f"tf_sliding: {tf_sliding.__version__}")
+    print(f"TensorFlow: {tf.__version__}")
+    print(f"built for:  {', '.join(_loader.bundled_releases()) or 'no release'}")
+    print(f"cache:      {_loader.cache_dir()}")
+    if library := _loader.find_library():
+        _loader.load()
+        print(f"loaded:     {library.path} ({library.origin})")
+    else:
+        print("loaded:     nothing. First use compiles; so does the command `build`.")
+
+
+def _main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tf_sliding")
+    commands = parser.add_subparsers(required=True, metavar="{build,info}")
+    commands.add_parser(
+        "build", help="compile the library now, unless one fits, and print its path"
+    ).set_defaults(run=_build)
+    commands.add_parser(
+        "info", help="say which library is loaded, and from where"
+    ).set_defaults(run=_info)
+    try:
+        parser.parse_args().run()
+    except (_loader.LoadError, _compile.CompileError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    _main()

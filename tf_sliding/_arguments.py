@@ -1,0 +1,94 @@
+"""Checks of the arguments that several functions share."""
+
+import operator
+from typing import Any, Literal
+
+import numpy as np
+import tensorflow as tf
+
+# The most rows that a window may span, as in cc/core/offsets.h.
+MAX_SPAN = 2**31 - 1
+INT64_MAX = 2**63 - 1
+
+Chunked = bool | Literal["runs"]
+
+
+def integer(value: Any, name: str) -> int:
+    """Returns a Python, NumPy or eager integer as an `int`."""
+    if tf.is_tensor(value) and (constant := tf.get_static_value(value)) is not None:
+        value = constant
+    try:
+        if not isinstance(value, bool | np.bool_):
+            return operator.index(value)
+    except TypeError:
+        pass
+    raise TypeError(f"`{name}` must be an integer, got {value!r}.")
+
+
+def int64_scalar(value: Any, name: str) -> tf.Tensor:
+    """Returns an integer or an integer tensor as an op's int64 input."""
+    if tf.is_tensor(value):
+        if not value.dtype.is_integer:
+            raise TypeError(f"`{name}` must be an integer, got {value!r}.")
+        if value.shape.rank not in (0, None):
+            raise ValueError(f"`{name}` must be a scalar, got shape {value.shape}.")
+        if tf.get_static_value(value) is None:
+            return tf.cast(value, tf.int64)
+    number = integer(value, name)
+    if abs(number) > INT64_MAX:
+        raise invalid_argument(f"`{name}` must fit an int64, got {number}.")
+    return tf.constant(number, tf.int64, name=name)
+
+
+def shift(value: Any) -> int:
+    """Returns the `shift` of `windows` or `from_table`."""
+    number = integer(value, "shift")
+    if number < 1:
+        raise ValueError(f"`shift` must be at least 1, got {number}.")
+    # No run is that long, so every larger shift gives the same windows.
+    return min(number, INT64_MAX)
+
+
+def flag(value: Any, name: str) -> bool:
+    """Returns a boolean, and refuses what is merely truthy."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"`{name}` must be True or False, got {value!r}.")
+    return bool(value)
+
+
+def input_elements(chunked: Any) -> str:
+    """Returns the op's word for what `chunked` says an input element is."""
+    if isinstance(chunked, bool | np.bool_):
+        return "chunks" if chunked else "rows"
+    if isinstance(chunked, str) and chunked == "runs":
+        return "runs"
+    raise ValueError(f"`chunked` must be False, True or 'runs', got {chunked!r}.")
+
+
+def check_gap_has_time(time: Any, max_gap: Any) -> None:
+    """Refuses a `max_gap` with nothing to apply it to."""
+    if max_gap is not None and time is None:
+        raise ValueError(f"`max_gap={max_gap!r}` needs `time`, the field to measure.")
+
+
+def numeric_gap(max_gap: Any) -> int | float:
+    """Returns the `max_gap` for a numeric time. No limit is infinity."""
+    if max_gap is None:
+        return float("inf")
+    number = np.asarray(
+        tf.get_static_value(max_gap) if tf.is_tensor(max_gap) else max_gap
+    )
+    if number.ndim != 0 or number.dtype.kind not in "iuf":
+        raise TypeError(
+            f"`time` is a number, so `max_gap` must be one too, got {max_gap!r}."
+        )
+    if not number >= 0:
+        raise ValueError(f"`max_gap` must be at least 0, got {max_gap!r}.")
+    is_int64 = number.dtype.kind != "f" and int(number) <= INT64_MAX
+    return int(number) if is_int64 else float(number)
+
+
+def invalid_argument(message: str) -> Exception:
+    """Returns the error that the kernel raises for a number beyond its limits."""
+    error: Exception = tf.errors.InvalidArgumentError(None, None, message)
+    return error

@@ -1,0 +1,153 @@
+"""Compiles the op library, and names it for what it fits.
+
+`setup.py` and `configure.sh` run this file before the package is installed, so
+it imports nothing from the package.
+"""
+
+import concurrent.futures
+import dataclasses
+import hashlib
+import os
+import pathlib
+import shlex
+import subprocess
+import sysconfig
+import tempfile
+
+import tensorflow as tf
+
+_OLDEST_TENSORFLOW = (2, 16)
+_NEWEST_TESTED_TENSORFLOW = (2, 22)
+
+
+class CompileError(RuntimeError):
+    """The library could not be compiled."""
+
+
+class NoCompilerError(CompileError):
+    """The compiler could not be started."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Flags:
+    """How to build against the installed TensorFlow."""
+
+    include_dir: pathlib.Path
+    framework_library: pathlib.Path
+    compile: tuple[str, ...]
+    link: tuple[str, ...]
+
+
+def flags() -> Flags:
+    """Returns the flags for the installed TensorFlow, with paths kept apart."""
+    release = _release()
+    if release < _OLDEST_TENSORFLOW or release[0] != _OLDEST_TENSORFLOW[0]:
+        raise CompileError(
+            f"tf_sliding does not support TensorFlow {tf.__version__}. Install "
+            f"one that it does: pip install '{_supported_requirement()}'"
+        )
+    abi = [flag for flag in tf.sysconfig.get_compile_flags() if flag[:2] != "-I"]
+    return Flags(
+        include_dir=pathlib.Path(tf.sysconfig.get_include()),
+        framework_library=pathlib.Path(
+            tf.sysconfig.get_lib(), "libtensorflow_framework.so.2"
+        ),
+        compile=(
+            *abi,
+            f"-DTF_SLIDING_TENSORFLOW={tf.__version__}",
+            # TensorFlow is built with NDEBUG, which changes classes in its
+            # headers, but its published flags leave it out.
+            "-DNDEBUG",
+            "-O3",
+            "-fPIC",
+            "-Wall",
+            "-Wextra",
+        ),
+        # A symbol that this release lacks fails the build, not the load.
+        link=("-Wl,-z,defs", "-pthread"),
+    )
+
+
+def source_files(source_dir: pathlib.Path) -> list[pathlib.Path]:
+    """Returns the files under a `cc` folder that go into the library."""
+    return sorted(
+        path
+        for path in source_dir.glob("*/*")
+        if path.suffix in (".h", ".cc") and path.parent.name != "tests"
+    )
+
+
+def library_name(source_dir: pathlib.Path) -> str:
+    """Returns a file name that differs whenever a library would not fit."""
+    options = flags()
+    digest = hashlib.sha256()
+    build = (tf.version.GIT_VERSION, sysconfig.get_platform())
+    digest.update(repr((build, options.compile, options.link)).encode())
+    for path in source_files(source_dir):
+        digest.update(f"{path.parent.name}/{path.name}".encode())
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return f"tf_sliding-{tf.__version__}-{digest.hexdigest()[:16]}.so"
+
+
+def compile_library(source_dir: pathlib.Path, target: pathlib.Path) -> None:
+    """Compiles the library. `target` appears whole, or not at all."""
+    options = flags()
+    compiler = shlex.split(os.environ.get("CXX") or "c++")
+    # TensorFlow's headers cost more than our code, so each folder is one unit.
+    units: dict[str, str] = {}
+    for path in source_files(source_dir):
+        if path.suffix == ".cc":
+            folder = path.parent.name
+            line = f'#include "cc/{folder}/{path.name}"\n'
+            units[folder] = units.get(folder, "") + line
+
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=target.name) as work:
+
+        def compile_unit(folder: str) -> str:
+            unit = pathlib.Path(work, f"{folder}.cc")
+            unit.write_text(units[folder])
+            includes = ["-iquote", source_dir.parent, "-isystem", options.include_dir]
+            _run(
+                [*compiler, *options.compile, *includes, "-c", unit, "-o", f"{unit}.o"]
+            )
+            return f"{unit}.o"
+
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            objects = list(pool.map(compile_unit, units))
+        linked = pathlib.Path(work, "library.so")
+        inputs = [*objects, options.framework_library]
+        _run([*compiler, "-shared", *inputs, *options.link, "-o", linked])
+        linked.replace(target)
+
+
+def _run(arguments: list[object]) -> None:
+    command = [str(argument) for argument in arguments]
+    try:
+        result = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", check=False
+        )
+    except OSError as error:
+        raise NoCompilerError(
+            f"The C++ compiler {command[0]!r} cannot be run. Install one (on "
+            "Debian or Ubuntu: apt-get install g++), or name one in CXX."
+        ) from error
+    if result.returncode != 0:
+        advice = "It needs a C++17 compiler, such as g++ 11 or later."
+        if _release() > _NEWEST_TESTED_TENSORFLOW:
+            advice = (
+                "That release is newer than any it was tested with. Upgrade "
+                f"tf_sliding, or: pip install '{_supported_requirement()}'"
+            )
+        raise CompileError(
+            f"tf_sliding did not compile for TensorFlow {tf.__version__}. {advice}\n"
+            f"{shlex.join(command)}\n{result.stderr[-4000:]}"
+        )
+
+
+def _release() -> tuple[int, ...]:
+    return tuple(int(part) for part in tf.__version__.split(".")[:2])
+
+
+def _supported_requirement() -> str:
+    major, oldest = _OLDEST_TENSORFLOW
+    return f"tensorflow>={major}.{oldest},<{major}.{_NEWEST_TESTED_TENSORFLOW[1] + 1}"

@@ -1,0 +1,93 @@
+"""The dataset that every public function returns."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tf_sliding import _arguments, _tf_private
+
+
+class WindowDataset(_tf_private.OpDataset):
+    """Windows from one of the ops, whose `batch` has the kernel write batches."""
+
+    def __init__(
+        self,
+        op: Callable[..., tf.Tensor],
+        inputs: list[tf.data.Dataset],
+        element_spec: Any,
+        name: str | None,
+        *,
+        fuses: bool = True,
+    ) -> None:
+        self._op = op
+        self._fuses = fuses
+        super().__init__(
+            lambda **common: op(batch_size=1, drop_short_batch=False, **common),
+            inputs,
+            element_spec,
+            name,
+        )
+
+    def batch(
+        self,
+        batch_size: Any,
+        drop_remainder: Any = False,
+        num_parallel_calls: Any = None,
+        deterministic: bool | None = None,
+        name: str | None = None,
+    ) -> tf.data.Dataset:
+        """As `tf.data.Dataset.batch`, but each value is copied only once."""
+        if not self._fuses or _needs_stock_check(num_parallel_calls, deterministic):
+            return super().batch(
+                batch_size, drop_remainder, num_parallel_calls, deterministic, name
+            )
+        size = tf.convert_to_tensor(batch_size, tf.int64, name="batch_size")
+        drop = tf.convert_to_tensor(drop_remainder, tf.bool, name="drop_remainder")
+        known_size = static_size(size, _arguments.INT64_MAX)
+        axis = known_size if tf.get_static_value(drop) else None
+        return _tf_private.OpDataset(
+            lambda **common: self._op(
+                batch_size=size,
+                drop_short_batch=drop,
+                batched=True,
+                **self._shared_with_batches(),
+                **common,
+            ),
+            self._inputs(),
+            with_first_axis(self.element_spec, axis),
+            name or self._name,
+        )
+
+    def _shared_with_batches(self) -> dict[str, Any]:
+        return {}
+
+
+class TableDataset(WindowDataset):
+    """Windows of a table, which count epochs together with their batches."""
+
+    def _shared_with_batches(self) -> dict[str, Any]:
+        return {"epoch_source": [_tf_private.variant_of(self)]}
+
+
+def with_first_axis(spec: Any, size: int | None) -> Any:
+    """Returns a nest of specs, each with a new first axis."""
+    return _tf_private.map_structure(lambda s: _tf_private.batch_spec(s, size), spec)
+
+
+def static_size(size: tf.Tensor, most: int) -> int | None:
+    """Returns a size for a static shape. The kernel reports one that is invalid."""
+    value = tf.get_static_value(size)
+    return (
+        int(value)
+        if value is not None and value.ndim == 0 and 0 < value <= most
+        else None
+    )
+
+
+def _needs_stock_check(num_parallel_calls: Any, deterministic: bool | None) -> bool:
+    """Returns whether stock `batch` might warn of these arguments, or refuse them."""
+    if num_parallel_calls is None:
+        return deterministic is not None
+    calls = tf.get_static_value(tf.convert_to_tensor(num_parallel_calls, tf.int64))
+    return calls is None or not (calls > 0 or calls == tf.data.AUTOTUNE)

@@ -1,0 +1,111 @@
+"""Finds fields, as users name them, in the nest of a row."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from tf_sliding import _tf_private
+
+
+@dataclasses.dataclass(eq=False)
+class Field:
+    """One leaf of a row."""
+
+    index: int
+    value: Any  # Its spec in a stream, or its column in a table.
+    path: tuple[Any, ...] = ()
+
+    def __str__(self) -> str:
+        return _name(self.path) if self.path else "the row"
+
+    def check_batchable(self) -> None:
+        """Refuses a spec whose values cannot be stacked into a window."""
+        if not _tf_private.is_batchable(self.value):
+            raise TypeError(
+                f"Cannot make windows of {self}: values of {self.value} cannot be "
+                "batched."
+            )
+
+
+class Fields:
+    """The leaves of a row, by any of their names.
+
+    If `whole_row` is given, it lists the keys that `...` stands for.
+    """
+
+    def __init__(self, row: Any, whole_row: Any = None) -> None:
+        self.leaves = [Field(i, v) for i, v in enumerate(_tf_private.flatten(row))]
+        self._root = _tf_private.pack_sequence_as(row, self.leaves)
+        self._whole_row = whole_row
+        for path, field in _walk(self._root, ()):
+            field.path = path
+
+    def find(self, name: Any) -> Any:
+        """Returns the field called `name`: a `Field`, or a nest of them."""
+        if name is Ellipsis:
+            if self._whole_row is None:
+                return self._root
+            return {key: self._root[key] for key in self._whole_row}
+        # A tuple is a path, unless the row has that very tuple as a key.
+        paths = [(name,), name] if isinstance(name, tuple) else [(name,)]
+        for path in paths:
+            node = self._root
+            for step in path:
+                node = _child(node, step)
+            if node is not None:
+                return node
+        known = ", ".join(_name(field.path) for field in self.leaves if field.path)
+        raise ValueError(
+            f"The rows have no field {name!r}. "
+            + (f"Their fields are: {known}." if known else "Name a whole row as `...`.")
+        )
+
+    def find_all(self, names: Any) -> list[Field]:
+        """Returns the leaves of a field, of a list of fields, or of None."""
+        if names is None:
+            return []
+        return [
+            leaf
+            for name in (names if isinstance(names, list) else [names])
+            for leaf in _tf_private.flatten(self.find(name))
+        ]
+
+    def find_one(self, name: Any, role: str) -> Field | None:
+        """Returns the single leaf that the argument `role` names, if any."""
+        leaves = self.find_all(name)
+        if name is not None and len(leaves) != 1:
+            raise ValueError(
+                f"`{role}` must name one field, but {name!r} has {len(leaves)}."
+            )
+        return leaves[0] if leaves else None
+
+
+def _name(path: tuple[Any, ...]) -> str:
+    return repr(path[0] if len(path) == 1 else path)
+
+
+def _children(node: Any) -> Mapping[Any, Any]:
+    if isinstance(node, Mapping):
+        return node
+    if isinstance(node, tuple):
+        return dict(zip(getattr(node, "_fields", range(len(node))), node, strict=True))
+    # Classes that TensorFlow treats as nests, such as those of `attrs`.
+    return {} if isinstance(node, Field) else getattr(node, "__dict__", {})
+
+
+def _child(node: Any, step: Any) -> Any:
+    if isinstance(node, tuple) and isinstance(step, int | np.integer):
+        return node[step] if -len(node) <= step < len(node) else None
+    try:
+        return _children(node).get(step)
+    except TypeError:  # Not hashable, so not a key.
+        return None
+
+
+def _walk(node: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Field]]:
+    if isinstance(node, Field):
+        yield path, node
+    for step, child in _children(node).items():
+        yield from _walk(child, (*path, step))

@@ -1,0 +1,1 @@
+"""Prepares a table in memory for `SlideTableDataset`."""

@@ -1,0 +1,100 @@
+"""Everything that this package needs from TensorFlow's private API."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.data.ops import dataset_ops
+from tensorflow.python.data.util import nest
+from tensorflow.python.eager import context
+from tensorflow.python.framework import type_spec
+
+# tf.data's own nests, in which a list is a leaf.
+flatten: Callable[[Any], list[Any]] = nest.flatten
+map_structure: Callable[..., Any] = nest.map_structure
+pack_sequence_as: Callable[[Any, list[Any]], Any] = nest.pack_sequence_as
+
+
+class OpDataset(dataset_ops.DatasetV2):
+    """A dataset made by one op. `from_variant` would lose its input's options."""
+
+    def __init__(
+        self,
+        make_variant: Callable[..., tf.Tensor],
+        inputs: list[tf.data.Dataset],
+        element_spec: Any,
+        name: str | None,
+    ) -> None:
+        self._input_list = inputs
+        self._spec = element_spec
+        self._name = name
+        super().__init__(make_variant(**self._common_args))
+
+    def _inputs(self) -> list[tf.data.Dataset]:
+        return self._input_list
+
+    @property
+    def element_spec(self) -> Any:
+        """The type of an element."""
+        return self._spec
+
+
+def variant_of(dataset: tf.data.Dataset) -> tf.Tensor:
+    """Returns the tensor that stands for `dataset` as an op's input."""
+    return dataset._variant_tensor
+
+
+def is_batchable(spec: tf.TypeSpec) -> bool:
+    """Returns whether values of `spec` can be stacked into one of a larger spec."""
+    # A dataset's spec is batchable, but checkpointing a buffer of datasets
+    # crashes TensorFlow before 2.22.
+    if isinstance(spec, tf.data.DatasetSpec):
+        return False
+    return isinstance(spec, type_spec.BatchableTypeSpec)
+
+
+def batch_spec(spec: tf.TypeSpec, size: int | None) -> tf.TypeSpec:
+    """Returns `spec` with a new first axis."""
+    return spec._batch(size)
+
+
+def unbatch_spec(spec: tf.TypeSpec) -> tf.TypeSpec:
+    """Returns `spec` without its first axis."""
+    return spec._unbatch()
+
+
+def component_specs(spec: tf.TypeSpec) -> list[tf.TensorSpec]:
+    """Returns the specs of the tensors that a value travels as."""
+    return list(spec._flat_tensor_specs)
+
+
+def encode(spec: tf.TypeSpec, value: Any) -> list[tf.Tensor]:
+    """Returns the tensors that `value` travels as."""
+    return list(spec._to_tensor_list(value))
+
+
+def encoding_specs(spec: tf.TypeSpec) -> list[tf.TypeSpec]:
+    """Returns the specs of the parts of an extension type, in travelling order."""
+    return list(tf.nest.flatten(spec.__batch_encoder__.encoding_specs(spec)))
+
+
+def encode_row_by_row(chunks: tf.data.Dataset) -> tf.data.Dataset:
+    """Gives sparse and ragged chunks one variant per row; they may have one in all."""
+    return dataset_ops.normalize_to_dense(chunks)
+
+
+def new_tensor_with_view(
+    shape: tuple[int, ...], dtype: tf.DType
+) -> tuple[tf.Tensor, Any]:
+    """Returns a new eager tensor, and a NumPy array that writes to its memory."""
+    tensor = tf.zeros(shape, dtype)
+    return tensor, tensor._numpy()
+
+
+def global_seed() -> int | None:
+    """Returns what `tf.random.set_seed` has set."""
+    eager = tf.executing_eagerly()
+    seed: int | None = (
+        context.global_seed() if eager else tf.compat.v1.get_default_graph().seed
+    )
+    return seed

@@ -1,0 +1,92 @@
+"""`sliding_window_batch`, in a module named as TensorFlow 1's was."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tf_sliding import _arguments, _dataset, _fields, _stream
+
+__all__ = ["sliding_window_batch"]
+
+
+def sliding_window_batch(
+    window_size: Any,
+    stride: Any = None,
+    window_shift: Any = None,
+    window_stride: Any = 1,
+    *,
+    drop_remainder: bool = True,
+    chunked: _arguments.Chunked = False,
+    name: str | None = None,
+) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
+    """Slides a window over the rows of a dataset.
+
+    Window `k` stacks the rows `k * window_shift + j * window_stride`, for
+    `j < window_size`, on a new first axis. A row is any nest of dense, sparse
+    and ragged tensors.
+
+    >>> rows = tf.data.Dataset.range(7)
+    >>> for window in rows.apply(tfs.sliding_window_batch(3, window_shift=2)):
+    ...     print(window.numpy())
+    [0 1 2]
+    [2 3 4]
+    [4 5 6]
+
+    Args:
+      window_size: The number of rows in a window. Like the shift and the stride,
+        an integer or a scalar integer tensor.
+      stride: The old name of `window_shift`. It is not `window_stride`.
+      window_shift: The number of rows from one window to the next. Defaults to 1.
+      window_stride: The number of rows from one row of a window to the next.
+      drop_remainder: If false, the short windows at the end are kept. Batch those
+        with `padded_batch`, or use `windows` with `at(..., pad=)`.
+      chunked: If true, each element is a chunk of consecutive rows along axis 0,
+        which is far faster than row by row. If `"runs"`, no window joins two
+        chunks.
+      name: A name for the tf.data operation.
+
+    Returns:
+      A function for `tf.data.Dataset.apply`. Calling `batch` directly on the
+      result has the kernel write whole batches.
+
+    Raises:
+      ValueError: If both `stride` and `window_shift` are given, or `chunked` is
+        none of its three values.
+      TypeError: If a number is not an integer, or a field cannot be stacked.
+      tf.errors.InvalidArgumentError: If a number is below 1, or a window spans
+        more than `2**31 - 1` rows. While iterating, if a window mixes shapes.
+    """
+    if stride is not None and window_shift is not None:
+        raise ValueError(
+            "`stride` is the old name of `window_shift`, so give only one. "
+            f"Got stride={stride!r} and window_shift={window_shift!r}."
+        )
+    shift = next(value for value in (stride, window_shift, 1) if value is not None)
+    numbers = {
+        "window_size": window_size,
+        "window_shift": shift,
+        "window_stride": window_stride,
+    }
+    for argument, value in numbers.items():
+        if not tf.is_tensor(value):
+            _arguments.integer(value, argument)
+    drop_remainder = _arguments.flag(drop_remainder, "drop_remainder")
+    input_elements = _arguments.input_elements(chunked)
+
+    def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
+        stream = _stream.Stream(dataset, input_elements)
+        for field in _fields.Fields(stream.row_spec).leaves:
+            field.check_batchable()
+        # Converted here, so that the constants belong to the dataset's graph.
+        tensors = {
+            argument: _arguments.int64_scalar(value, argument)
+            for argument, value in numbers.items()
+        }
+        size = _dataset.static_size(tensors["window_size"], _arguments.MAX_SPAN)
+        spec = _dataset.with_first_axis(
+            stream.row_spec, size if drop_remainder else None
+        )
+        return stream.slide(spec, name, drop_remainder=drop_remainder, **tensors)
+
+    return apply

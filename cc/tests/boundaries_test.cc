@@ -1,0 +1,72 @@
+#include "cc/core/boundaries.h"
+
+#include <cmath>
+#include <vector>
+
+#include "cc/core/short_runs.h"
+#include "cc/tests/testing.h"
+
+namespace tf_sliding {
+namespace {
+
+TEST(KeysAreComparedByValue) {
+  const double rows[] = {0.0, NAN, -0.0, NAN, 0.0, 1.0};
+  REQUIRE(CountSameKey(rows, rows, 3, 2) == 2);
+  REQUIRE(CountSameKey(rows + 1, rows + 3, 3, 1) == 1);
+  const bool starts[] = {false, false, true};
+  REQUIRE(CountNotStarting(starts, 3) == 2 && CountNotStarting(starts, 1) == 1);
+}
+
+TEST(ScansStopAtEveryPosition) {
+  for (int64_t stop = 0; stop <= 100; ++stop) {
+    std::vector<int64_t> keys(100, 7), times(100);
+    for (int64_t i = 0; i < 100; ++i) times[i] = 2 * (i + 1) + (i >= stop);
+    if (stop < 100) keys[stop] = 8;
+    const int64_t key = 7;
+    REQUIRE(CountSameKey(&key, keys.data(), 100, 1) == stop);
+    REQUIRE(CountInStep<int64_t>(0, times.data(), 100, MaxGap::FromInteger(2)) == stop);
+  }
+}
+
+TEST(IntegerStepsDoNotOverflow) {
+  REQUIRE(IsGap(INT64_MIN, INT64_MAX, MaxGap::FromInteger(INT64_MAX)));
+  REQUIRE(!IsGap(INT64_MIN, INT64_MAX, MaxGap::FromReal(INFINITY)));
+  REQUIRE(!IsGap<int8_t>(-100, 100, MaxGap::FromInteger(200)));
+  REQUIRE(IsGap(0, 2, MaxGap::FromReal(1.9)));
+}
+
+template <typename T>
+bool TenthsAreOneRun() {
+  std::vector<T> times;
+  for (int i = -5000; i < 5000; ++i) times.push_back(i * 0.1);
+  return CountInStep(times[0], &times[1], 9999, MaxGap::FromReal(0.1)) == 9999;
+}
+
+TEST(FloatStepsMayBeOffByRounding) {
+  REQUIRE(TenthsAreOneRun<float>() && TenthsAreOneRun<double>());
+  const double unit = 0x1p-52;
+  REQUIRE(!IsGap(1.0, 1.5 + 2 * unit, MaxGap::FromReal(0.5)));
+  REQUIRE(IsGap(1.0, 1.5 + 3 * unit, MaxGap::FromReal(0.5)));
+  REQUIRE(IsGap<double>(0, INFINITY, MaxGap::FromReal(1)));
+}
+
+TEST(ATimeThatDoesNotIncreaseStopsTheScan) {
+  for (const double bad : {2.0, 1.0, double{NAN}}) {
+    const double times[] = {1, 2, bad, 9};
+    REQUIRE(CountInStep(0.0, times, 4, MaxGap::FromReal(INFINITY)) == 2);
+  }
+}
+
+TEST(ShortRunsAreSuspiciousInAStreakOrThroughout) {
+  ShortRuns runs;
+  runs.Record(2, 3);
+  REQUIRE(!runs.Suspicious(false) && runs.Suspicious(true));
+  runs.Record(3, 3);
+  for (int i = 0; i < 999; ++i) runs.Record(1, 3);
+  REQUIRE(!runs.Suspicious(true));
+  runs.Record(1, 3);
+  REQUIRE(runs.Suspicious(false) && runs.longest == 1);
+}
+
+}  // namespace
+}  // namespace tf_sliding

@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <vector>
+
+#include "cc/core/epochs.h"
+#include "cc/core/permutation.h"
+#include "cc/tests/testing.h"
+
+namespace tf_sliding {
+namespace {
+
+std::vector<int64_t> Order(int64_t size, int64_t seed, int64_t epoch) {
+  std::vector<int64_t> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  Permutation(size, seed, epoch).Apply(order.data(), size);
+  return order;
+}
+
+// Whether counts that should be equal are so within five standard deviations.
+template <typename Key>
+bool LooksUniform(const std::map<Key, int>& counts, size_t cells, int draws) {
+  const double expected = static_cast<double>(draws) / cells;
+  double chi_square = 0;
+  for (const auto& [key, count] : counts) chi_square += std::pow(count - expected, 2) / expected;
+  return counts.size() == cells && chi_square < cells + 5 * std::sqrt(2.0 * cells);
+}
+
+TEST(EveryIndexComesOnce) {
+  std::vector<int64_t> sizes(300);
+  std::iota(sizes.begin(), sizes.end(), 0);
+  sizes.insert(sizes.end(), {4095, 4096, 4097, 65537, 100003});
+  for (int64_t size : sizes) {
+    std::vector<int64_t> order = Order(size, size, 1);
+    std::sort(order.begin(), order.end());
+    for (int64_t i = 0; i < size; ++i) REQUIRE(order[i] == i);
+  }
+}
+
+TEST(EveryOrderOfASmallTableIsAsLikely) {
+  size_t orders = 1;
+  for (int64_t size = 2; size <= 6; ++size) {
+    orders *= size;
+    std::map<std::vector<int64_t>, int> counts;
+    for (int epoch = 0; epoch < 30000; ++epoch) ++counts[Order(size, 0, epoch)];
+    REQUIRE(LooksUniform(counts, orders, 30000));
+  }
+}
+
+TEST(NeighboursInALargeOrderAreIndependent) {
+  constexpr int64_t kSize = 250000;
+  const std::vector<int64_t> order = Order(kSize, 3, 0);
+  for (const int64_t lag : {1, 2, 512}) {
+    std::map<int64_t, int> coarse, fine;
+    for (int64_t i = lag; i < kSize; ++i) {
+      ++coarse[order[i] * 32 / kSize * 32 + order[i - lag] * 32 / kSize];
+      ++fine[order[i] % 32 * 32 + order[i - lag] % 32];
+    }
+    REQUIRE(LooksUniform(coarse, 1024, kSize - lag));
+    REQUIRE(LooksUniform(fine, 1024, kSize - lag));
+  }
+}
+
+TEST(TheLargestOrderStaysInRange) {
+  int64_t positions[] = {0, 1, (int64_t{1} << 62) - 1};
+  Permutation(int64_t{1} << 62, -1, 0).Apply(positions, 3);
+  for (int64_t index : positions) REQUIRE(index >= 0 && index < int64_t{1} << 62);
+}
+
+TEST(PipelinesCountTheirOwnEpochs) {
+  EpochCounter epochs;
+  const auto first = std::make_shared<int>(), second = std::make_shared<int>();
+  REQUIRE(epochs.Draw(first) == 0 && epochs.Draw(second) == 1);
+  REQUIRE(epochs.Draw(first) == 1 && epochs.Draw(first) == 2);
+  epochs.MarkRead(2);
+  REQUIRE(epochs.Upcoming(second) == 2);
+  REQUIRE(epochs.Draw(std::make_shared<int>()) == 3);
+  epochs.Resume(second, 9);
+  REQUIRE(epochs.Draw(first) == 3 && epochs.Draw(second) == 9);
+}
+
+}  // namespace
+}  // namespace tf_sliding

@@ -20,10 +20,16 @@ TEST(OffsetsKnowTheirSizeReachAndGrid) {
 TEST(OffsetsRefuseWhatIsEmptyOrTooWide) {
   REQUIRE(Offsets::Make({{0, kMaxSpan, 1}}));
   REQUIRE(!Offsets::Make({}));
-  for (const OffsetRange& range : std::vector<OffsetRange>{
-           {0, 0, 1}, {0, -1, 1}, {1, kMaxSpan, 1}, {0, int64_t{1} << 62, 4},
-           {0, 2, INT64_MAX}, {0, 2, INT64_MIN}, {INT64_MIN, 1, 1},
-           {0, kMaxSpan, kMaxSpan}, {-kMaxSpan, 1, 1}}) {
+  for (const OffsetRange& range :
+       std::vector<OffsetRange>{{0, 0, 1},
+                                {0, -1, 1},
+                                {1, kMaxSpan, 1},
+                                {0, int64_t{1} << 62, 4},
+                                {0, 2, INT64_MAX},
+                                {0, 2, INT64_MIN},
+                                {INT64_MIN, 1, 1},
+                                {0, kMaxSpan, kMaxSpan},
+                                {-kMaxSpan, 1, 1}}) {
     REQUIRE(!Offsets::Make({range}));
   }
   REQUIRE(!Offsets::Make({{0, kMaxSpan, 0}, {0, 1, 1}}));
@@ -62,7 +68,8 @@ TEST(APaddedWindowWaitsForItsRowsOrTheEndOfTheRun) {
 TEST(DemandCountsTheRowsUntilTheNextOneRead) {
   const RowDemand demand{-2, 3};
   const std::vector<int64_t> expected = {3, 2, 1, 0, 2, 1, 0, 2};
-  for (int64_t row = 0; row < 8; ++row) REQUIRE(demand.Unread(5, row) == expected[row]);
+  for (int64_t row = 0; row < 8; ++row)
+    REQUIRE(demand.Unread(5, row) == expected[row]);
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ TEST(ScansStopAtEveryPosition) {
     if (stop < 100) keys[stop] = 8;
     const int64_t key = 7;
     REQUIRE(CountSameKey(&key, keys.data(), 100, 1) == stop);
-    REQUIRE(CountInStep<int64_t>(0, times.data(), 100, MaxGap::FromInteger(2)) == stop);
+    REQUIRE(CountInStep<int64_t>(0, times.data(), 100,
+                                 MaxGap::FromInteger(2)) == stop);
   }
 }
 

@@ -33,7 +33,9 @@ struct Rows {
       row = end;
     }
   }
-  BlockFinder finder() const { return {blocks.data(), blocks.data() + blocks.size()}; }
+  BlockFinder finder() const {
+    return {blocks.data(), blocks.data() + blocks.size()};
+  }
 
   std::vector<Bytes> memory;
   std::vector<Block> blocks;
@@ -51,7 +53,8 @@ TEST(GatherAndMasksEqualARowByRowLoop) {
     const Rows rows(block_ends, row_bytes);
     std::vector<OffsetRange> ranges;
     do {
-      ranges.push_back({draw(-6, 6), draw(1, 12), draw(0, 1) ? 1 : draw(-3, 3)});
+      ranges.push_back(
+          {draw(-6, 6), draw(1, 12), draw(0, 1) ? 1 : draw(-3, 3)});
     } while (draw(0, 2) == 0);
     const Offsets offsets = *Offsets::Make(ranges);
     const Pad pad = draw(0, 1) ? Pad::kEdge : Pad::kValue;
@@ -65,10 +68,13 @@ TEST(GatherAndMasksEqualARowByRowLoop) {
       for (const OffsetRange& range : ranges) {
         for (int64_t j = 0; j < range.count; ++j) {
           const int64_t row = anchor + range.first + j * range.stride;
-          const int64_t inside = std::clamp(row, window.run_begin, window.run_end - 1);
+          const int64_t inside =
+              std::clamp(row, window.run_begin, window.run_end - 1);
           expected_mask.push_back(row == inside);
           for (int64_t i = 0; i < row_bytes; ++i) {
-            expected.push_back(row == inside || pad == Pad::kEdge ? ByteOf(inside, i) : kPadByte);
+            expected.push_back(row == inside || pad == Pad::kEdge
+                                   ? ByteOf(inside, i)
+                                   : kPadByte);
           }
         }
       }
@@ -76,7 +82,8 @@ TEST(GatherAndMasksEqualARowByRowLoop) {
 
     Bytes gathered(expected.size());
     REQUIRE(Gather(offsets, windows.data(), windows.size(),
-                   {rows.finder(), row_bytes, pad, &kPadByte, 1}, CopyBytes{}, gathered.data()));
+                   {rows.finder(), row_bytes, pad, &kPadByte, 1}, CopyBytes{},
+                   gathered.data()));
     REQUIRE(gathered == expected);
     const auto mask = std::make_unique<bool[]>(expected_mask.size());
     WriteMasks(offsets, windows.data(), windows.size(), mask.get());
@@ -89,7 +96,8 @@ TEST(GatherFailsOnARowThatIsNotHeld) {
   rows.blocks.erase(rows.blocks.begin() + 1);
   const auto gathers = [&](OffsetRange range, Window window) {
     Bytes out(range.count);
-    return Gather(*Offsets::Make({range}), &window, 1, {rows.finder(), 1}, CopyBytes{}, out.data());
+    return Gather(*Offsets::Make({range}), &window, 1, {rows.finder(), 1},
+                  CopyBytes{}, out.data());
   };
   REQUIRE(gathers({0, 3, 2}, {1, 0, 6}));
   REQUIRE(!gathers({0, 3, 1}, {1, 0, 6}));
@@ -99,10 +107,13 @@ TEST(GatherFailsOnARowThatIsNotHeld) {
 }
 
 TEST(GatherLeavesObjectsInTheirRows) {
-  const std::vector<std::string> rows = {std::string(50, 'a'), std::string(50, 'b'), std::string(50, 'c')};
+  const std::vector<std::string> rows = {
+      std::string(50, 'a'), std::string(50, 'b'), std::string(50, 'c')};
   const Block block{0, 3, reinterpret_cast<const std::byte*>(rows.data())};
   const std::vector<Window> windows = {{0, 0, 3}, {1, 0, 3}};
-  const auto assign = [](std::string& to, const std::string& from) { to = from; };
+  const auto assign = [](std::string& to, const std::string& from) {
+    to = from;
+  };
   std::vector<std::string> out(4);
   REQUIRE(Gather(*Offsets::Make({{0, 2, 1}}), windows.data(), 2,
                  {{&block, &block + 1}, sizeof(std::string)},

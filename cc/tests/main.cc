@@ -31,7 +31,8 @@ int RunAll() {
     std::cout << name << std::endl;
     test();
   }
-  std::cout << Tests().size() - failures << " passed, " << failures << " failed\n";
+  std::cout << Tests().size() - failures << " passed, " << failures
+            << " failed\n";
   return failures > 0 || Tests().empty();
 }
 

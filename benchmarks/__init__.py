@@ -1,0 +1,1 @@
+"""Measures tf_sliding beside its peers. Run `python -m benchmarks`."""

@@ -1,0 +1,170 @@
+"""What runs, lists, padding, strings and sparse rows cost beside the plain call."""
+
+import numpy as np
+import tensorflow as tf
+
+import tf_sliding as tfs
+from benchmarks import peers, report, timing
+from benchmarks.timing import BATCH, Contender, Effort
+from benchmarks.workloads import WORKLOADS, Workload
+
+Dataset = tf.data.Dataset
+CHUNK_ROWS = 4096
+
+
+def _batched(windows: Dataset) -> Contender:
+    batches = windows.batch(BATCH)
+    count = batches.reduce(
+        tf.constant(0, tf.int64),
+        lambda n, batch: n + tf.shape(tf.nest.flatten(batch)[0], tf.int64)[0],
+    )
+    return Contender(batches, int(count), BATCH)
+
+
+def _source(columns: object, chunked: bool) -> Dataset:
+    rows = Dataset.from_tensor_slices(columns)
+    # Cached, so that the line measures the windows and not `batch`.
+    return rows.batch(CHUNK_ROWS).cache() if chunked else rows
+
+
+def _keyed_ratios(w: Workload, chunked: bool, effort: Effort) -> tuple[float, float]:
+    """Returns the keyed call's speed over that of two plain calls."""
+    times = np.arange(w.rows)
+    columns = {"key": times * 4 // w.rows, "time": times, "x": w.data}
+    source, horizon = _source(columns, chunked), w.size // 4
+    select = (
+        tfs.at("x", range(horizon + 1 - w.size, 1)),
+        tfs.at("x", range(1, horizon + 1)),
+    )
+    keyed = tfs.windows(select, key="key", time="time", max_gap=1, chunked=chunked)
+    plain = tfs.sliding_window_batch(w.size, chunked=chunked)
+    first_inputs, first_targets = next(iter(source.apply(keyed)))
+    np.testing.assert_array_equal(
+        tf.concat([first_inputs, first_targets], 0), w.data[: w.size]
+    )
+    rates = timing.rates(
+        {
+            "keyed": _batched(source.apply(keyed)),
+            "plain": _batched(source.apply(plain)),
+            "values": _batched(_source(w.data, chunked).apply(plain)),
+        },
+        effort,
+    )
+    return rates["keyed"] / rates["plain"], rates["keyed"] / rates["values"]
+
+
+def _run_keyed(effort: Effort) -> None:
+    lines = []
+    for form, chunked in {"rows": False, "chunks": True}.items():
+        ratios = []
+        for name in peers.MAIN:
+            full = WORKLOADS[name]
+            w = full.with_windows(max(full.windows * effort.scale, 4 * full.size))
+            ratios.append(_keyed_ratios(w, chunked, effort))
+        lines.append(
+            [form, "the same input", *(report.against(r[0], 0.7) for r in ratios)]
+        )
+        lines.append([form, "the values alone", *(report.number(r[1]) for r in ratios)])
+    report.table(
+        "A key, a time and (inputs, targets), as a share of the plain call's speed",
+        ["input", "plain call over", *peers.MAIN],
+        lines,
+    )
+
+
+def _run_selections(effort: Effort) -> None:
+    w = WORKLOADS["sensors"]
+    w = w.with_windows(w.windows * effort.scale)
+    names = [f"x{i}" for i in range(w.row[0])]
+    fields = dict(zip(names, w.data.T, strict=True))
+    keyed = {"x": w.data, "key": np.arange(w.rows) // 1000}
+    past = range(1 - w.size, 1)
+    scattered = np.random.default_rng(0).permutation(past)
+    cases = {
+        "plain": (w.data, tfs.at(..., past), None),
+        "a list of 14 fields": (fields, tfs.at(names, past), None),
+        "a list, one field promoted": (
+            fields | {"x0": np.ones(w.rows, np.int16)},
+            tfs.at(names, past),
+            None,
+        ),
+        "stride 2": (w.data, tfs.at(..., range(2 - 2 * w.size, 1, 2)), None),
+        "offsets in random order": (w.data, tfs.at(..., scattered), None),
+        "zero padding, runs of 1,000": (keyed, tfs.at("x", past, pad=0), "key"),
+        "edge padding, runs of 1,000": (keyed, tfs.at("x", past, pad="edge"), "key"),
+        "zero padding and a mask": (
+            keyed,
+            (tfs.at("x", past, pad=0), tfs.mask(past)),
+            "key",
+        ),
+    }
+    by_form = {}
+    for form in ("rows", "chunks", "table, shuffled"):
+        contenders = {}
+        for case, (columns, select, key) in cases.items():
+            if form.startswith("table"):
+                windows = tfs.from_table(columns, select, key=key, shuffle=True)
+            else:
+                slide = tfs.windows(select, key=key, chunked=form == "chunks")
+                windows = _source(columns, form == "chunks").apply(slide)
+            contenders[case] = _batched(windows)
+        by_form[form] = timing.rates(contenders, effort)
+    report.table(
+        "Selections on the sensors workload, as a share of the plain speed",
+        ["selection", *by_form],
+        [
+            [case, *(report.number(r[case] / r["plain"]) for r in by_form.values())]
+            for case in list(cases)[1:]
+        ],
+    )
+
+
+def _run_objects(effort: Effort) -> None:
+    size, count = 32, int(20_000 * effort.scale)
+    numbers = Dataset.range(count)
+    sources = {
+        "strings of 8 bytes": numbers.map(lambda i: tf.strings.as_string(i, width=8)),
+        "strings of 100 bytes": numbers.map(
+            lambda i: tf.strings.as_string(i, width=100)
+        ),
+        "sparse rows": numbers.map(lambda i: tf.SparseTensor([[i % 9]], [i], [9])),
+        "ragged rows": numbers.map(lambda i: tf.ragged.range([i % 3, 2])),
+    }
+    lines = []
+    for name, source in sources.items():
+        rows = source.cache()
+        timing.drain(rows)()
+        ours = rows.apply(tfs.sliding_window_batch(size))
+        idiom = rows.window(size, 1, drop_remainder=True).flat_map(
+            lambda w: w.batch(size)
+        )
+        for pair in Dataset.zip(ours, idiom).take(40):
+            found, wanted = (tf.nest.flatten(x, expand_composites=True) for x in pair)
+            np.testing.assert_equal(
+                [x.numpy() for x in found], [x.numpy() for x in wanted]
+            )
+        rates = timing.rates(
+            {
+                "ours": Contender(ours, count - size + 1),
+                "idiom": Contender(idiom, count - size + 1),
+            },
+            effort,
+        )
+        lines.append(
+            [
+                name,
+                report.number(rates["ours"] / 1000),
+                report.number(rates["ours"] / rates["idiom"]),
+            ]
+        )
+    report.table(
+        f"Rows that are not numbers, in windows of {size}",
+        ["rows", "thousands of windows a second", "times as fast as the idiom"],
+        lines,
+    )
+
+
+def run(effort: Effort) -> None:
+    _run_keyed(effort)
+    _run_selections(effort)
+    _run_objects(effort)

@@ -1,0 +1,160 @@
+"""Time and peak memory against the rows, the window's size and the keys."""
+
+import concurrent.futures
+import multiprocessing
+import pathlib
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+import tf_sliding as tfs
+from benchmarks import report, timing
+from benchmarks.timing import BATCH, Effort
+
+FIELDS = ["a", "b", "c", "d"]
+ROW_BYTES = 4 * len(FIELDS)
+
+
+def _frame(rows: int, keys: int, text_keys: bool = False) -> pd.DataFrame:
+    numbers = np.arange(rows) * keys // rows
+    names = np.array([f"station {i:07}" for i in range(keys)])
+    values = np.random.default_rng(0).random((len(FIELDS), rows), np.float32)
+    return pd.DataFrame(
+        {
+            "key": pd.Series(names)[numbers].array if text_keys else numbers,
+            "time": (np.arange(rows) - np.searchsorted(numbers, numbers)).astype(
+                "M8[h]"
+            ),
+            **dict(zip(FIELDS, values, strict=True)),
+        }
+    )
+
+
+def _table(frame: pd.DataFrame, size: int) -> tf.data.Dataset:
+    select = tfs.at(FIELDS, range(size))
+    return tfs.from_table(
+        frame, select, key="key", time="time", max_gap="1h", shuffle=True
+    )
+
+
+def _job(form: str, rows: int, size: int, keys: int) -> Callable[[], object]:
+    """Returns one whole pass, a table's set-up included."""
+    if form == "table":
+        frame = _frame(rows, keys)
+        return lambda: timing.drain(_table(frame, size).batch(BATCH))()
+    # A short cycle of rows, so that the input's own memory does not grow.
+    cycle = min(rows, 100_000)
+    columns = {
+        "key": np.arange(cycle) // (rows // keys),
+        "x": np.ones((cycle, len(FIELDS)), np.float32),
+    }
+    chunked = form == "chunks"
+    source = (
+        tf.data.Dataset.from_tensors if chunked else tf.data.Dataset.from_tensor_slices
+    )(columns)
+    slide = tfs.windows(tfs.at("x", range(size)), key="key", chunked=chunked)
+    return timing.drain(source.repeat(rows // cycle).apply(slide).batch(BATCH))
+
+
+def _resident_bytes(field: str) -> int:
+    status = pathlib.Path("/proc/self/status").read_text()
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", status)[1])
+
+
+def _peak_bytes(form: str, rows: int, size: int, keys: int) -> int:
+    """Returns how far a job raises this process's resident memory."""
+    _job(form, 1000, 2, 1)()  # Loads the library, and starts the runtime.
+    job = _job(form, rows, size, keys)
+    pathlib.Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = _resident_bytes("VmRSS")
+    job()
+    return _resident_bytes("VmHWM") - before
+
+
+def _in_new_process(*case: object) -> int:
+    context = multiprocessing.get_context("spawn")
+    with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(_peak_bytes, *case).result()
+
+
+def _run_growth(effort: Effort) -> None:
+    lines = []
+    for form, base_rows in {"rows": 200_000, "chunks": 10**7, "table": 10**6}.items():
+        rows = int(base_rows * effort.scale)
+        cases = {
+            "base": (form, rows, 32, 1),
+            "10 times the rows": (form, 10 * rows, 32, 1),
+            "10 times the size": (form, rows, 320, 1),
+            "a key every 100 rows": (form, rows, 32, rows // 100),
+        }
+        jobs = {name: _job(*case) for name, case in cases.items()}
+        seconds = timing.median_seconds(jobs, effort)
+        for name, case in cases.items():
+            ratio = seconds[name] / seconds["base"]
+            growth = (
+                report.against(ratio, 11, at_most=True)
+                if "the rows" in name
+                else report.number(ratio)
+            )
+            # Each process takes seconds to start, so a quick run starts one.
+            skipped = effort.scale < 1 and len(lines) > 0
+            peak = "" if skipped else report.number(_in_new_process(*case) / 2**20)
+            lines.append(
+                [
+                    form,
+                    name,
+                    f"{case[1]:,}",
+                    report.number(1000 * seconds[name]),
+                    growth,
+                    peak,
+                ]
+            )
+    report.table(
+        "Growth, from windows of 32 rows of 16 bytes under one key",
+        ["input", "case", "rows", "ms", "times the base", "peak MiB"],
+        lines,
+    )
+
+
+def _run_set_up(effort: Effort) -> None:
+    rows, keys, size = int(10**7 * effort.scale), 1000, 32
+    lines = []
+    for kind, text_keys in {"integers": False, "text": True}.items():
+        frame = _frame(rows, keys, text_keys)
+        seconds = timing.median_seconds(
+            {
+                "ours": lambda frame=frame: _table(frame, size),
+                "sort": lambda frame=frame: frame.sort_values(["key", "time"]),
+            },
+            effort,
+        )
+        ratio = report.against(seconds["ours"] / seconds["sort"], 3, at_most=True)
+        lines.append(
+            [
+                f"set-up with keys of {kind}",
+                f"{seconds['ours']:.2f} s",
+                f"{ratio} times pandas' sort",
+            ]
+        )
+    peak = _in_new_process("table", rows, size, keys)
+    extra = (peak - rows * ROW_BYTES) / (rows - keys * (size - 1))
+    lines.append(
+        [
+            "peak memory of set-up and an epoch",
+            f"{peak / 2**20:.0f} MiB",
+            f"one copy of the fields and {report.against(extra, 24, at_most=True)} bytes a window",
+        ]
+    )
+    report.table(
+        f"A table of {rows:,} rows and {keys:,} keys, in order",
+        ["measure", "value", "which is"],
+        lines,
+    )
+
+
+def run(effort: Effort) -> None:
+    _run_growth(effort)
+    _run_set_up(effort)

@@ -1,0 +1,34 @@
+"""Checkpoints every pipeline and reads on until killed, or restores them all."""
+
+import json
+import sys
+import time
+
+import pipelines
+import tensorflow as tf
+from support import outcomes, with_options
+
+action, folder = sys.argv[1:]
+iterators = {
+    f"{name}:{symbolic}": iter(with_options(make(), symbolic))
+    for name, make in pipelines.ALL.items()
+    for symbolic in (False, True)
+}
+checkpoint = tf.train.Checkpoint(iterators=list(iterators.values()))
+
+
+def take(count):
+    return {
+        name: list(map(repr, outcomes(it, count))) for name, it in iterators.items()
+    }
+
+
+if action == "save":
+    taken = take(2)
+    checkpoint.write(f"{folder}/state")
+    take(1)
+    print(json.dumps(taken), flush=True)
+    time.sleep(300)
+else:
+    checkpoint.read(f"{folder}/state").assert_consumed()
+    print(json.dumps(take(None)))

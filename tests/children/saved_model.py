@@ -1,0 +1,17 @@
+"""Prints what the functions of a SavedModel give, in a process with no dataset."""
+
+import json
+import sys
+
+import tensorflow as tf
+from support import outcomes
+
+import tf_sliding as tfs
+
+folder, *names = sys.argv[1:]
+tfs.load()
+model = tf.saved_model.load(folder)
+found = {name: getattr(model, name) for name in names}
+print(
+    json.dumps({name: outcomes(x() if callable(x) else x) for name, x in found.items()})
+)

@@ -1,0 +1,19 @@
+import hypothesis
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=120,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.register_profile(
+    "thorough", hypothesis.settings.get_profile("seeded"), max_examples=2000
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    # A helper of tf.test.TestCase, and no test.
+    items[:] = [item for item in items if item.name != "test_session"]

@@ -1,0 +1,218 @@
+"""Each example runs, and its windows are those of a plain loop over its data."""
+
+import collections
+import contextlib
+import io
+import itertools
+import pathlib
+import re
+from unittest import mock
+
+import forecast
+import image_sequences
+import multi_source_episodes
+import nibabel
+import numpy as np
+import pandas as pd
+import PIL.Image
+import price_history
+import quickstart
+import tensorflow as tf
+import video_clips
+import volume_slabs
+import weather
+
+
+class ExamplesTest(tf.test.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.folder = pathlib.Path(self.create_tempdir().full_path)
+
+    def output_of(self, example):
+        with (
+            contextlib.chdir(self.folder),
+            contextlib.redirect_stdout(io.StringIO()) as output,
+        ):
+            example.main()
+        return output.getvalue()
+
+    def test_quickstart(self):
+        output = self.output_of(quickstart)
+        rows = (weather.load()["origin"] == "JFK").sum()
+        self.assertIn(f"{rows - 23:,} windows of shape (24, 3)", output)
+        self.assertLen(re.findall(r"equal, and \d+ times", output), 2)
+
+    def test_forecast(self):
+        output = self.output_of(forecast)
+        model_error, baseline_error = map(float, re.findall(r"([\d.]+) °F", output))
+        self.assertLess(model_error, baseline_error)
+        self.assertNotIn("Unknown", output)
+        self.assertGreater(PIL.Image.open(self.folder / forecast.PLOT).width, 0)
+
+        # With row numbers for temperatures, a target says where it came from.
+        table = weather.load()
+        table["temp"] = table.index.astype(float)
+        is_training = table["time_hour"] < forecast.VALIDATION_BEGINS
+        for period in (is_training, ~is_training):
+            _, targets = (
+                forecast.windows(table, period).batch(len(table)).get_single_element()
+            )
+            self.assertTrue(period[np.unique(targets).astype(int)].all())
+
+    def test_video_clips(self):
+        path = video_clips.write_videos(self.folder)
+        videos = [
+            np.stack([video_clips.make_frame(video, i) // 255 for i in range(length)])
+            for video, length in enumerate(video_clips.VIDEO_LENGTHS)
+        ]
+        old = [
+            batch.astype(np.uint8).tobytes()
+            for batch in video_clips.tensorflow_1_batches(path)
+        ]
+        frames = np.concatenate(videos)
+        self.assertTrue(
+            sorted(old)
+            == sorted([frames[i : i + 24].tobytes() for i in (0, 24, 48)] * 2)
+        )
+        expected = [video[i : i + 6] for video in videos for i in range(len(video) - 5)]
+        for (inputs, targets), clip in zip(
+            video_clips.clips(path), expected, strict=True
+        ):
+            self.assertAllEqual(inputs, clip[:4])
+            self.assertAllEqual(targets, clip[4:])
+        losses = [
+            float(x) for x in re.findall(r"loss ([\d.]+)", self.output_of(video_clips))
+        ]
+        self.assertLess(losses[-1], losses[0])
+
+    def test_image_sequences(self):
+        image_sequences.write_survey(self.folder)
+        with mock.patch.object(PIL.Image, "open", wraps=PIL.Image.open) as opened:
+            found = list(
+                image_sequences.examples(self.folder).unbatch().as_numpy_iterator()
+            )
+        reads = collections.Counter(call.args[0] for call in opened.call_args_list)
+        self.assertEqual(reads, {str(path): 1 for path in self.folder.glob("*/*.png")})
+
+        def pixels(name, index, kind):
+            return np.atleast_3d(
+                PIL.Image.open(self.folder / name / f"{index:04}.{kind}.png")
+            )
+
+        # Every crop and flip of every window, by its bytes.
+        origins, side = {}, image_sequences.CROP
+        for name, (length, height, width) in image_sequences.SEQUENCES.items():
+            for last in range(2, length):
+                frames = np.stack(
+                    [pixels(name, i, "image") for i in range(last - 2, last + 1)]
+                )
+                mask = pixels(name, last, "mask")
+                for y, x, flip in itertools.product(
+                    range(height - side + 1), range(width - side + 1), (1, -1)
+                ):
+                    crops = (
+                        a[..., y : y + side, x : x + side, :][..., ::flip, :]
+                        for a in (frames, mask)
+                    )
+                    origins[hash(tuple(crop.tobytes() for crop in crops))] = (
+                        name,
+                        last,
+                    )
+        self.assertCountEqual(
+            [origins[hash((f.tobytes(), m.tobytes()))] for f, m in found],
+            set(origins.values()),
+        )
+        self.assertIn(
+            "frames (4, 3, 32, 32, 3), masks (4, 32, 32, 1)",
+            self.output_of(image_sequences),
+        )
+
+    def test_volume_slabs(self):
+        volume_slabs.write_volumes(self.folder)
+        slabs = volume_slabs.slabs(self.folder).as_numpy_iterator()
+        stacked = volume_slabs.predict_volumes(self.folder)
+        for index, depth in enumerate(volume_slabs.DEPTHS):
+            scan, label = (
+                nibabel.load(self.folder / f"{kind}_{index}.nii.gz").get_fdata()
+                for kind in ("scan", "label")
+            )
+            padded = np.pad(scan.clip(-200, 400), [(0, 0), (0, 0), (1, 1)], "edge")
+            for z in range(depth):
+                slab, slice_label, _ = next(slabs)
+                self.assertAllEqual(slab, padded[..., z : z + 3].transpose(2, 0, 1))
+                self.assertAllEqual(slice_label, label[..., z])
+                self.assertAllEqual(
+                    stacked[index][0][..., z], volume_slabs.segment(slab[None])[0]
+                )
+            self.assertAllEqual(stacked[index][1], label)
+        self.assertEmpty(list(slabs))
+        self.assertIn("shape (48, 48, 16)", self.output_of(volume_slabs))
+
+    def test_price_history(self):
+        table = price_history.read_prices(price_history.write_prices(self.folder))
+        begins, training, test = pd.Timestamp(price_history.TEST_BEGINS), [], []
+        for asset, rows in table.groupby("asset"):
+            dates, changes = list(rows["date"]), rows["change"].to_numpy()
+            for i in range(10, len(rows)):
+                window = changes[i - 10 : i + 1]
+                if np.isnan(window).any() or np.diff(
+                    dates[i - 10 : i + 1]
+                ).max() > pd.Timedelta(days=3):
+                    continue
+                if dates[i] < begins:
+                    training.append(window[-1])
+                elif dates[i - 1] >= begins:
+                    test.append((asset, dates[i], window[-1], window[-2]))
+
+        shuffled = price_history.windows(
+            table,
+            (price_history.INPUTS, price_history.TARGET),
+            table["date"] < begins,
+            shuffle=True,
+        )
+        self.assertCountEqual(
+            [target for _, target in shuffled.as_numpy_iterator()], training
+        )
+        repeats_last = mock.Mock(predict_on_batch=lambda inputs: inputs[:, -1:])
+        result = price_history.evaluate(repeats_last, table)[
+            ["asset", "date", "change", "predicted"]
+        ]
+        self.assertEqual(list(result.itertuples(index=False, name=None)), test)
+        self.assertIn(
+            f"{len(training):,} training and {len(test)} test",
+            self.output_of(price_history),
+        )
+
+    def test_multi_source_episodes(self):
+        example, expected = multi_source_episodes, set()
+        for source, (_, lengths) in enumerate(example.SOURCES.values()):
+            for episode in example.make_episodes(source, lengths):
+                states = np.pad(episode["state"], [(2, 0), (0, 0)], "edge")
+                actions = np.pad(episode["action"], [(0, 3), (0, 0)])
+                is_real = np.pad(np.ones(len(episode["state"]), bool), (2, 3))
+                for i in range(len(episode["state"])):
+                    parts = (
+                        states[i : i + 3],
+                        is_real[i : i + 3],
+                        actions[i : i + 4],
+                        is_real[i + 2 : i + 6],
+                    )
+                    expected.add((source, *(part.tobytes() for part in parts)))
+
+        example.write_sources(self.folder)
+        found = [
+            (
+                batch["source"][i],
+                *(
+                    batch[name][i].tobytes()
+                    for name in ("states", "state_mask", "actions", "action_mask")
+                ),
+            )
+            for batch in itertools.islice(example.batches(self.folder), 20)
+            for i in range(64)
+        ]
+        self.assertEqual(set(found), expected)
+        self.assertAllClose(
+            np.bincount([w[0] for w in found]) / len(found), [0.5, 0.3, 0.2], atol=0.05
+        )
+        self.assertIn("states: float32 (64, 3, 2)", self.output_of(example))

@@ -20,10 +20,11 @@ CROP = 32
 def write_survey(folder: pathlib.Path) -> None:
     rng = np.random.default_rng(0)
     for name, (length, height, width) in SEQUENCES.items():
-        terrain = rng.integers(0, 256, (height, width + 4 * length, 3), np.uint8)
+        terrain = rng.integers(0, 248, (height, width + 4 * length, 3), np.uint8)
         (folder / name).mkdir()
         for index in range(length):
-            view = terrain[:, 4 * index : 4 * index + width]
+            noise = rng.integers(0, 8, (height, width, 3), np.uint8)
+            view = terrain[:, 4 * index : 4 * index + width] + noise
             vegetation = (view[..., 1] > 128).astype(np.uint8)
             PIL.Image.fromarray(view).save(folder / name / f"{index:04}.image.png")
             PIL.Image.fromarray(vegetation).save(folder / name / f"{index:04}.mask.png")

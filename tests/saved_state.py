@@ -1,5 +1,7 @@
 """Saves, restores and edits the state of an iterator, without files."""
 
+import io
+
 import tensorflow as tf
 from tensorflow.core.framework import dataset_pb2, tensor_pb2
 
@@ -20,23 +22,39 @@ def restore(dataset, state):
 
 def entries(state):
     """Returns the tensors that our iterator saved, by key."""
-    return _unpack(_our_part(tensor_pb2.TensorProto.FromString(state)))[1]
+    return _unpack(_ours(_variants(tensor_pb2.TensorProto.FromString(state))))[1]
 
 
 def edited(state, changes):
     """Returns `state` with other tensors under some keys. None removes a key."""
     whole = tensor_pb2.TensorProto.FromString(state)
-    part = _our_part(whole)
+    parts = _variants(whole)
+    part = _ours(parts)
     name, tensors = _unpack(part)
     tensors = {k: v for k, v in (tensors | changes).items() if v is not None}
     part.metadata = "@@".join([name, *tensors]).encode()
     del part.tensors[:]
     part.tensors.extend(tf.make_tensor_proto(value) for value in tensors.values())
+    whole.ClearField("tensor_content")
+    whole.variant_val.extend(parts)
     return whole.SerializeToString()
 
 
-def _our_part(whole):
-    (part,) = [p for p in whole.variant_val if b"@@format_version" in p.metadata]
+def _variants(vector):
+    """Decodes a vector's content: all lengths as varints, then all values."""
+    content, lengths = io.BytesIO(vector.tensor_content), []
+    for _ in range(vector.tensor_shape.dim[0].size):
+        digits = [content.read(1)[0]]
+        while digits[-1] >= 128:
+            digits.append(content.read(1)[0])
+        lengths.append(sum(digit % 128 * 128**i for i, digit in enumerate(digits)))
+    return [
+        tensor_pb2.VariantTensorDataProto.FromString(content.read(n)) for n in lengths
+    ]
+
+
+def _ours(parts):
+    (part,) = [part for part in parts if b"@@format_version" in part.metadata]
     return part
 
 

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import pathlib
+import socket
 import subprocess
 import sys
 
@@ -92,6 +93,15 @@ def with_options(dataset, symbolic=False, optimize=True):
         options.autotune.enabled = False
         options.experimental_optimization.apply_default_optimizations = False
     return dataset.with_options(options)
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as stack:
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            for _ in range(count)
+        ]
+        return [server.getsockname()[1] for server in servers]
 
 
 def child_command(script, *arguments):

@@ -96,6 +96,26 @@ class BatchTest(tf.test.TestCase):
         for size in (1500, 2**62):
             self.assertAllEqual(np.concatenate(list(windows.batch(size))), expected)
 
+    def test_large_windows_are_shared_among_threads(self):
+        values = np.arange(40 * 30_001, dtype=np.int32).reshape(40, -1)
+        offsets = [*range(-4, 3), 9, 7, 5, 5]
+        select = (tfs.at(..., offsets, pad="edge"), tfs.at(..., offsets, pad=-1))
+        rows = np.arange(40)[:, None] + offsets
+        edged = values[rows.clip(0, 39)]
+        filled = np.where((rows == rows.clip(0, 39))[..., None], edged, -1)
+        for windows in (
+            Dataset.from_tensor_slices(values).apply(tfs.windows(select)),
+            tfs.from_table(values, select),
+        ):
+            # The larger batch is written past the cache.
+            for size in (1, 40):
+                found = [
+                    np.concatenate(x) for x in zip(*windows.batch(size), strict=True)
+                ]
+                self.assertTrue(
+                    np.array_equal(found[0], edged) and np.array_equal(found[1], filled)
+                )
+
     def test_short_windows_and_batches_of_batches_use_stock_batch(self):
         rows = Dataset.range(7)
         short = rows.apply(tfs.sliding_window_batch(3, 2, drop_remainder=False))

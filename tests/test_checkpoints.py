@@ -2,6 +2,7 @@
 
 import json
 import signal
+import tempfile
 
 import hypothesis
 import model
@@ -12,6 +13,7 @@ import tensorflow as tf
 from absl.testing import parameterized
 from hypothesis import strategies as st
 from support import (
+    ERROR,
     Dataset,
     failing_at,
     in_chunks,
@@ -42,6 +44,9 @@ class RestoreTest(tf.test.TestCase, parameterized.TestCase):
             restored = saved_state.restore(dataset, state)
             if position % 2:
                 restored = saved_state.restore(dataset, saved_state.save(restored))
+            # TensorFlow's symbolic state moves on only with an element.
+            while symbolic and expected[position - 1 : position] == [ERROR]:
+                position -= 1
             self.assertEqual(outcomes(restored), expected[position:], position)
 
     @parameterized.named_parameters(
@@ -79,6 +84,21 @@ class RestoreTest(tf.test.TestCase, parameterized.TestCase):
             lambda: rows.apply(tfs.windows(at(..., range(3), pad=-1))), symbolic
         )
 
+    @parameterized.named_parameters(MODES)
+    def test_an_error_in_the_call_that_pulled_a_chunk(self, symbolic):
+        def chunks(values):
+            return with_options(
+                Dataset.from_tensor_slices(values).batch(4), optimize=False
+            )
+
+        pairs = tfs.windows(at(..., [0, 1]), time=..., chunked=True)
+        self.assert_restores_everywhere(
+            lambda: chunks([0, 0, 1, 2, 1, 2, 3, 4]).apply(pairs), symbolic
+        )
+        self.assert_restores_everywhere(
+            lambda: failing_at(chunks(range(12)).apply(pairs), [0, 3]), symbolic
+        )
+
     def test_a_restored_table_goes_on_to_the_next_epoch(self):
         def make():
             return tfs.from_table(np.arange(30), at(..., 0), shuffle=True)
@@ -95,7 +115,7 @@ class RestoreTest(tf.test.TestCase, parameterized.TestCase):
         )
 
     def test_in_a_new_process_after_a_kill(self):
-        folder = self.create_tempdir().full_path
+        folder = self.enterContext(tempfile.TemporaryDirectory())
         with running_child("resume.py", "save", folder) as process:
             taken = json.loads(process.stdout.readline())
             process.kill()
@@ -141,7 +161,7 @@ class RefusalTest(tf.test.TestCase):
             (
                 stream,
                 self.stream(at("v", [-2, -1, 0], pad=0)),
-                "3 from -1 by 1 .* 3 from -2 by 1",
+                "3 from -1 by 1 .*=3 from -2 by 1",
             ),
             (stream, self.stream(at("v", [-1, 0, 1], pad=1)), r"pad\[0\]"),
             (stream, self.stream(at("t", [-1, 0, 1], pad=0)), r"read\[0\]"),

@@ -2,19 +2,9 @@
 
 import contextlib
 import json
-import socket
 
 import tensorflow as tf
-from support import run_child, running_child
-
-
-def free_addresses(count):
-    with contextlib.ExitStack() as stack:
-        servers = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            for _ in range(count)
-        ]
-        return [f"localhost:{server.getsockname()[1]}" for server in servers]
+from support import free_ports, run_child, running_child
 
 
 class DistributeTest(tf.test.TestCase):
@@ -35,7 +25,7 @@ class DistributeTest(tf.test.TestCase):
         self.assert_each_window_once(run_child("distribute.py"))
 
     def test_multi_worker_in_two_processes(self):
-        cluster = {"worker": free_addresses(2)}
+        cluster = {"worker": [f"localhost:{port}" for port in free_ports(2)]}
         with contextlib.ExitStack() as stack:
             workers = [
                 stack.enter_context(

@@ -6,6 +6,7 @@ import io
 import itertools
 import pathlib
 import re
+import tempfile
 from unittest import mock
 
 import forecast
@@ -26,7 +27,7 @@ import weather
 class ExamplesTest(tf.test.TestCase):
     def setUp(self):
         super().setUp()
-        self.folder = pathlib.Path(self.create_tempdir().full_path)
+        self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def output_of(self, example):
         with (

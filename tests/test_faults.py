@@ -74,7 +74,7 @@ class InputErrorTest(tf.test.TestCase):
                     raise tf.errors.CancelledError(None, None, "Interrupted.")
                 return np.int64(value)
 
-        rows = Dataset.range(5).map(lambda i: tf.numpy_function(Rows(), [i], tf.int64))
+        rows = Dataset.range(5).map(lambda i: tf.py_function(Rows(), [i], tf.int64))
         iterator = iter(rows.apply(slide(3)))
         with self.assertRaises(tf.errors.CancelledError):
             next(iterator)

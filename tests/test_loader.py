@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from unittest import mock
 
@@ -23,7 +24,9 @@ class LoaderTest(tf.test.TestCase):
         """Sets up a checkout with changed sources, under a path with spaces."""
         super().setUp()
         self.good = _loader.ensure_library().path
-        self.root = pathlib.Path(self.create_tempdir().full_path, "a b $(c)")
+        self.root = pathlib.Path(
+            self.enterContext(tempfile.TemporaryDirectory()), "a b $(c)"
+        )
         package = self.root / "tf_sliding"
         shutil.copytree(
             _loader._PACKAGE_DIR, package, ignore=shutil.ignore_patterns("cc", "_lib")
@@ -38,7 +41,7 @@ class LoaderTest(tf.test.TestCase):
             "TF_SLIDING_CACHE": str(self.root / "the cache"),
             "TF_SLIDING_LIBRARY": "",
         }
-        self.enter_context(mock.patch.dict(os.environ, variables))
+        self.enterContext(mock.patch.dict(os.environ, variables))
         self.enter_context(
             mock.patch.multiple(
                 _loader, _PACKAGE_DIR=package, _BUNDLED_DIR=package / "_lib"

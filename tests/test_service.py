@@ -5,7 +5,7 @@ import contextlib
 
 import numpy as np
 import tensorflow as tf
-from support import Dataset, read, running_child
+from support import Dataset, free_ports, read, running_child
 
 import tf_sliding as tfs
 
@@ -38,17 +38,16 @@ class ServiceTest(tf.test.TestCase):
         cls.addClassCleanup(cls.processes.close)
         dispatcher = cls.processes.enter_context(running_child("service.py"))
         cls.address = dispatcher.stdout.readline().strip()
-        cls.workers = cls.start_workers(2)
+        cls.ports = free_ports(2)
+        cls.workers = [cls.start_worker(port) for port in cls.ports]
 
     @classmethod
-    def start_workers(cls, count):
-        workers = [
-            cls.processes.enter_context(running_child("service.py", cls.address))
-            for _ in range(count)
-        ]
-        for worker in workers:
-            assert worker.stdout.readline() == "ready\n"
-        return workers
+    def start_worker(cls, port):
+        worker = cls.processes.enter_context(
+            running_child("service.py", cls.address, port)
+        )
+        assert worker.stdout.readline() == "ready\n"
+        return worker
 
     def served(self, dataset, sharding=DYNAMIC):
         return dataset.apply(
@@ -112,8 +111,10 @@ class ServiceTest(tf.test.TestCase):
             for index, batch in enumerate(self.served(dataset)):
                 found += batch.numpy().tolist()
                 if index == 300:
-                    self.workers.pop(0).kill()
-            self.workers += self.start_workers(1)
+                    self.workers[0].kill()
+                    self.workers[0].wait()
+                    # The service waits for a lost worker to return at its address.
+                    self.workers[0] = self.start_worker(self.ports[0])
             starts = collections.Counter(window[0] for window in found)
             self.assertEqual(found, windows_at(window[0] for window in found))
             self.assertEqual(set(starts.values()), {1})

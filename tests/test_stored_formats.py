@@ -1,6 +1,7 @@
 """What earlier releases stored still opens."""
 
 import json
+import tempfile
 
 import stored_formats
 import tensorflow as tf
@@ -46,7 +47,7 @@ class StoredFormatsTest(tf.test.TestCase):
             self.assertEqual(found, {name: expected(folder, name) for name in NAMES})
 
     def test_datasets_as_attributes_of_a_new_saved_model(self):
-        module, folder = tf.Module(), self.create_tempdir().full_path
+        module, folder = tf.Module(), self.enterContext(tempfile.TemporaryDirectory())
         for name in NAMES:
             setattr(module, name, make(name))
         tf.saved_model.save(module, folder)

@@ -5,6 +5,10 @@
 #include <cstdint>
 #include <cstring>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 // A copier is called as `copy(out, in, row_bytes, count, step)`. It writes
 // `count` rows side by side at `out`, reading row `j` at `in + j * step`. The
 // step is in bytes, and may be zero or negative.
@@ -14,6 +18,9 @@ namespace tf_sliding {
 // The copier for values that are nothing but their bytes.
 class CopyBytes {
  public:
+  // `past_cache` suits an output that is larger than the processor's cache.
+  explicit CopyBytes(bool past_cache = false) : past_cache_(past_cache) {}
+
   void operator()(std::byte* out, const std::byte* in, int64_t row_bytes,
                   int64_t count, int64_t step) const {
     if (step == row_bytes) return Consecutive(out, in, row_bytes * count);
@@ -29,14 +36,53 @@ class CopyBytes {
       case 16:
         return Strided<16>(out, in, count, step);
     }
+    if (row_bytes > 8 && row_bytes <= 64) {
+      if (row_bytes < 16)
+        return Overlapping<8>(out, in, row_bytes, count, step);
+      if (row_bytes <= 32)
+        return Overlapping<16>(out, in, row_bytes, count, step);
+      return Overlapping<32>(out, in, row_bytes, count, step);
+    }
     for (int64_t j = 0; j < count; ++j) {
       Consecutive(out + j * row_bytes, in + j * step, row_bytes);
     }
   }
 
  private:
-  static void Consecutive(std::byte* out, const std::byte* in, int64_t bytes) {
+  void Consecutive(std::byte* out, const std::byte* in, int64_t bytes) const {
+    if (past_cache_ && bytes >= 4096) return Stream(out, in, bytes);
     std::memcpy(out, in, bytes);
+  }
+
+  // An ordinary store first reads the line that it is about to overwrite. These
+  // do not. memcpy would use them too, but it sees one window and not the
+  // batch.
+  static void Stream(std::byte* out, const std::byte* in, int64_t bytes) {
+    int64_t done = 0;
+#ifdef __SSE2__
+    constexpr int64_t kLine = 64;
+    done = -reinterpret_cast<uintptr_t>(out) % kLine;
+    std::memcpy(out, in, done);
+    for (; done + kLine <= bytes; done += kLine) {
+      const auto* from = reinterpret_cast<const __m128i*>(in + done);
+      auto* to = reinterpret_cast<__m128i*>(out + done);
+      for (int i = 0; i < 4; ++i)
+        _mm_stream_si128(to + i, _mm_loadu_si128(from + i));
+    }
+    _mm_sfence();
+#endif
+    std::memcpy(out + done, in + done, bytes - done);
+  }
+
+  // A row of `kPart` to twice as many bytes is its first part and its last.
+  template <int64_t kPart>
+  static void Overlapping(std::byte* out, const std::byte* in,
+                          int64_t row_bytes, int64_t count, int64_t step) {
+    const int64_t last = row_bytes - kPart;
+    for (int64_t j = 0; j < count; ++j) {
+      std::memcpy(out + j * row_bytes, in + j * step, kPart);
+      std::memcpy(out + j * row_bytes + last, in + j * step + last, kPart);
+    }
   }
 
   // With the size a constant, a row is one load and one store, not a call.
@@ -54,6 +100,8 @@ class CopyBytes {
       std::memcpy(out + j * kRowBytes, in + j * step, kRowBytes);
     }
   }
+
+  bool past_cache_;
 };
 
 // The copier for values of type `T` that own other memory. It calls

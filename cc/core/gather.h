@@ -52,6 +52,18 @@ bool GatherInParts(const Offsets& offsets, const Window& window,
   return complete;
 }
 
+// Starts loading a later window that lies elsewhere, as under a shuffle. Within
+// a window, the processor soon fetches ahead by itself.
+inline void Prefetch(const Block& block, int64_t row, int64_t row_bytes,
+                     int64_t window_bytes) {
+  if (!block.Holds(row)) return;
+  const std::byte* data = block.data + (row - block.first_row) * row_bytes;
+  const int64_t bytes =
+      std::min({window_bytes, (block.end_row - row) * row_bytes, int64_t{512}});
+  for (int64_t i = 0; i < bytes; i += 64) __builtin_prefetch(data + i);
+  __builtin_prefetch(data + bytes - 1);
+}
+
 }  // namespace internal
 
 // The copy loop. Writes the rows that each of `count` windows reads at
@@ -60,6 +72,7 @@ bool GatherInParts(const Offsets& offsets, const Window& window,
 template <typename Copy>
 bool Gather(const Offsets& offsets, const Window* windows, int64_t count,
             GatherSource source, Copy copy, std::byte* out) {
+  constexpr int64_t kLookAhead = 8;
   const int64_t row_bytes = source.row_bytes;
   const int64_t window_bytes = offsets.size() * row_bytes;
   const Reach reach = offsets.reach();
@@ -80,6 +93,13 @@ bool Gather(const Offsets& offsets, const Window* windows, int64_t count,
       continue;
     }
     const std::byte* in = block.data + (lowest - block.first_row) * row_bytes;
+    if (i + kLookAhead < count) {
+      const int64_t later = windows[i + kLookAhead].anchor;
+      if (later < window.anchor || later > highest + kLookAhead) {
+        internal::Prefetch(block, later + reach.lowest, row_bytes,
+                           window_bytes);
+      }
+    }
     if (consecutive) {
       copy(out, in, window_bytes, 1, window_bytes);
       continue;

@@ -35,6 +35,20 @@ std::optional<Offsets> Offsets::Make(std::vector<OffsetRange> ranges) {
   return offsets;
 }
 
+Offsets Offsets::Slice(int64_t begin, int64_t count) const {
+  std::vector<OffsetRange> parts;
+  for (const OffsetRange& range : ranges_) {
+    const int64_t skipped = std::min(begin, range.count);
+    const int64_t taken = std::min(count, range.count - skipped);
+    if (taken > 0)
+      parts.push_back(
+          {range.first + skipped * range.stride, taken, range.stride});
+    begin -= skipped;
+    count -= taken;
+  }
+  return *Make(std::move(parts));
+}
+
 int64_t Offsets::Grid(int64_t origin) const {
   int64_t grid = 0;
   for (const OffsetRange& range : ranges_) {

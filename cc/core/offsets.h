@@ -54,6 +54,9 @@ class Offsets {
   // or 0 if they all equal it.
   int64_t Grid(int64_t origin) const;
 
+  // The `count` offsets from position `begin` on, which must exist.
+  Offsets Slice(int64_t begin, int64_t count) const;
+
  private:
   Offsets() = default;
 

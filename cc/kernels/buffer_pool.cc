@@ -6,12 +6,6 @@
 #include "tensorflow/core/framework/allocation_description.pb.h"
 
 namespace tf_sliding {
-namespace {
-
-// Below this, malloc reuses memory well on its own.
-constexpr size_t kMinPooledBytes = 64 << 10;
-
-}  // namespace
 
 // The only owner of its memory while it lives, like any tensor's buffer.
 class BufferPool::Buffer : public tensorflow::TensorBuffer {
@@ -52,7 +46,7 @@ BufferPool::~BufferPool() {
 Status BufferPool::Allocate(Allocator* allocator, DataType dtype,
                             const TensorShape& shape, Tensor* tensor) {
   const size_t bytes = shape.num_elements() * ValueBytes(dtype);
-  if (bytes < kMinPooledBytes || !IsPlain(dtype)) {
+  if (bytes == 0 || !IsPlain(dtype)) {
     return tf_sliding::Allocate(allocator, dtype, shape, tensor);
   }
   const Memory memory = Take(allocator, bytes);

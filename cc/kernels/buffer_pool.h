@@ -11,9 +11,9 @@
 
 namespace tf_sliding {
 
-// Allocates output tensors, reusing the memory of large ones that nothing
-// refers to any more. The system would hand out fresh pages each time, and
-// faulting those in costs more than filling them. Thread-safe.
+// Allocates output tensors, reusing the memory of those that nothing refers to
+// any more. Faulting in fresh pages costs more than filling a large batch, and
+// an aligned allocation costs more than filling a small window. Thread-safe.
 class BufferPool : public std::enable_shared_from_this<BufferPool> {
  public:
   explicit BufferPool(size_t max_spare) : max_spare_(max_spare) {

@@ -56,7 +56,7 @@ Status StateWriter::WriteRows(absl::string_view key, const RowTensor& rows,
 Status StateReader::CheckHeader(const Tensor& arguments) const {
   if (!reader_->Contains(prefix_, kFormatVersionKey)) {
     return FailedPrecondition("The checkpoint has no state for ", prefix_,
-                              ". It was saved from another pipeline.");
+                              ". It was saved from another pipeline");
   }
   int64_t version;
   TF_RETURN_IF_ERROR(ReadInt(kFormatVersionKey, 1, INT64_MAX, &version));
@@ -64,7 +64,7 @@ Status StateReader::CheckHeader(const Tensor& arguments) const {
     return FailedPrecondition("The checkpoint of ", prefix_,
                               " has format version ", version,
                               ", but this tf_sliding reads up to version ",
-                              kFormatVersion, ". Upgrade tf_sliding.");
+                              kFormatVersion, ". Upgrade tf_sliding");
   }
   Tensor saved;
   TF_RETURN_IF_ERROR(Read(kArgumentsKey, tensorflow::DT_STRING, 1, &saved));
@@ -74,7 +74,7 @@ Status StateReader::CheckHeader(const Tensor& arguments) const {
     return FailedPrecondition("The checkpoint of ", prefix_,
                               " was saved with other arguments: it has ",
                               ArgumentAt(saved, i), " where this dataset has ",
-                              ArgumentAt(arguments, i), ".");
+                              ArgumentAt(arguments, i));
   }
   return OkStatus();
 }

@@ -40,7 +40,7 @@ class StateWriter {
   int64_t row_bytes_written_ = 0;
 };
 
-// Trusts nothing that it reads.
+// Trusts nothing that it reads. TensorFlow adds a sentence to its errors.
 class StateReader {
  public:
   StateReader(tensorflow::data::IteratorStateReader* reader,
@@ -60,7 +60,7 @@ class StateReader {
   template <typename... Parts>
   Status Damaged(absl::string_view key, const Parts&... parts) const {
     return DataLoss("The checkpoint of ", prefix_, " is damaged: ", key, " ",
-                    absl::StrCat(parts...), ".");
+                    absl::StrCat(parts...));
   }
 
  private:

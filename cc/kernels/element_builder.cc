@@ -1,9 +1,7 @@
 #include "cc/kernels/element_builder.h"
 
 #include <algorithm>
-#include <atomic>
 
-#include "cc/core/gather.h"
 #include "cc/kernels/values.h"
 
 namespace tf_sliding {
@@ -11,11 +9,6 @@ namespace {
 
 // A batch up to this size is allocated whole before its windows are known.
 constexpr int64_t kSpeculativeBytes = 16 << 20;
-// Waking another thread pays only for a copy of at least this size.
-constexpr int64_t kBytesPerThread = 256 << 10;
-constexpr int64_t kBytesPerTask = 64 << 10;
-// More threads than this only queue for the memory bus.
-constexpr int64_t kMaxThreads = 8;
 
 // Word for word as in `Dataset.batch`, because callers match on it.
 Status DifferentShapes(size_t component, const TensorShape& first,
@@ -24,11 +17,6 @@ Status DifferentShapes(size_t component, const TensorShape& first,
       "Cannot batch tensors with different shapes in component ", component,
       ". First element had shape ", first.DebugString(), " and element ", index,
       " had shape ", other.DebugString(), ".");
-}
-
-Status MissingRow(const Window& window) {
-  return DataLoss("The window at row ", window.anchor,
-                  " reads a row that is not held.");
 }
 
 // Finds the shape that the rows of `window` share.
@@ -56,49 +44,23 @@ Status FindRowShape(size_t component, const Read& read, const RowStore& store,
   return status;
 }
 
-Status CopyWindows(const Resources& resources, const Read& read, DataType dtype,
-                   const RowStore& store, const TensorShape& row_shape,
-                   absl::Span<const Window> windows, std::byte* out) {
-  GatherSource source{store.blocks(),
-                      row_shape.num_elements() * ValueBytes(dtype), read.pad};
-  if (source.row_bytes == 0) return OkStatus();
-  if (read.pad == Pad::kValue) {
-    if (read.pad_value.dims() > 0 && read.pad_value.shape() != row_shape) {
-      return InvalidArgument(
-          "A pad of shape ", read.pad_value.shape().DebugString(),
-          " does not fit rows of shape ", row_shape.DebugString(), ".");
-    }
-    source.pad_value = BytesOf(read.pad_value);
-    source.pad_bytes = read.pad_value.NumElements() * ValueBytes(dtype);
-  }
-  const int64_t count = windows.size();
-  const int64_t window_bytes = read.offsets.size() * source.row_bytes;
-  const auto gather = [&](int64_t begin, int64_t size) {
-    return WithCopier(dtype, [&](auto copy) {
-      return Gather(read.offsets, &windows[begin], size, source, copy,
-                    out + begin * window_bytes);
-    });
-  };
+}  // namespace
 
-  const int64_t threads = std::min({resources.threads, kMaxThreads, count,
-                                    count * window_bytes / kBytesPerThread});
-  // Copying objects may throw, which it must not do on the runtime's threads.
-  if (threads < 2 || !IsPlain(dtype)) {
-    return gather(0, count) ? OkStatus() : MissingRow(windows.front());
-  }
-  const int64_t per_task = (kBytesPerTask - 1) / window_bytes + 1;
-  std::atomic<bool> complete = true;
-  ShareWork(*resources.runner, threads - 1, (count - 1) / per_task + 1,
-            [&](int64_t task) {
-              const int64_t begin = task * per_task;
-              if (!gather(begin, std::min(per_task, count - begin))) {
-                complete = false;
-              }
-            });
-  return complete ? OkStatus() : MissingRow(windows.front());
+bool ElementBuilder::Output::Fits(const Read& read,
+                                  const TensorShape& shape) const {
+  return num_offsets == read.offsets.size() && row_shape == shape;
 }
 
-}  // namespace
+Status ElementBuilder::Output::SetShape(const Read& read, DataType type,
+                                        const TensorShape& shape) {
+  dtype = type;
+  num_offsets = read.offsets.size();
+  window_shape = row_shape = shape;
+  if (read.adds_axis)
+    TF_RETURN_IF_ERROR(JoinShape({num_offsets}, shape, &window_shape));
+  window_bytes = window_shape.num_elements() * ValueBytes(dtype);
+  return OkStatus();
+}
 
 void ElementBuilder::Expect(int64_t count, bool last) {
   expected_ = count_ + std::min(count, wanted());
@@ -133,27 +95,25 @@ Status ElementBuilder::AddAlike(const Resources& resources,
                                 absl::Span<const Window> windows) {
   const size_t num_reads = selection.reads.size();
   outputs_.resize(num_reads);
-  row_shapes_.resize(num_reads);
-  const TensorShape scalar;
+  static const TensorShape& scalar = *new TensorShape();
   for (size_t i = 0; i < num_reads; ++i) {
     const Read& read = selection.reads[i];
-    const TensorShape*& row_shape = row_shapes_[i];
-    row_shape = read.is_mask() ? &scalar : stores[read.column].CommonShape();
+    const TensorShape* row_shape =
+        read.is_mask() ? &scalar : stores[read.column].CommonShape();
     if (row_shape == nullptr) {
       TF_RETURN_IF_ERROR(FindRowShape(i, read, stores[read.column],
                                       windows.front(), &row_shape));
     }
-    TensorShape shape = *row_shape;
-    if (read.adds_axis) {
-      TF_RETURN_IF_ERROR(JoinShape({read.offsets.size()}, *row_shape, &shape));
-    }
     Output& output = outputs_[i];
+    if (output.Fits(read, *row_shape)) continue;
+    Output changed;
+    TF_RETURN_IF_ERROR(
+        changed.SetShape(read, selection.DtypeOf(read), *row_shape));
     if (count_ == 0) {
-      output.dtype = selection.DtypeOf(read);
-      output.window_shape = std::move(shape);
-    } else if (shape != output.window_shape &&
-               (mismatch_.ok() || i < mismatch_component_)) {
-      mismatch_ = DifferentShapes(i, output.window_shape, count_, shape);
+      output = std::move(changed);
+    } else if (mismatch_.ok() || i < mismatch_component_) {
+      mismatch_ =
+          DifferentShapes(i, output.window_shape, count_, changed.window_shape);
       mismatch_component_ = i;
     }
   }
@@ -170,14 +130,15 @@ Status ElementBuilder::AddAlike(const Resources& resources,
   for (size_t i = 0; i < num_reads && mismatch_.ok(); ++i) {
     const Read& read = selection.reads[i];
     const Output& output = outputs_[i];
-    std::byte* out = BytesOf(output.tensor) + count_ * output.window_bytes();
+    std::byte* out = BytesOf(output.tensor) + count_ * output.window_bytes;
     if (read.is_mask()) {
       WriteMasks(read.offsets, windows.data(), windows.size(),
                  reinterpret_cast<bool*>(out));
     } else {
-      TF_RETURN_IF_ERROR(CopyWindows(resources, read, output.dtype,
-                                     stores[read.column], *row_shapes_[i],
-                                     windows, out));
+      const CopyTarget target{output.dtype, output.window_bytes, capacity_,
+                              out};
+      TF_RETURN_IF_ERROR(CopyWindows(resources, read, stores[read.column],
+                                     output.row_shape, windows, target));
     }
   }
   count_ = new_count;
@@ -195,7 +156,7 @@ Status ElementBuilder::Resize(const Resources& resources, int64_t capacity) {
         pool_->Allocate(resources.allocator, output.dtype, shape, &tensor));
     if (count_ > 0) {
       CopyValues(output.dtype, BytesOf(output.tensor),
-                 count_ * output.window_bytes(), BytesOf(tensor));
+                 count_ * output.window_bytes, BytesOf(tensor));
     }
     output.tensor = std::move(tensor);
   }
@@ -206,7 +167,7 @@ Status ElementBuilder::Resize(const Resources& resources, int64_t capacity) {
 int64_t ElementBuilder::WindowBytes() const {
   int64_t bytes = 0;
   for (const Output& output : outputs_) {
-    bytes += std::min(output.window_bytes(), kSpeculativeBytes);
+    bytes += std::min(output.window_bytes, kSpeculativeBytes);
   }
   return bytes;
 }

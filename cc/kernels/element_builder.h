@@ -7,22 +7,14 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "cc/core/parallel.h"
 #include "cc/core/window.h"
 #include "cc/kernels/buffer_pool.h"
 #include "cc/kernels/common.h"
+#include "cc/kernels/copy_windows.h"
 #include "cc/kernels/row_store.h"
 #include "cc/kernels/selection.h"
-#include "cc/kernels/values.h"
 
 namespace tf_sliding {
-
-// What the runtime lends for one call.
-struct Resources {
-  Allocator* allocator;
-  const Runner* runner = nullptr;
-  int64_t threads = 1;
-};
 
 // Copies windows into one output element, a window or a batch, at a time.
 class ElementBuilder {
@@ -54,14 +46,18 @@ class ElementBuilder {
   void Discard();
 
  private:
+  // The shapes are those of the element's first window. They are kept for the
+  // next element, as working them out costs more than copying a small window.
   struct Output {
-    DataType dtype;
-    TensorShape window_shape;  // Of the element's first window.
-    Tensor tensor;
+    bool Fits(const Read& read, const TensorShape& shape) const;
+    Status SetShape(const Read& read, DataType type, const TensorShape& shape);
 
-    int64_t window_bytes() const {
-      return window_shape.num_elements() * ValueBytes(dtype);
-    }
+    DataType dtype = tensorflow::DT_INVALID;
+    int64_t num_offsets = 0;
+    TensorShape row_shape;
+    TensorShape window_shape;
+    int64_t window_bytes = 0;
+    Tensor tensor;
   };
 
   Status AddAlike(const Resources& resources, const Selection& selection,
@@ -74,7 +70,6 @@ class ElementBuilder {
   const std::shared_ptr<BufferPool> pool_;
 
   std::vector<Output> outputs_;
-  std::vector<const TensorShape*> row_shapes_;  // For each read, in `AddAlike`.
   int64_t count_ = 0;
   int64_t capacity_ = 0;
   int64_t expected_ = 0;

@@ -108,6 +108,8 @@ Status AddFedInput(const Tensor& value,
                    tensorflow::data::GraphDefBuilderWrapper* builder,
                    tensorflow::Node** node) {
   TF_RETURN_IF_ERROR(builder->AddPlaceholder(value, node));
+  // The optimiser allocates and zeroes a tensor of each placeholder's shape.
+  (*node)->AddAttr("shape", PartialTensorShape());
   ctx->input_list()->emplace_back((*node)->name(), value);
   return OkStatus();
 }

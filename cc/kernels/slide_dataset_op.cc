@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,6 +21,14 @@ namespace tf_sliding {
 namespace {
 
 namespace data = ::tensorflow::data;
+
+// Whether `input` is a source with nothing to tune. The autotuner would time
+// each of its rows, which costs more than windowing them. Left out of the
+// model, its time counts as ours, and the totals stay the same.
+bool IsPlainSource(const data::DatasetBase& input) {
+  const std::string& type = input.type_string();
+  return type == "TensorSliceDataset" || type == "RangeDataset";
+}
 
 class SlideDataset : public data::DatasetBase {
  public:
@@ -114,7 +123,16 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
 
   Status Initialize(data::IteratorContext* ctx) override {
     const std::lock_guard lock(mutex_);
-    return dataset()->input_->MakeIterator(ctx, this, prefix(), &input_);
+    const DatasetBase& input = *dataset()->input_;
+    if (!IsPlainSource(input))
+      return input.MakeIterator(ctx, this, prefix(), &input_);
+    data::IteratorContext::Params params(ctx);
+    params.model = nullptr;
+    data::IteratorContext unmodelled(std::move(params));
+    TF_RETURN_IF_ERROR(
+        input.MakeIterator(&unmodelled, this, prefix(), &input_));
+    ctx->MergeCheckpoint(unmodelled.checkpoint());
+    return OkStatus();
   }
 
  protected:
@@ -123,7 +141,9 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
                          bool* end_of_sequence) override {
     const std::lock_guard lock(mutex_);
     element->clear();
-    const Status status = stream_.Next(ctx, input_.get(), element);
+    const Status status = ctx->symbolic_checkpoint()
+                              ? NextWithInputState(ctx, element)
+                              : stream_.Next(ctx, input_.get(), element);
     if (stream_.input_ended()) input_.reset();
     *end_of_sequence = status.ok() && element->empty();
     return status;
@@ -140,6 +160,8 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
 
   std::shared_ptr<data::model::Node> CreateNode(
       data::IteratorContext*, data::model::Node::Args args) const override {
+    if (IsPlainSource(*dataset()->input_))
+      return data::model::MakeSourceNode(std::move(args));
     const StreamPlan& plan = dataset()->plan_;
     if (plan.input_elements != InputElements::kRows ||
         plan.run_fields.CanSplit()) {
@@ -167,7 +189,22 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
   }
 
  private:
+  // TensorFlow forgets the symbolic state of a call that fails, here or further
+  // down. The next call may pull no row, and would then pair our new state with
+  // the input's old one. So each call reports the input's state in full.
+  Status NextWithInputState(data::IteratorContext* ctx,
+                            std::vector<Tensor>* element)
+      TF_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    data::IteratorContext input_ctx(*ctx);
+    const Status status = stream_.Next(&input_ctx, input_.get(), element);
+    if (!input_state_) input_state_.emplace(ctx->id_registry());
+    input_state_->Merge(input_ctx.checkpoint());
+    ctx->MergeCheckpoint(&*input_state_);
+    return status;
+  }
+
   std::mutex mutex_;
+  std::optional<data::MemoryCheckpoint> input_state_ TF_GUARDED_BY(mutex_);
   WindowStream stream_ TF_GUARDED_BY(mutex_);
   // Null once the input has ended.
   std::unique_ptr<data::IteratorBase> input_ TF_GUARDED_BY(mutex_);

@@ -17,6 +17,13 @@ TEST(OffsetsKnowTheirSizeReachAndGrid) {
   REQUIRE(Offsets::Make({{5, 1, INT64_MAX}})->Grid(5) == 0);
 }
 
+TEST(ASliceOfOffsetsMayCrossRanges) {
+  const Offsets slice =
+      Offsets::Make({{-8, 3, 4}, {10, 3, -6}, {7, 1, 1}})->Slice(2, 3);
+  REQUIRE(slice.size() == 3 && slice.ranges().size() == 2);
+  REQUIRE(slice.ranges()[0].first == 0 && slice.ranges()[1].last() == 4);
+}
+
 TEST(OffsetsRefuseWhatIsEmptyOrTooWide) {
   REQUIRE(Offsets::Make({{0, kMaxSpan, 1}}));
   REQUIRE(!Offsets::Make({}));

@@ -47,7 +47,8 @@ TEST(GatherAndMasksEqualARowByRowLoop) {
     return std::uniform_int_distribution<int64_t>(least, most)(random);
   };
   for (int trial = 0; trial < 20000; ++trial) {
-    const int64_t row_bytes = std::vector{1, 2, 3, 4, 8, 16, 40}[draw(0, 6)];
+    const int64_t row_bytes =
+        std::vector{1, 2, 3, 4, 8, 12, 16, 17, 32, 40, 64, 65}[draw(0, 11)];
     std::vector<int64_t> block_ends = {draw(1, 40)};
     while (draw(0, 2) > 0) block_ends.push_back(block_ends.back() + draw(1, 9));
     const Rows rows(block_ends, row_bytes);
@@ -88,6 +89,17 @@ TEST(GatherAndMasksEqualARowByRowLoop) {
     const auto mask = std::make_unique<bool[]>(expected_mask.size());
     WriteMasks(offsets, windows.data(), windows.size(), mask.get());
     REQUIRE(std::equal(expected_mask.begin(), expected_mask.end(), mask.get()));
+  }
+}
+
+TEST(CopyingPastTheCacheKeepsEveryByte) {
+  const Rows rows({1}, 9000);
+  for (int64_t skew = 0; skew < 70; ++skew) {
+    const int64_t bytes = 8000 + 3 * skew;
+    Bytes out(skew + bytes);
+    CopyBytes(/*past_cache=*/true)(&out[skew], &rows.memory[0][1], bytes, 1,
+                                   bytes);
+    REQUIRE(std::equal(out.begin() + skew, out.end(), &rows.memory[0][1]));
   }
 }
 

@@ -1,4 +1,4 @@
-"""Runs a dispatcher of the tf.data service, or with its address, a worker."""
+"""Runs a dispatcher of the tf.data service, or given its address, a worker."""
 
 import sys
 
@@ -10,15 +10,13 @@ service = tf.data.experimental.service
 
 tfs.load()
 if sys.argv[1:]:
+    dispatcher, port = sys.argv[1:]
     config = service.WorkerConfig(
-        sys.argv[1], "localhost:%port%", heartbeat_interval_ms=100
+        dispatcher, "localhost:%port%", int(port), heartbeat_interval_ms=100
     )
     server = service.WorkerServer(config)
     print("ready", flush=True)
 else:
-    config = service.DispatcherConfig(
-        job_gc_check_interval_ms=200, worker_timeout_ms=2000
-    )
-    server = service.DispatchServer(config)
+    server = service.DispatchServer()
     print(server.target.partition("://")[2], flush=True)
 server.join()

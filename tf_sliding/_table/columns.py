@@ -10,6 +10,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import numpy.typing as npt
+import tensorflow as tf
 
 Array = npt.NDArray[Any]
 
@@ -107,13 +108,26 @@ def _from_array(name: str, values: Array) -> Column:
     if kind == "O":
         missing = np.fromiter(map(_is_missing, values.flat), bool).reshape(values.shape)
         if missing.any():
-            return _with_holes(from_objects(name, values[~missing]), missing)
+            present = from_objects(name, values[~missing])
+            # Among numbers, as to NumPy, a NaN makes floats of them all.
+            if (
+                present.labels is None
+                and present.values.dtype.kind in "biu"
+                and any(isinstance(v, float) for v in values[missing])
+            ):
+                present = Column(name, present.values.astype(np.float64))
+            return _with_holes(present, missing)
         return from_objects(name, values)
     if kind == "M" and np.datetime_data(values.dtype)[0] in "YM":
         values = values.astype("datetime64[D]")  # Months differ in length.
+    if kind == "V" and values.dtype != tf.bfloat16.as_numpy_dtype:
+        raise _unreadable(name, {values.dtype.type})
     if not values.dtype.isnative:
         values = values.astype(values.dtype.newbyteorder("="))
-    return Column(name, values, None if kind in "biu" else _by_row(values != values))
+    # NaN and NaT spread to the minimum, which takes no memory to find.
+    if kind in "biu" or not values.size or (least := values.min()) == least:
+        return Column(name, values)
+    return Column(name, values, _by_row(values != values))
 
 
 def _from_labels(name: str, shape: tuple[int, ...], blocks: Iterable[Array]) -> Column:

@@ -41,7 +41,7 @@ def pack(
     for lane, column in enumerate(fields):
         target = packed[..., lane] if stacked else packed
         values = _as_selected(column)
-        for places in order.blocks():
+        for places in order.blocks(values[:1].size):
             target[places] = order.take(values, places)
     return result
 

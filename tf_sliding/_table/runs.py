@@ -22,10 +22,11 @@ class Order:
         """Returns the entries of a column that belong at `places`."""
         return values[places if self.rows is None else self.rows[places]]
 
-    def blocks(self) -> Iterator[slice]:
+    def blocks(self, row_size: int = 1) -> Iterator[slice]:
         """Yields all places, a block at a time."""
-        for begin in range(0, self.num_rows, columns.BLOCK_ROWS):
-            yield slice(begin, min(begin + columns.BLOCK_ROWS, self.num_rows))
+        rows = max(1, columns.BLOCK_ROWS // max(1, row_size))
+        for begin in range(0, self.num_rows, rows):
+            yield slice(begin, min(begin + rows, self.num_rows))
 
     def neighbours(self, values: Array) -> Iterator[tuple[slice, Array, Array]]:
         """Yields places, the entries before them, and their own. Leaves out 0."""

@@ -15,7 +15,10 @@ CONTENDERS: dict[str, Callable[[Workload], Contender]] = {
     "raw, batched": lambda w: w.contender(workloads.raw(w).batch(BATCH)),
     "chunks, batched": lambda w: w.contender(workloads.chunks(w).batch(BATCH)),
     "copy": workloads.copy,
-    "frame": lambda w: w.contender(workloads.frame(w)),
+    "frame, unbatch, batch": lambda w: w.contender(
+        workloads.frames(w).unbatch().batch(BATCH)
+    ),
+    "frame, rebatch": lambda w: w.contender(workloads.frames(w).rebatch(BATCH)),
     "table, shuffled": lambda w: w.contender(workloads.shuffled_table(w).batch(BATCH)),
     "keras, shuffled": lambda w: w.contender(workloads.keras_shuffled(w)),
     "gather, shuffled": lambda w: w.contender(workloads.gather_shuffled(w)),
@@ -47,7 +50,8 @@ MAIN_LINES = [
 OTHER_LINES = [
     Line("rows", "raw", {"video, shift 1": 1, "video, shift 6": 1}),
     Line("chunks, batched", "raw, batched", {"audio": 1000}),
-    Line("chunks, batched", "frame", {"audio": 5}),
+    Line("chunks, batched", "frame, unbatch, batch", {"audio": 5}),
+    Line("chunks, batched", "frame, rebatch", {"audio": 5}),
 ]
 
 
@@ -64,7 +68,10 @@ def measure(name: str, effort: Effort) -> dict[str, float]:
         shuffled=True,
     )
     workload = full if effort.scale == 1 else sample
-    return timing.rates({each: CONTENDERS[each](workload) for each in names}, effort)
+    contenders = {each: CONTENDERS[each](workload) for each in names}
+    # What TensorFlow takes to hand over single rows, with no windows made.
+    contenders["the input rows alone"] = Contender(workload.stream(), workload.rows)
+    return timing.rates(contenders, effort)
 
 
 def run(effort: Effort) -> dict[str, dict[str, float]]:

@@ -141,11 +141,12 @@ def _run_set_up(effort: Effort) -> None:
         )
     peak = _in_new_process("table", rows, size, keys)
     extra = (peak - rows * ROW_BYTES) / (rows - keys * (size - 1))
+    per_window = report.against(extra, 24, at_most=True)
     lines.append(
         [
             "peak memory of set-up and an epoch",
             f"{peak / 2**20:.0f} MiB",
-            f"one copy of the fields and {report.against(extra, 24, at_most=True)} bytes a window",
+            f"one copy of the fields and {per_window} bytes a window",
         ]
     )
     report.table(

@@ -55,8 +55,12 @@ class Contender:
             count = math.ceil(windows / self.per_element)
             made = min(count * self.per_element, self.windows)
             return drain(self.elements.take(count)), made
-        repeated = self.elements.repeat(passes) if passes > 1 else self.elements
-        return drain(repeated), passes * self.windows
+        # `repeat` is one more op for each element, and a new iterator is a cost
+        # for each pass. Take whichever is negligible.
+        if passes > 10:
+            return drain(self.elements.repeat(passes)), passes * self.windows
+        one_pass = drain(self.elements)
+        return lambda: [one_pass() for _ in range(passes)], passes * self.windows
 
 
 def drain(dataset: tf.data.Dataset) -> Callable[[], object]:

@@ -99,11 +99,10 @@ def gather_shuffled(w: Workload) -> tf.data.Dataset:
     )
 
 
-def frame(w: Workload) -> tf.data.Dataset:
+def frames(w: Workload) -> tf.data.Dataset:
+    """All windows as one element, by `tf.signal.frame`."""
     signal = tf.data.Dataset.from_tensors(w.data)
-    return signal.map(lambda x: tf.signal.frame(x, w.size, w.shift, axis=0)).rebatch(
-        BATCH
-    )
+    return signal.map(lambda x: tf.signal.frame(x, w.size, w.shift, axis=0))
 
 
 def copy(w: Workload, shuffled: bool = False) -> Contender:

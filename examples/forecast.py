@@ -78,10 +78,9 @@ def main() -> None:
 
     history, truth = next(validation.batch(len(validation)).as_numpy_iterator())
     forecast = model.predict(history, verbose=0)
-    print(f"Mean error of the model: {np.abs(forecast - truth).mean():.2f} °F")
-    print(
-        f"Mean error of repeating the last value: {np.abs(history[:, -1, :1] - truth).mean():.2f} °F"
-    )
+    guesses = {"the model": forecast, "repeating the last value": history[:, -1, :1]}
+    for name, guess in guesses.items():
+        print(f"Mean error of {name}: {np.abs(guess - truth).mean():.2f} °F")
     plot(truth, forecast)
     print(f"Saved {PLOT}")
 

@@ -107,9 +107,8 @@ def main() -> None:
     result = evaluate(model, table)
     print(result.groupby("asset").head(2).to_string(index=False))
     correlation = result["predicted"].corr(result["change"])
-    print(
-        f"{len(training):,} training and {len(result)} test windows; correlation {correlation:.2f}"
-    )
+    print(f"{len(training):,} training and {len(result)} test windows")
+    print(f"Correlation of predicted and real returns: {correlation:.2f}")
 
 
 if __name__ == "__main__":

@@ -49,9 +49,8 @@ def main() -> None:
     }.items():
         found, seconds = timed(dataset.batch(BATCH))
         np.testing.assert_array_equal(found, expected)
-        print(
-            f"{name:24}{1000 * seconds:7.1f} ms: equal, and {idiom_seconds / seconds:.0f} times as fast"
-        )
+        gain = idiom_seconds / seconds
+        print(f"{name:24}{1000 * seconds:7.1f} ms: equal, and {gain:.0f} times as fast")
 
 
 if __name__ == "__main__":

@@ -66,19 +66,19 @@ class InputErrorTest(tf.test.TestCase):
         self.assertEqual(outcomes(windows), [[0, 1], [2], ERROR, [4]])
 
     def test_cancellation_ends_no_run(self):
-        class Rows:
-            values = iter([0, 1, None, 2, 3])
+        closed = tf.queue.FIFOQueue(1, tf.int64)
+        closed.close()
 
-            def __call__(self, _):
-                if (value := next(self.values)) is None:
-                    raise tf.errors.CancelledError(None, None, "Interrupted.")
-                return np.int64(value)
+        def cancel_once(i):
+            if i == 2:
+                closed.enqueue(i)
+            return i
 
-        rows = Dataset.range(5).map(lambda i: tf.py_function(Rows(), [i], tf.int64))
+        rows = Dataset.range(5).map(cancel_once)
         iterator = iter(rows.apply(slide(3)))
         with self.assertRaises(tf.errors.CancelledError):
             next(iterator)
-        self.assertEqual(outcomes(iterator), [[0, 1, 2], [1, 2, 3]])
+        self.assertEqual(outcomes(iterator), [[0, 1, 3], [1, 3, 4]])
 
 
 def endless_work():

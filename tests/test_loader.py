@@ -16,7 +16,10 @@ from support import child_command
 
 from tf_sliding import _compile, _loader
 
-USE = "import tensorflow as tf, tf_sliding as s; print(len(tf.data.Dataset.range(5).apply(s.sliding_window_batch(2))))"
+USE = """
+import tensorflow as tf, tf_sliding as tfs
+print(len(tf.data.Dataset.range(5).apply(tfs.sliding_window_batch(2))))
+"""
 
 
 class LoaderTest(tf.test.TestCase):
@@ -146,7 +149,8 @@ class LoaderTest(tf.test.TestCase):
 
     def test_no_compiler(self):
         os.environ["CXX"] = "no-such-compiler"
-        message = f"for TensorFlow 2.15.9.*TensorFlow {tf.__version__}.*install g.*python -m tf_sliding build"
+        releases = f"for TensorFlow 2.15.9.*TensorFlow {tf.__version__}"
+        message = f"{releases}.*install g.*python -m tf_sliding build"
         with self.assertRaisesRegex(RuntimeError, message):
             _loader.ensure_library()
 

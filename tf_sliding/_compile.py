@@ -60,6 +60,10 @@ def flags() -> Flags:
             "-DNDEBUG",
             "-O3",
             "-fPIC",
+            # Lets our own functions be inlined, and calls the others directly.
+            "-fno-semantic-interposition",
+            "-fvisibility-inlines-hidden",
+            "-fno-plt",
             "-Wall",
             "-Wextra",
         ),

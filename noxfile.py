@@ -1,0 +1,31 @@
+"""Runs the tests beside each supported TensorFlow, from one wheel."""
+
+import pathlib
+
+import nox
+
+RELEASES = [f"2.{minor}" for minor in range(16, 23)]
+DIST = pathlib.Path(".nox", "dist")
+
+nox.options.default_venv_backend = "uv|virtualenv"
+
+
+@nox.session
+def wheel(session: nox.Session) -> None:
+    """Builds the source distribution, and from it the wheel."""
+    session.install("build")
+    for stale in DIST.glob("*"):
+        stale.unlink()
+    session.run("python", "-m", "build", "--outdir", DIST)
+
+
+@nox.session(requires=["wheel"])
+@nox.parametrize("release", RELEASES, ids=RELEASES)
+def tests(session: nox.Session, release: str) -> None:
+    """Tests the installed wheel, which compiles once unless built for `release`."""
+    (built,) = DIST.glob("*.whl")
+    session.install(f"tensorflow=={release}.*", f"{built}[test]")
+    session.env["TF_SLIDING_CACHE"] = str(pathlib.Path(session.create_tmp()).resolve())
+    # -P keeps the checkout's copy of the package off the path.
+    session.run("python", "-P", "-m", "tf_sliding", "build")
+    session.run("pytest", *session.posargs)

@@ -227,7 +227,9 @@ class TableTest(tf.test.TestCase):
                 2
             ).get_single_element()
 
-        self.assertEqual(plain(last_batches()), ([[1998, 1999]], [[b"a", b"b"]]))
+        with self.assertNoLogs("tensorflow", "WARNING"):  # As of AutoGraph.
+            found = last_batches()
+        self.assertEqual(plain(found), ([[1998, 1999]], [[b"a", b"b"]]))
 
 
 class ShuffleTest(tf.test.TestCase):

@@ -46,10 +46,15 @@ class StoredFormatsTest(tf.test.TestCase):
             found = run_child("saved_model.py", folder / "saved_model", *NAMES)
             self.assertEqual(found, {name: expected(folder, name) for name in NAMES})
 
-    def test_datasets_as_attributes_of_a_new_saved_model(self):
+    def test_eager_datasets_in_a_new_saved_model(self):
         module, folder = tf.Module(), self.enterContext(tempfile.TemporaryDirectory())
+
+        def add(name, dataset):
+            setattr(module, f"{name}_dataset", dataset)
+            setattr(module, name, tf.function(lambda: dataset, input_signature=[]))
+
         for name in NAMES:
-            setattr(module, name, make(name))
+            add(name, make(name))
         tf.saved_model.save(module, folder)
         self.assertEqual(
             run_child("saved_model.py", folder, *NAMES),

@@ -136,6 +136,24 @@ class SameWindowsTest(tf.test.TestCase):
         whole_rows = tfs.from_table(TIDY.set_index("t"), at(..., 0))
         self.assertEqual(read(whole_rows)[0], {"k": b"a", "v": 0})
 
+    def test_other_pandas_objects(self):
+        series = TIDY.set_index(["k", "t"])["v"].iloc[::-1]
+        self.assertEqual(
+            read(
+                tfs.from_table(series, at(..., [0, 1]), key="k", time="t", max_gap="1h")
+            ),
+            EXPECTED,
+        )
+        self.assertEqual(
+            pairs({"k": TIDY.k.array, "t": HOURS, "v": TIDY.index}), EXPECTED
+        )
+        exact = {"v": pd.array([2**60 + 1, None], "Int64")}
+        self.assertEqual(
+            read(tfs.from_table(exact, at("v", 0), dropna=True)), [2**60 + 1]
+        )
+        frame = pd.DataFrame({0: [1], "a": [2], ("b", "c"): [3]})
+        self.assertEqual(read(tfs.from_table(frame, at(frame.columns, 0))), [[1, 2, 3]])
+
     def test_arrays(self):
         grid = np.arange(24).reshape(4, 6)
         for array in (

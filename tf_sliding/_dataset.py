@@ -29,6 +29,7 @@ class WindowDataset(_tf_private.OpDataset):
             name,
         )
 
+    @_tf_private.not_converted
     def batch(
         self,
         batch_size: Any,

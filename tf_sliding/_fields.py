@@ -13,8 +13,8 @@ from tf_sliding import _tf_private
 class Field:
     """One leaf of a row."""
 
-    index: int
     value: Any  # Its spec in a stream, or its column in a table.
+    index: int = 0
     path: tuple[Any, ...] = ()
 
     def __str__(self) -> str:
@@ -32,22 +32,30 @@ class Field:
 class Fields:
     """The leaves of a row, by any of their names.
 
-    If `whole_row` is given, it lists the keys that `...` stands for.
+    `root` is a nest of `Field`. `whole_row` is what `...` stands for, if that is
+    less than all of it.
     """
 
-    def __init__(self, row: Any, whole_row: Any = None) -> None:
-        self.leaves = [Field(i, v) for i, v in enumerate(_tf_private.flatten(row))]
-        self._root = _tf_private.pack_sequence_as(row, self.leaves)
-        self._whole_row = whole_row
-        for path, field in _walk(self._root, ()):
+    def __init__(self, root: Any, whole_row: Any = None) -> None:
+        self._root = root
+        self._whole_row = root if whole_row is None else whole_row
+        paths = dict(_walk(root, ()))
+        for path, field in paths.items():
             field.path = path
+        self.leaves = sorted(paths.values(), key=lambda field: field.index)
+
+    @classmethod
+    def of_spec(cls, row_spec: Any) -> "Fields":
+        """Returns the fields of a stream, numbered as tf.data flattens them."""
+        leaves = [
+            Field(spec, i) for i, spec in enumerate(_tf_private.flatten(row_spec))
+        ]
+        return cls(_tf_private.pack_sequence_as(row_spec, leaves))
 
     def find(self, name: Any) -> Any:
         """Returns the field called `name`: a `Field`, or a nest of them."""
         if name is Ellipsis:
-            if self._whole_row is None:
-                return self._root
-            return {key: self._root[key] for key in self._whole_row}
+            return self._whole_row
         # A tuple is a path, unless the row has that very tuple as a key.
         paths = [(name,), name] if isinstance(name, tuple) else [(name,)]
         for path in paths:
@@ -92,6 +100,8 @@ def _children(node: Any) -> Mapping[Any, Any]:
     if isinstance(node, tuple):
         return dict(zip(getattr(node, "_fields", range(len(node))), node, strict=True))
     # Classes that TensorFlow treats as nests, such as those of `attrs`.
+    if attributes := getattr(node, "__attrs_attrs__", None):
+        return {each.name: getattr(node, each.name) for each in attributes}
     return {} if isinstance(node, Field) else getattr(node, "__dict__", {})
 
 

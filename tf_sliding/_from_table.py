@@ -13,6 +13,7 @@ from tf_sliding._table import columns, packing, runs, source
 from tf_sliding._table.columns import Array
 
 
+@_tf_private.not_converted
 def from_table(
     table: Any,
     select: Any,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding import _offsets
+from tf_sliding import _offsets, _tf_private
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Mask:
     offsets: _offsets.Offsets
 
 
+@_tf_private.not_converted
 def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
     """Selects a field at some offsets from the anchor row.
 
@@ -57,7 +58,8 @@ def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
       tf.errors.InvalidArgumentError: If the offsets span more than `2**31 - 1`
         rows.
     """
-    if isinstance(field, list):
+    # An array or a pandas index of names is a list too.
+    if isinstance(field, list) or getattr(field, "ndim", 0) == 1:
         field = list(field)
         if not field:
             raise ValueError("`field` must not be an empty list.")
@@ -75,6 +77,7 @@ def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
     return At(field, _offsets.Offsets.parse(offsets), pad)
 
 
+@_tf_private.not_converted
 def mask(offsets: Any) -> Mask:
     """Selects booleans that are true where an offset is inside the run.
 

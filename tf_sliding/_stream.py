@@ -57,7 +57,7 @@ class Stream:
     def _split_chunks(self) -> None:
         lengths = {}
         encoded = False
-        for field in _fields.Fields(self.row_spec).leaves:
+        for field in _fields.Fields.of_spec(self.row_spec).leaves:
             field.check_batchable()
             components = _tf_private.component_specs(field.value)
             encoded |= any(spec.dtype == tf.variant for spec in components)

@@ -1,9 +1,10 @@
 """Everything that this package needs from TensorFlow's private API."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import tensorflow as tf
+from tensorflow.python.autograph.impl import api as autograph
 from tensorflow.python.data.ops import dataset_ops
 from tensorflow.python.data.util import nest
 from tensorflow.python.eager import context
@@ -13,6 +14,17 @@ from tensorflow.python.framework import type_spec
 flatten: Callable[[Any], list[Any]] = nest.flatten
 map_structure: Callable[..., Any] = nest.map_structure
 pack_sequence_as: Callable[[Any, list[Any]], Any] = nest.pack_sequence_as
+
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def not_converted(function: _Function) -> _Function:
+    """Keeps AutoGraph from rewriting `function` and all that it calls.
+
+    The public decorator adds a frame, which misplaces warnings.
+    """
+    return cast(_Function, autograph.autograph_artifact(function))
 
 
 class OpDataset(dataset_ops.DatasetV2):

@@ -19,6 +19,7 @@ _ROLES: dict[str, tuple[str, Callable[[tf.DType], bool]]] = {
 }
 
 
+@_tf_private.not_converted
 def windows(
     select: Any,
     *,
@@ -76,9 +77,10 @@ def windows(
     gap = _arguments.numeric_gap(max_gap)
     input_elements = _arguments.input_elements(chunked)
 
+    @_tf_private.not_converted
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
         stream = _stream.Stream(dataset, input_elements)
-        fields = _fields.Fields(stream.row_spec)
+        fields = _fields.Fields.of_spec(stream.row_spec)
         selection = _selection.Selection(select, fields, _batchable_spec)
         counts = (
             len(_tf_private.component_specs(field.value)) for field in fields.leaves

@@ -5,11 +5,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_sliding import _arguments, _dataset, _fields, _stream
+from tf_sliding import _arguments, _dataset, _fields, _stream, _tf_private
 
 __all__ = ["sliding_window_batch"]
 
 
+@_tf_private.not_converted
 def sliding_window_batch(
     window_size: Any,
     stride: Any = None,
@@ -74,9 +75,10 @@ def sliding_window_batch(
     drop_remainder = _arguments.flag(drop_remainder, "drop_remainder")
     input_elements = _arguments.input_elements(chunked)
 
+    @_tf_private.not_converted
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
         stream = _stream.Stream(dataset, input_elements)
-        for field in _fields.Fields(stream.row_spec).leaves:
+        for field in _fields.Fields.of_spec(stream.row_spec).leaves:
             field.check_batchable()
         # Converted here, so that the constants belong to the dataset's graph.
         tensors = {

@@ -11,7 +11,4 @@ import tf_sliding as tfs
 folder, *names = sys.argv[1:]
 tfs.load()
 model = tf.saved_model.load(folder)
-found = {name: getattr(model, name) for name in names}
-print(
-    json.dumps({name: outcomes(x() if callable(x) else x) for name, x in found.items()})
-)
+print(json.dumps({name: outcomes(getattr(model, name)()) for name in names}))

@@ -48,6 +48,10 @@ class Column:
 
 def read(name: str, data: Any) -> Column:
     """Reads a pandas, Polars or PyArrow series, or anything that NumPy can."""
+    pandas = nw.dependencies.get_pandas()
+    if pandas and isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray):
+        # NumPy would drop their zones, and round integers that have gaps.
+        data = pandas.Series(data, copy=False)
     series = nw.from_native(data, series_only=True, pass_through=True)
     if isinstance(series, nw.Series):
         return _from_series(name, series)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -28,10 +28,17 @@ class Source:
                 "`table` must be in memory. Call `collect()` on a lazy one."
             )
         if isinstance(frame, nw.DataFrame):
-            self.num_rows = len(frame)
-            self.fields = _fields.Fields(_frame_columns(frame), whole_row=frame.columns)
-            return
-        self.fields = _fields.Fields(_array_columns(table))
+            own = {
+                name: _field(functools.partial(frame.get_column, name), frame)
+                for name in frame.columns
+            }
+            self.fields = _fields.Fields(_index_levels(frame) | own, own)
+        elif nw.dependencies.is_pandas_series(table):
+            series = _field(lambda: table, table)
+            levels = _index_levels(nw.from_native(table, series_only=True))
+            self.fields = _fields.Fields(levels | {table.name: series}, series)
+        else:
+            self.fields = _fields.Fields(_array_columns(table))
         lengths = {field.value.num_rows: field for field in self.fields.leaves}
         if len(lengths) > 1:
             found = " and ".join(f"{field} has {n}" for n, field in lengths.items())
@@ -43,20 +50,21 @@ class Source:
         return columns.read(str(field) if field.path else "`...`", field.value.get())
 
 
-def _frame_columns(frame: nw.DataFrame[Any]) -> dict[Any, _Unread]:
-    getters: dict[Any, Callable[[], Any]] = {}
-    index = nw.maybe_get_index(frame)
-    if index is not None:
-        for level, name in enumerate(index.names):
-            if name is not None:
-                getters[name] = functools.partial(_index_level, index, level)
-    for name in frame.columns:
-        getters[name] = functools.partial(frame.get_column, name)
-    return {name: _Unread(get, len(frame)) for name, get in getters.items()}
+def _field(get: Callable[[], Any], rows: Sized) -> _fields.Field:
+    return _fields.Field(_Unread(get, len(rows)))
 
 
-def _index_level(index: Any, level: int) -> Any:
-    return index.get_level_values(level).to_series(index=range(len(index)))
+def _index_levels(data: nw.DataFrame[Any] | nw.Series[Any]) -> dict[Any, _fields.Field]:
+    index = nw.maybe_get_index(data)
+    return (
+        {
+            name: _field(functools.partial(index.get_level_values, level), index)
+            for level, name in enumerate(index.names)
+            if name is not None
+        }
+        if index is not None
+        else {}
+    )
 
 
 def _array_columns(table: Any) -> Any:
@@ -73,5 +81,5 @@ def _array_columns(table: Any) -> Any:
         )
     if isinstance(table, list | tuple):
         # NumPy alone would turn a None or NaN among texts into the text "nan".
-        return _Unread(lambda: np.fromiter(table, object), len(table))
-    return _Unread(lambda: table, len(table))
+        return _field(lambda: np.fromiter(table, object), table)
+    return _field(lambda: table, table)

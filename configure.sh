@@ -26,7 +26,7 @@ repository.mkdir()
 cc_library(
     name = "framework",
     srcs = ["{flags.framework_library.name}"],
-    hdrs = glob(["include/**"], exclude = ["include/**/* *"]),
+    hdrs = glob(["include/**"], exclude = ["include/external/**"]),
     includes = ["include"],
     visibility = ["//visibility:public"],
 )

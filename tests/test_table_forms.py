@@ -28,7 +28,7 @@ def in_every_library(frame):
     """Yields the frame as each library, and each kind of pandas, holds it."""
     arrow = pa.Table.from_pandas(frame, preserve_index=False)
     yield frame
-    yield frame.convert_dtypes(convert_integer=False)
+    yield frame.convert_dtypes()
     yield arrow.to_pandas(types_mapper=pd.ArrowDtype)
     yield pa.concat_tables([arrow[:1], arrow[1:]])
     yield pl.from_arrow(arrow)

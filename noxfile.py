@@ -24,7 +24,11 @@ def wheel(session: nox.Session) -> None:
 def tests(session: nox.Session, release: str) -> None:
     """Tests the installed wheel, which compiles once unless built for `release`."""
     (built,) = DIST.glob("*.whl")
-    session.install(f"tensorflow=={release}.*", f"{built}[test]")
+    # Many tests start a process, which without bytecode takes seconds longer.
+    session.env["UV_COMPILE_BYTECODE"] = "1"
+    # These releases need NumPy 1, which the newest PyArrow refuses at import.
+    pins = ["pyarrow<22"] if release in ("2.16", "2.17") else []
+    session.install(f"tensorflow=={release}.*", f"{built}[test]", *pins)
     session.env["TF_SLIDING_CACHE"] = str(pathlib.Path(session.create_tmp()).resolve())
     # -P keeps the checkout's copy of the package off the path.
     session.run("python", "-P", "-m", "tf_sliding", "build")

@@ -36,8 +36,11 @@ def from_table(
     copied once, and each window is read from that copy when it is asked for. So
     `len` is exact, and a shuffle is drawn over all windows.
 
-    >>> table = {"shop": ["B", "A", "A", "B", "A"], "day": [1, 3, 1, 2, 2],
-    ...          "sales": [70, 3, 1, 80, 2]}
+    >>> table = {
+    ...     "shop": ["B", "A", "A", "B", "A"],
+    ...     "day": [1, 3, 1, 2, 2],
+    ...     "sales": [70, 3, 1, 80, 2],
+    ... }
     >>> dataset = tfs.from_table(table, tfs.at("sales", [0, 1]), key="shop", time="day")
     >>> next(iter(dataset.batch(8))).numpy().tolist()
     [[1, 2], [2, 3], [70, 80]]

@@ -9,8 +9,9 @@ import tensorflow as tf
 from support import outcomes, with_options
 
 action, folder = sys.argv[1:]
+# Deleting an old iterator may wait up to a minute for its autotuner to wake.
 iterators = {
-    f"{name}:{symbolic}": iter(with_options(make(), symbolic))
+    f"{name}:{symbolic}": iter(with_options(make(), symbolic, optimize=False))
     for name, make in pipelines.ALL.items()
     for symbolic in (False, True)
 }

@@ -24,8 +24,6 @@ def wheel(session: nox.Session) -> None:
 def tests(session: nox.Session, release: str) -> None:
     """Tests the installed wheel, which compiles once unless built for `release`."""
     (built,) = DIST.glob("*.whl")
-    # Many tests start a process, which without bytecode takes seconds longer.
-    session.env["UV_COMPILE_BYTECODE"] = "1"
     # These releases need NumPy 1, which the newest PyArrow refuses at import.
     pins = ["pyarrow<22"] if release in ("2.16", "2.17") else []
     session.install(f"tensorflow=={release}.*", f"{built}[test]", *pins)

@@ -37,10 +37,12 @@ class CopyBytes {
         return Strided<16>(out, in, count, step);
     }
     if (row_bytes > 8 && row_bytes <= 64) {
-      if (row_bytes < 16)
+      if (row_bytes < 16) {
         return Overlapping<8>(out, in, row_bytes, count, step);
-      if (row_bytes <= 32)
+      }
+      if (row_bytes <= 32) {
         return Overlapping<16>(out, in, row_bytes, count, step);
+      }
       return Overlapping<32>(out, in, row_bytes, count, step);
     }
     for (int64_t j = 0; j < count; ++j) {
@@ -66,8 +68,9 @@ class CopyBytes {
     for (; done + kLine <= bytes; done += kLine) {
       const auto* from = reinterpret_cast<const __m128i*>(in + done);
       auto* to = reinterpret_cast<__m128i*>(out + done);
-      for (int i = 0; i < 4; ++i)
+      for (int i = 0; i < 4; ++i) {
         _mm_stream_si128(to + i, _mm_loadu_si128(from + i));
+      }
     }
     _mm_sfence();
 #endif

@@ -41,8 +41,9 @@ inline uint64_t Permutation::Move(uint64_t cell, int round) const {
 void Permutation::Apply(int64_t* __restrict positions, int64_t count) const {
   // Round by round, so that the processor overlaps the positions' multiplies.
   for (int round = 0; round < rounds_; ++round) {
-    for (int64_t i = 0; i < count; ++i)
+    for (int64_t i = 0; i < count; ++i) {
       positions[i] = Move(positions[i], round);
+    }
   }
   for (int64_t i = 0; i < count; ++i) {
     while (static_cast<uint64_t>(positions[i]) >= size_) {

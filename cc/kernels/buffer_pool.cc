@@ -39,8 +39,9 @@ class BufferPool::Buffer : public tensorflow::TensorBuffer {
 };
 
 BufferPool::~BufferPool() {
-  for (const Memory& memory : spare_)
+  for (const Memory& memory : spare_) {
     memory.allocator->DeallocateRaw(memory.data);
+  }
 }
 
 Status BufferPool::Allocate(Allocator* allocator, DataType dtype,

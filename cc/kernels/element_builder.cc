@@ -56,8 +56,9 @@ Status ElementBuilder::Output::SetShape(const Read& read, DataType type,
   dtype = type;
   num_offsets = read.offsets.size();
   window_shape = row_shape = shape;
-  if (read.adds_axis)
+  if (read.adds_axis) {
     TF_RETURN_IF_ERROR(JoinShape({num_offsets}, shape, &window_shape));
+  }
   window_bytes = window_shape.num_elements() * ValueBytes(dtype);
   return OkStatus();
 }
@@ -175,14 +176,16 @@ int64_t ElementBuilder::WindowBytes() const {
 Status ElementBuilder::Finish(const Resources& resources,
                               std::vector<Tensor>* element) {
   const Status status = CatchOutOfMemory([&] {
-    if (count_ == 0 || (wanted() > 0 && batching_.drop_short))
+    if (count_ == 0 || (wanted() > 0 && batching_.drop_short)) {
       return OkStatus();
+    }
     TF_RETURN_IF_ERROR(mismatch_);
     if (count_ < capacity_) TF_RETURN_IF_ERROR(Resize(resources, count_));
     largest_count_ = std::max(largest_count_, count_);
     element->reserve(outputs_.size());
-    for (Output& output : outputs_)
+    for (Output& output : outputs_) {
       element->push_back(std::move(output.tensor));
+    }
     capacity_ = 0;
     return OkStatus();
   });

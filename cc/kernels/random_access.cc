@@ -15,8 +15,9 @@ std::set<int64_t> RowsRead(const Selection& selection,
   std::set<int64_t> rows;
   const auto add = [&](RowRange range) {
     const int64_t distinct = range.stride == 0 ? 1 : range.count;
-    for (int64_t j = 0; j < distinct; ++j)
+    for (int64_t j = 0; j < distinct; ++j) {
       rows.insert(range.first + j * range.stride);
+    }
   };
   for (const Window& window : windows) {
     for (const Read& read : selection.reads) {

@@ -208,8 +208,9 @@ RowDemand Selection::Demand(int column, int64_t shift) const {
     if (read.column != column) continue;
     demand.lowest = std::min(demand.lowest, read.offsets.reach().lowest);
     // Any row may turn out to be an edge, and the anchor gives a pad its shape.
-    if (read.pad != Pad::kNone)
+    if (read.pad != Pad::kNone) {
       demand = {std::min<int64_t>(demand.lowest, 0), 1};
+    }
   }
   for (const Read& read : reads) {
     if (read.column != column) continue;

@@ -124,8 +124,9 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
   Status Initialize(data::IteratorContext* ctx) override {
     const std::lock_guard lock(mutex_);
     const DatasetBase& input = *dataset()->input_;
-    if (!IsPlainSource(input))
+    if (!IsPlainSource(input)) {
       return input.MakeIterator(ctx, this, prefix(), &input_);
+    }
     data::IteratorContext::Params params(ctx);
     params.model = nullptr;
     data::IteratorContext unmodelled(std::move(params));
@@ -160,8 +161,9 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
 
   std::shared_ptr<data::model::Node> CreateNode(
       data::IteratorContext*, data::model::Node::Args args) const override {
-    if (IsPlainSource(*dataset()->input_))
+    if (IsPlainSource(*dataset()->input_)) {
       return data::model::MakeSourceNode(std::move(args));
+    }
     const StreamPlan& plan = dataset()->plan_;
     if (plan.input_elements != InputElements::kRows ||
         plan.run_fields.CanSplit()) {

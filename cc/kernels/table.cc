@@ -47,8 +47,9 @@ Status Table::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   tensorflow::OpInputList components;
   TF_RETURN_IF_ERROR(ctx->input_list(kTable, &components));
   DataTypeVector dtypes;
-  for (const Tensor& component : components)
+  for (const Tensor& component : components) {
     dtypes.push_back(component.dtype());
+  }
   Selection& selection = table->selection_;
   TF_RETURN_IF_ERROR(
       Selection::Parse(ctx, dtypes, call.output_dtypes(), &selection));
@@ -119,8 +120,9 @@ ArgumentList Table::Describe() const {
 Status TableReader::Read(const Resources& resources, int64_t epoch,
                          int64_t position, int64_t count,
                          std::vector<Tensor>* element) {
-  if (count < table_.batching_.size && table_.batching_.drop_short)
+  if (count < table_.batching_.size && table_.batching_.drop_short) {
     return OkStatus();
+  }
   if (table_.shuffle_ && epoch != epoch_) {
     order_.emplace(table_.num_windows(), table_.seed_, epoch);
     epoch_ = epoch;
@@ -143,8 +145,9 @@ void TableReader::ListWindows(int64_t position, int64_t count) {
   const int64_t* anchors = table_.anchors().data();
   const int64_t num_rows = table_.num_rows();
   windows_.resize(count);
-  for (int64_t i = 0; i < count; ++i)
+  for (int64_t i = 0; i < count; ++i) {
     windows_[i] = {anchors[indices_[i]], 0, num_rows};
+  }
   // Unless it pads or masks, a window is known to lie in its run.
   if (!table_.selection_.ReadsPastEdges()) return;
   const absl::Span<const int64_t> ends = table_.run_ends();

@@ -236,8 +236,9 @@ Status WindowStream::Restore(const StateReader& reader) {
       reader.ReadInt(kShortLongestKey, 0, kMaxSpan, &short_runs_.longest));
   TF_RETURN_IF_ERROR(reader.ReadBool(kSeenLongKey, &short_runs_.seen_long));
 
-  if (run_.rows > 0)
+  if (run_.rows > 0) {
     TF_RETURN_IF_ERROR(scanner_.Restore(plan_.row_dtypes, reader));
+  }
   for (size_t i = 0; i < stores_.size(); ++i) {
     TF_RETURN_IF_ERROR(stores_[i].Restore(
         ColumnName(i), plan_.selection.columns[i].dtype, plan_.demands[i],

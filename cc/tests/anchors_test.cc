@@ -75,8 +75,9 @@ TEST(APaddedWindowWaitsForItsRowsOrTheEndOfTheRun) {
 TEST(DemandCountsTheRowsUntilTheNextOneRead) {
   const RowDemand demand{-2, 3};
   const std::vector<int64_t> expected = {3, 2, 1, 0, 2, 1, 0, 2};
-  for (int64_t row = 0; row < 8; ++row)
+  for (int64_t row = 0; row < 8; ++row) {
     REQUIRE(demand.Unread(5, row) == expected[row]);
+  }
 }
 
 }  // namespace

@@ -24,8 +24,9 @@ template <typename Key>
 bool LooksUniform(const std::map<Key, int>& counts, size_t cells, int draws) {
   const double expected = static_cast<double>(draws) / cells;
   double chi_square = 0;
-  for (const auto& [key, count] : counts)
+  for (const auto& [key, count] : counts) {
     chi_square += std::pow(count - expected, 2) / expected;
+  }
   return counts.size() == cells &&
          chi_square < cells + 5 * std::sqrt(2.0 * cells);
 }
@@ -68,8 +69,9 @@ TEST(NeighboursInALargeOrderAreIndependent) {
 TEST(TheLargestOrderStaysInRange) {
   int64_t positions[] = {0, 1, (int64_t{1} << 62) - 1};
   Permutation(int64_t{1} << 62, -1, 0).Apply(positions, 3);
-  for (int64_t index : positions)
+  for (int64_t index : positions) {
     REQUIRE(index >= 0 && index < int64_t{1} << 62);
+  }
 }
 
 TEST(PipelinesCountTheirOwnEpochs) {

@@ -74,6 +74,10 @@ def in_chunks(rows, lengths):
     )
 
 
+def rows_or_chunks(rows, chunked, lengths):
+    return in_chunks(rows, lengths) if chunked else Dataset.from_tensor_slices(rows)
+
+
 def idiom(rows, size, shift=1, stride=1, drop_remainder=True):
     """The windows as TensorFlow recommends making them."""
     nested = rows.window(size, shift, stride, drop_remainder)

@@ -16,8 +16,8 @@ from support import (
     ERROR,
     Dataset,
     failing_at,
-    in_chunks,
     outcomes,
+    rows_or_chunks,
     run_child,
     running_child,
     with_options,
@@ -65,12 +65,7 @@ class RestoreTest(tf.test.TestCase, parameterized.TestCase):
         st.booleans(),
     )
     def test_random_selections(self, case, chunked, lengths, symbolic):
-        columns = case.columns()
-        source = (
-            in_chunks(columns, lengths)
-            if chunked
-            else Dataset.from_tensor_slices(columns)
-        )
+        source = rows_or_chunks(case.columns(), chunked, lengths)
         dataset = source.apply(
             tfs.windows(case.select(), chunked=chunked, **case.arguments)
         ).batch(2)

@@ -10,7 +10,7 @@ import pandas as pd
 import tensorflow as tf
 import weather
 from hypothesis import strategies as st
-from support import ERROR, Dataset, in_chunks, outcomes, plain, read
+from support import ERROR, Dataset, outcomes, plain, read, rows_or_chunks
 
 import tf_sliding as tfs
 from tf_sliding import at, mask
@@ -95,12 +95,7 @@ class WindowsTest(tf.test.TestCase):
         st.none() | st.tuples(st.integers(1, 7), st.booleans()),
     )
     def test_against_the_model(self, case, chunked, lengths, batching):
-        columns = case.columns()
-        source = (
-            in_chunks(columns, lengths)
-            if chunked
-            else Dataset.from_tensor_slices(columns)
-        )
+        source = rows_or_chunks(case.columns(), chunked, lengths)
         dataset = source.apply(
             tfs.windows(case.select(), chunked=chunked, **case.arguments)
         )

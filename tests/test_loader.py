@@ -78,6 +78,7 @@ class LoaderTest(tf.test.TestCase):
     def test_importing_and_info_compile_nothing_and_build_does(self):
         before, _ = self.start("-m", "tf_sliding", "info").communicate()
         self.assertRegex(before, "built for: +2.15.9(.|\n)*loaded: +nothing")
+        self.assertIn(f"in {self.root.resolve() / 'tf_sliding'}\n", before)
         self.assertEqual(self.links(), 0)
         path, _ = self.start("-m", "tf_sliding", "build").communicate()
         self.assertEqual(pathlib.Path(path.strip()).parent, _loader.cache_dir())

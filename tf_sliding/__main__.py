@@ -16,7 +16,8 @@ def _build() -> None:
 
 
 def _info() -> None:
-    print(f"tf_sliding: {tf_sliding.__version__}")
+    # In a clone, `python -m` finds the clone's package before the installed one.
+    print(f"tf_sliding: {tf_sliding.__version__}, in {tf_sliding.__path__[0]}")
     print(f"TensorFlow: {tf.__version__}")
     print(f"built for:  {', '.join(_loader.bundled_releases()) or 'no release'}")
     print(f"cache:      {_loader.cache_dir()}")

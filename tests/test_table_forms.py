@@ -87,6 +87,48 @@ class SameWindowsTest(tf.test.TestCase):
         self.assertEqual(pairs(enum), EXPECTED)
         self.assertEqual(pairs(TIDY.assign(j=0), key=["j", "k"]), EXPECTED)
 
+    def test_keys_that_a_float_cannot_tell_apart(self):
+        ids = [2**63 + (key == "b") for key in TIDY.k]
+        decimals = TIDY.assign(k=[decimal.Decimal(each) for each in ids])
+        for table in in_every_library(decimals.iloc[::-1]):
+            with self.subTest(table=type(table)):
+                self.assertEqual(pairs(table), EXPECTED)
+        # With a negative number or a float among them, NumPy makes floats of all.
+        for other in (-1, 0.5, np.int64(-1)):
+            table = {"k": [*ids, other], "t": [*HOURS, HOURS[0]], "v": range(10)}
+            with self.subTest(other=other):
+                self.assertEqual(pairs(table), EXPECTED)
+        with self.assertRaisesRegex(TypeError, f"'k' holds {2**70}.*64 bits"):
+            pairs({"k": [1, 2**70], "t": HOURS[:2], "v": [0, 1]})
+
+    def test_times_keep_their_nanoseconds(self):
+        ticks = 1_383_447_600_000_000_997 + np.array([0, 1, 2, 3, 4, 6, 7, 0, 1])
+        stamps = pd.Series(pd.to_datetime(ticks, unit="ns", utc=True))
+        local = stamps.dt.tz_convert(NEW_YORK)
+        text = local.map(pd.Timestamp.isoformat)
+        for form, gap in [
+            (list(local), "1ns"),
+            (list(stamps.dt.tz_localize(None)), "1ns"),
+            (list(stamps - stamps[0]), "1ns"),
+            (list(stamps - stamps[6]), "1ns"),
+            (text, "1ns"),
+            (text.str.encode("ascii"), "1ns"),
+            (local.astype("category"), "1ns"),
+            ([decimal.Decimal(int(tick)) for tick in ticks], 1),
+        ]:
+            with self.subTest(time=form[0]):
+                table = {"k": TIDY.k, "t": form, "v": TIDY.v}
+                self.assertEqual(pairs(table, gap), EXPECTED)
+        selected = tfs.from_table({"t": list(local)}, at("t", 0))
+        self.assertEqual(read(selected), ticks.tolist())
+
+    def test_text_with_seven_digits_or_beyond_nanoseconds_range(self):
+        tenths = [f"2020-01-01T00:00:00.000000{digit}" for digit in (1, 2, 4, 5)]
+        table = {"t": tenths, "v": range(4)}
+        self.assertEqual(pairs(table, "100ns", key=None), [[0, 1], [2, 3]])
+        table = {"t": ["9999-12-31T23:59:59.9999999", tenths[0]], "v": [1, 0]}
+        self.assertEqual(pairs(table, None, key=None), [[0, 1]])
+
     def test_every_form_of_gap(self):
         for gap in (
             "60min",

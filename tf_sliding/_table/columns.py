@@ -31,6 +31,15 @@ class Column:
     labels: list[Any] | None = None
     # For times in a zone, returns what its clocks showed.
     wall_clock: Callable[[], Array] | None = None
+    # The decimals or integers that `values` holds as floats, and so may round.
+    unrounded: Array | None = None
+
+    def identities(self) -> Array:
+        """Returns values that sort as the entries do, and tie only as they do."""
+        if self.unrounded is None:
+            return self.values
+        blocks = _blocks(self.unrounded.ravel())
+        return _from_labels(self.name, self.unrounded.shape, blocks).values
 
     def entry(self, row: int) -> str:
         """Returns one entry, for a message."""
@@ -71,19 +80,48 @@ def from_objects(name: str, values: Array) -> Column:
     if all_are(str) or all_are(bytes):
         return _from_labels(name, values.shape, _blocks(values.ravel()))
     if all_are(datetime.date):
-        return _from_datetimes(name, values)
+        nanoseconds = (getattr(value, "nanosecond", 0) for value in values.flat)
+        return with_nanoseconds(_from_datetimes(name, values), nanoseconds)
     if all_are(datetime.timedelta):
-        return Column(name, values.astype("timedelta64[us]"))
+        durations = Column(name, values.astype("timedelta64[us]"))
+        nanoseconds = (getattr(value, "nanoseconds", 0) for value in values.flat)
+        return with_nanoseconds(durations, nanoseconds)
     if all_are(decimal.Decimal):
-        return _from_array(name, values.astype(np.float64))
+        return _rounded(name, values.astype(np.float64), values)
     if all_are(numbers.Number | np.generic | list | np.ndarray):
         try:
             array = np.array(values.tolist())
         except ValueError as error:
             raise ValueError(f"The rows of column {name} differ in shape.") from error
+        has_integers = any(issubclass(kind, numbers.Integral) for kind in kinds)
+        if array.dtype.kind == "f" and array.shape == values.shape and has_integers:
+            return _rounded(name, array, values)
         if array.dtype != object or array.ndim > values.ndim:
             return _from_array(name, array)
+        if all_are(int):
+            raise TypeError(
+                f"Column {name} holds {max(values.flat, key=abs)}, which does not "
+                "fit 64 bits. Convert the column to text or to floats."
+            )
     raise _unreadable(name, kinds)
+
+
+def with_nanoseconds(column: Column, nanoseconds: Iterable[int]) -> Column:
+    """Adds to each time its part below a microsecond, which `datetime` lacks."""
+    extra = np.fromiter(nanoseconds, np.int64).reshape(column.values.shape)
+    most_microseconds = np.iinfo(np.int64).max // 1000
+    if not extra.any() or abs(column.values.view(np.int64)).max() >= most_microseconds:
+        return column
+    parts, wall_clock = extra.view("timedelta64[ns]"), column.wall_clock
+    return Column(
+        column.name,
+        column.values + parts,
+        wall_clock=(lambda: wall_clock() + parts) if wall_clock else None,
+    )
+
+
+def _rounded(name: str, floats: Array, unrounded: Array) -> Column:
+    return dataclasses.replace(_from_array(name, floats), unrounded=unrounded)
 
 
 def _from_series(name: str, series: nw.Series[Any]) -> Column:

@@ -13,6 +13,7 @@ from tf_sliding._table import columns
 from tf_sliding._table.columns import Array, Column
 
 _DURATION = re.compile(r"([0-9]+) ?(ns|us|ms|s|min|h|D)")
+_BELOW_MICROSECOND = re.compile(r"[.,][0-9]{6}([0-9]{1,3})")
 _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9}
 _NANOSECONDS |= {"h": 3600 * 10**9, "D": 86400 * 10**9, "W": 7 * 86400 * 10**9}
 
@@ -33,7 +34,7 @@ def parse(column: Column) -> Column:
             f"`time` must be one value in each row, but {column.name} has shape "
             f"{column.values.shape[1:]}."
         )
-    column = dataclasses.replace(column, values=column.values.reshape(-1))
+    column = dataclasses.replace(column, values=_whole_if_rounded(column).reshape(-1))
     if column.labels is not None:
         column = _parse_labels(column, column.labels)
     if column.values.dtype.kind not in "iufmM":
@@ -66,6 +67,14 @@ def tick(dtype: np.dtype[Any]) -> int:
     return _NANOSECONDS[unit] * count
 
 
+def _whole_if_rounded(column: Column) -> Array:
+    """Returns whole decimals as int64 where they are too large for a float."""
+    if column.unrounded is None or not 2**53 <= abs(column.values).max() < 2**63:
+        return column.values
+    whole = column.unrounded.astype(np.int64)
+    return whole if (whole == column.unrounded).all() else column.values
+
+
 def _parse_labels(column: Column, labels: list[Any]) -> Column:
     """Parses each distinct entry once."""
     parsed = np.fromiter(map(_parse_iso, labels), object, len(labels))
@@ -82,6 +91,7 @@ def _parse_labels(column: Column, labels: list[Any]) -> Column:
     except columns.MixedZonesError as error:
         zoned = error.zoned[column.values]
         raise columns.MixedZonesError(column.name, zoned, column.entry) from None
+    distinct = columns.with_nanoseconds(distinct, map(_written_nanoseconds, labels))
     wall_clock = distinct.wall_clock
     return Column(
         column.name,
@@ -98,6 +108,12 @@ def _parse_iso(label: Any) -> Any:
         return datetime.datetime.fromisoformat(text)
     except ValueError:
         return None
+
+
+def _written_nanoseconds(label: Any) -> int:
+    text = label.decode() if isinstance(label, bytes) else label
+    match = isinstance(text, str) and _BELOW_MICROSECOND.search(text)
+    return int(match[1].ljust(3, "0")) if match else 0
 
 
 def _duration(max_gap: Any, time_name: str) -> int:

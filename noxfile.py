@@ -1,6 +1,7 @@
 """Runs the tests beside each supported TensorFlow, from one wheel."""
 
 import pathlib
+import shutil
 
 import nox
 
@@ -14,8 +15,7 @@ nox.options.default_venv_backend = "uv|virtualenv"
 def wheel(session: nox.Session) -> None:
     """Builds the source distribution, and from it the wheel."""
     session.install("build")
-    for stale in DIST.glob("*"):
-        stale.unlink()
+    shutil.rmtree(DIST, ignore_errors=True)
     session.run("python", "-m", "build", "--outdir", DIST)
 
 

@@ -101,6 +101,25 @@ class SameWindowsTest(tf.test.TestCase):
         with self.assertRaisesRegex(TypeError, f"'k' holds {2**70}.*64 bits"):
             pairs({"k": [1, 2**70], "t": HOURS[:2], "v": [0, 1]})
 
+    def test_each_member_of_a_key_keeps_its_own_type(self):
+        ids = [2**60 + (key == "b") for key in TIDY.k]
+        frame = pl.from_pandas(TIDY).with_columns(id=pl.Series(ids)).reverse()
+        for first, second in [
+            (pl.col("id"), pl.lit(0.5)),
+            (pl.col("id").cast(pl.UInt64), pl.lit(1, pl.Int64)),
+            (pl.col("id").cast(pl.Datetime("ns")), pl.lit(1, pl.Datetime("ms"))),
+        ]:
+            with self.subTest(first=str(first), second=str(second)):
+                table = frame.with_columns(k=pl.struct(a=first, b=second))
+                self.assertEqual(pairs(table), EXPECTED)
+        for rows in (
+            [[each, 0.5] for each in ids],
+            [[[-1], [each + 2**63]] for each in ids],
+            [np.array([each], np.uint64 if each % 2 else np.int64) for each in ids],
+        ):
+            with self.subTest(key=rows[0]):
+                self.assertEqual(pairs(TIDY.assign(k=rows).iloc[::-1]), EXPECTED)
+
     def test_times_keep_their_nanoseconds(self):
         ticks = 1_383_447_600_000_000_997 + np.array([0, 1, 2, 3, 4, 6, 7, 0, 1])
         stamps = pd.Series(pd.to_datetime(ticks, unit="ns", utc=True))

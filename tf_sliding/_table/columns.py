@@ -33,13 +33,18 @@ class Column:
     wall_clock: Callable[[], Array] | None = None
     # The decimals or integers that `values` holds as floats, and so may round.
     unrounded: Array | None = None
+    # For rows whose members `values` holds in one type, returns each in its own.
+    members: Callable[[], list["Column"]] | None = None
 
-    def identities(self) -> Array:
-        """Returns values that sort as the entries do, and tie only as they do."""
-        if self.unrounded is None:
-            return self.values
-        blocks = _blocks(self.unrounded.ravel())
-        return _from_labels(self.name, self.unrounded.shape, blocks).values
+    def identities(self) -> list[Array]:
+        """Returns vectors that together sort and tie exactly as the rows do."""
+        if self.members:
+            return [each for member in self.members() for each in member.identities()]
+        values = self.values
+        if self.unrounded is not None:
+            blocks = _blocks(self.unrounded.ravel())
+            values = _from_labels(self.name, values.shape, blocks).values
+        return list(values.reshape(len(values), -1).T)
 
     def entry(self, row: int) -> str:
         """Returns one entry, for a message."""
@@ -96,6 +101,10 @@ def from_objects(name: str, values: Array) -> Column:
         has_integers = any(issubclass(kind, numbers.Integral) for kind in kinds)
         if array.dtype.kind == "f" and array.shape == values.shape and has_integers:
             return _rounded(name, array, values)
+        if array.dtype.kind == "f" and array.ndim > values.ndim:
+            return dataclasses.replace(
+                _from_array(name, array), members=lambda: _list_members(name, values)
+            )
         if array.dtype != object or array.ndim > values.ndim:
             return _from_array(name, array)
         if all_are(int):
@@ -124,6 +133,11 @@ def _rounded(name: str, floats: Array, unrounded: Array) -> Column:
     return dataclasses.replace(_from_array(name, floats), unrounded=unrounded)
 
 
+def _list_members(name: str, rows: Array) -> list[Column]:
+    members = np.array(rows.tolist(), object).reshape(len(rows), -1).T
+    return [from_objects(name, member) for member in members]
+
+
 def _from_series(name: str, series: nw.Series[Any]) -> Column:
     if series.dtype.is_float():
         return _from_array(name, series.to_numpy())
@@ -137,6 +151,12 @@ def _from_series(name: str, series: nw.Series[Any]) -> Column:
     if isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
         return dataclasses.replace(
             column, wall_clock=lambda: series.dt.replace_time_zone(None).to_numpy()
+        )
+    if isinstance(series.dtype, nw.Struct):
+        names = [field.name for field in series.dtype.fields]
+        return dataclasses.replace(
+            column,
+            members=lambda: [_from_series(name, series.struct.field(n)) for n in names],
         )
     return column
 

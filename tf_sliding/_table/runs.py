@@ -47,7 +47,7 @@ def find(
     for key in keys:
         key.refuse_missing("Every row needs a key.")
     time = time and times.parse(time)
-    key_values = [v for key in keys for v in key.identities().reshape(num_rows, -1).T]
+    key_values = [values for key in keys for values in key.identities()]
     # With a `start`, times may begin again, so they say nothing of the order.
     by_time = [time.values] if time and start is None else []
     order = _sort(num_rows, key_values + by_time)

@@ -2,8 +2,8 @@ load("@tensorflow//:flags.bzl", "COPTS", "LINKOPTS", "PYTHON")
 
 cc_library(
     name = "core",
-    srcs = glob(["cc/core/*.cc"]),
-    hdrs = glob(["cc/core/*.h"]),
+    srcs = glob(["cc/core/**/*.cc"]),
+    hdrs = glob(["cc/core/**/*.h"]),
     copts = COPTS,
     linkopts = ["-pthread"],
     linkstatic = True,
@@ -13,8 +13,8 @@ cc_library(
 cc_binary(
     name = "tf_sliding.so",
     srcs = glob([
-        "cc/kernels/*",
-        "cc/ops/*",
+        "cc/kernels/**",
+        "cc/ops/**",
     ]),
     copts = COPTS,
     linkopts = LINKOPTS,
@@ -29,7 +29,7 @@ cc_binary(
 cc_test(
     name = "core_test",
     size = "small",
-    srcs = glob(["cc/tests/*"]),
+    srcs = glob(["cc/tests/**"]),
     copts = COPTS,
     deps = [":core"],
 )

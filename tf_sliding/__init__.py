@@ -5,9 +5,9 @@ A *row* is one input element, and a *run* is an unbroken sequence of rows. A
 """
 
 from tf_sliding import sliding
+from tf_sliding._at import at, mask
 from tf_sliding._from_table import from_table
 from tf_sliding._loader import load
-from tf_sliding._select import at, mask
 from tf_sliding._windows import windows
 from tf_sliding.sliding import sliding_window_batch
 

@@ -1,16 +1,17 @@
 """Checks of the arguments that several functions share."""
 
 import operator
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-# The most rows that a window may span, as in cc/core/offsets.h.
-MAX_SPAN = 2**31 - 1
-INT64_MAX = 2**63 - 1
+from tf_sliding import _tf_private
 
-Chunked = bool | Literal["runs"]
+# The kernel has these two as well, and a test holds them equal.
+MAX_SPAN = 2**31 - 1  # The most rows that a window may span.
+MAX_GRAPH_BYTES = 2**31 - 2**24  # What is left of a protocol buffer's 2 GiB.
+INT64_MAX = 2**63 - 1
 
 
 def integer(value: Any, name: str) -> int:
@@ -56,15 +57,6 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def input_elements(chunked: Any) -> str:
-    """Returns the op's word for what `chunked` says an input element is."""
-    if isinstance(chunked, bool | np.bool_):
-        return "chunks" if chunked else "rows"
-    if isinstance(chunked, str) and chunked == "runs":
-        return "runs"
-    raise ValueError(f"`chunked` must be False, True or 'runs', got {chunked!r}.")
-
-
 def check_gap_has_time(time: Any, max_gap: Any) -> None:
     """Refuses a `max_gap` with nothing to apply it to."""
     if max_gap is not None and time is None:
@@ -92,3 +84,10 @@ def invalid_argument(message: str) -> Exception:
     """Returns the error that the kernel raises for a number beyond its limits."""
     error: Exception = tf.errors.InvalidArgumentError(None, None, message)
     return error
+
+
+def seed(value: Any) -> int:
+    """Returns a seed as an int64. None is TensorFlow's global seed, or else 0."""
+    if value is None:
+        value = _tf_private.global_seed() or 0
+    return (integer(value, "seed") + 2**63) % 2**64 - 2**63

@@ -76,8 +76,9 @@ def source_files(source_dir: pathlib.Path) -> list[pathlib.Path]:
     """Returns the files under a `cc` folder that go into the library."""
     return sorted(
         path
-        for path in source_dir.glob("*/*")
-        if path.suffix in (".h", ".cc") and path.parent.name != "tests"
+        for path in source_dir.rglob("*")
+        if path.suffix in (".h", ".cc")
+        and not path.is_relative_to(source_dir / "tests")
     )
 
 
@@ -88,7 +89,7 @@ def library_name(source_dir: pathlib.Path) -> str:
     build = (tf.version.GIT_VERSION, sysconfig.get_platform())
     digest.update(repr((build, options.compile, options.link)).encode())
     for path in source_files(source_dir):
-        digest.update(f"{path.parent.name}/{path.name}".encode())
+        digest.update(path.relative_to(source_dir).as_posix().encode())
         digest.update(hashlib.sha256(path.read_bytes()).digest())
     return f"tf_sliding-{tf.__version__}-{digest.hexdigest()[:16]}.so"
 
@@ -97,12 +98,13 @@ def compile_library(source_dir: pathlib.Path, target: pathlib.Path) -> None:
     """Compiles the library. `target` appears whole, or not at all."""
     options = flags()
     compiler = shlex.split(os.environ.get("CXX") or "c++")
-    # TensorFlow's headers cost more than our code, so each folder is one unit.
+    # TensorFlow's headers cost more than our code, so each top folder is one unit.
     units: dict[str, str] = {}
     for path in source_files(source_dir):
         if path.suffix == ".cc":
-            folder = path.parent.name
-            line = f'#include "cc/{folder}/{path.name}"\n'
+            relative = path.relative_to(source_dir)
+            folder = relative.parts[0]
+            line = f'#include "cc/{relative.as_posix()}"\n'
             units[folder] = units.get(folder, "") + line
 
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=target.name) as work:

@@ -1,6 +1,7 @@
 """The dataset that every public function returns."""
 
-from collections.abc import Callable
+import abc
+import dataclasses
 from typing import Any
 
 import tensorflow as tf
@@ -8,26 +9,37 @@ import tensorflow as tf
 from tf_sliding import _arguments, _tf_private
 
 
+@dataclasses.dataclass(frozen=True)
+class Batching:
+    """How an op groups windows into elements. By default, it does not."""
+
+    batched: bool = False
+    size: tf.Tensor | int = 1
+    drop_short: tf.Tensor | bool = False
+
+
 class WindowDataset(_tf_private.OpDataset):
     """Windows from one of the ops, whose `batch` has the kernel write batches."""
 
     def __init__(
         self,
-        op: Callable[..., tf.Tensor],
         inputs: list[tf.data.Dataset],
         element_spec: Any,
         name: str | None,
         *,
         fuses: bool = True,
     ) -> None:
-        self._op = op
         self._fuses = fuses
         super().__init__(
-            lambda **common: op(batch_size=1, drop_short_batch=False, **common),
+            lambda outputs: self._call_op(Batching(), outputs),
             inputs,
             element_spec,
             name,
         )
+
+    @abc.abstractmethod
+    def _call_op(self, batching: Batching, outputs: _tf_private.Outputs) -> tf.Tensor:
+        """Returns the op's dataset, of these windows or of their batches."""
 
     @_tf_private.not_converted
     def batch(
@@ -48,27 +60,11 @@ class WindowDataset(_tf_private.OpDataset):
         known_size = static_size(size, _arguments.INT64_MAX)
         axis = known_size if tf.get_static_value(drop) else None
         return _tf_private.OpDataset(
-            lambda **common: self._op(
-                batch_size=size,
-                drop_short_batch=drop,
-                batched=True,
-                **self._shared_with_batches(),
-                **common,
-            ),
+            lambda outputs: self._call_op(Batching(True, size, drop), outputs),
             self._inputs(),
             with_first_axis(self.element_spec, axis),
             name or self._name,
         )
-
-    def _shared_with_batches(self) -> dict[str, Any]:
-        return {}
-
-
-class TableDataset(WindowDataset):
-    """Windows of a table, which count epochs together with their batches."""
-
-    def _shared_with_batches(self) -> dict[str, Any]:
-        return {"epoch_source": [_tf_private.variant_of(self)]}
 
 
 def with_first_axis(spec: Any, size: int | None) -> Any:

@@ -1,22 +1,12 @@
 """`windows`: selections over a stream, within its runs."""
 
-import itertools
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
-from tf_sliding import _arguments, _fields, _padding, _selection, _stream, _tf_private
-
-# What the fields that mark runs must be, in words and as a test of their dtype.
-_ROLES: dict[str, tuple[str, Callable[[tf.DType], bool]]] = {
-    "key": ("dense", lambda dtype: dtype not in (tf.variant, tf.resource)),
-    "time": (
-        "an integer or a float",
-        lambda dtype: dtype.is_integer or dtype.is_floating,
-    ),
-    "start": ("boolean", lambda dtype: dtype.is_bool),
-}
+from tf_sliding import _arguments, _tf_private
+from tf_sliding._stream import components, op, source
 
 
 @_tf_private.not_converted
@@ -28,7 +18,7 @@ def windows(
     time: Any = None,
     max_gap: float | None = None,
     start: Any = None,
-    chunked: _arguments.Chunked = False,
+    chunked: source.Chunked = False,
     name: str | None = None,
 ) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
     """Reads a selection at each anchor row, and never across the end of a run.
@@ -75,61 +65,22 @@ def windows(
     shift = _arguments.shift(shift)
     _arguments.check_gap_has_time(time, max_gap)
     gap = _arguments.numeric_gap(max_gap)
-    input_elements = _arguments.input_elements(chunked)
+    input_elements = source.input_elements(chunked)
 
     @_tf_private.not_converted
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
-        stream = _stream.Stream(dataset, input_elements)
-        fields = _fields.Fields.of_spec(stream.row_spec)
-        selection = _selection.Selection(select, fields, _batchable_spec)
-        counts = (
-            len(_tf_private.component_specs(field.value)) for field in fields.leaves
-        )
-        firsts = [0, *itertools.accumulate(counts)]
-
-        def components_of(read: _selection.Read) -> list[int] | list[list[int]]:
-            if read.stacked:
-                return [[firsts[field.index] for field in read.fields]]
-            index = read.fields[0].index
-            return list(range(firsts[index], firsts[index + 1]))
-
-        def component_for(role: str, field: _fields.Field | None) -> int:
-            return -1 if field is None else firsts[_checked(role, field).index]
-
-        reads = selection.op_arguments(components_of)
-        # The kernel puts a pad in the place of a row, so they must travel alike.
-        if any(
-            read.pad_mode == "value" and _padding.may_travel_in_parts(read.row_spec)
-            for read in selection.reads
-        ):
-            stream.reencode_rows()
-        return stream.slide(
-            selection.element_spec,
-            name,
+        stream = source.Stream(dataset, input_elements)
+        row = components.Components(stream)
+        selection, reads = row.select(select)
+        arguments = op.SlideArguments(
+            stream,
             window_shift=shift,
-            key_components=[component_for("key", f) for f in fields.find_all(key)],
-            time_component=component_for("time", fields.find_one(time, "time")),
-            start_component=component_for("start", fields.find_one(start, "start")),
-            max_gap=tf.constant(gap, tf.int64 if isinstance(gap, int) else tf.float64),
-            **reads,
+            reads=reads,
+            key_components=row.keys(key),
+            time_component=row.single("time", time),
+            start_component=row.single("start", start),
+            max_gap=gap,
         )
+        return op.StreamWindows(arguments, selection.element_spec, name)
 
     return apply
-
-
-def _batchable_spec(field: _fields.Field) -> tf.TypeSpec:
-    field.check_batchable()
-    return field.value
-
-
-def _checked(role: str, field: _fields.Field) -> _fields.Field:
-    spec = field.value
-    needed, fits = _ROLES[role]
-    if not isinstance(spec, tf.TensorSpec) or not fits(spec.dtype):
-        found = spec.dtype.name if isinstance(spec, tf.TensorSpec) else f"a {spec}"
-        raise TypeError(f"`{role}` must be {needed}, but {field} is {found}.")
-    if role != "key" and spec.shape.num_elements() not in (1, None):
-        raise ValueError(
-            f"`{role}` must be one value a row, but {field} has shape {spec.shape}."
-        )
-    return field

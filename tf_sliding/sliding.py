@@ -5,7 +5,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_sliding import _arguments, _dataset, _fields, _stream, _tf_private
+from tf_sliding import _arguments, _dataset, _tf_private
+from tf_sliding._selection.fields import Fields
+from tf_sliding._stream import op, source
 
 __all__ = ["sliding_window_batch"]
 
@@ -18,7 +20,7 @@ def sliding_window_batch(
     window_stride: Any = 1,
     *,
     drop_remainder: bool = True,
-    chunked: _arguments.Chunked = False,
+    chunked: source.Chunked = False,
     name: str | None = None,
 ) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
     """Slides a window over the rows of a dataset.
@@ -73,22 +75,25 @@ def sliding_window_batch(
         if not tf.is_tensor(value):
             _arguments.integer(value, argument)
     drop_remainder = _arguments.flag(drop_remainder, "drop_remainder")
-    input_elements = _arguments.input_elements(chunked)
+    input_elements = source.input_elements(chunked)
 
     @_tf_private.not_converted
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
-        stream = _stream.Stream(dataset, input_elements)
-        for field in _fields.Fields.of_spec(stream.row_spec).leaves:
+        stream = source.Stream(dataset, input_elements)
+        for field in Fields.of_spec(stream.row_spec).leaves:
             field.check_batchable()
         # Converted here, so that the constants belong to the dataset's graph.
-        tensors = {
-            argument: _arguments.int64_scalar(value, argument)
-            for argument, value in numbers.items()
-        }
-        size = _dataset.static_size(tensors["window_size"], _arguments.MAX_SPAN)
+        arguments = op.SlideArguments(
+            stream,
+            window_size=_arguments.int64_scalar(window_size, "window_size"),
+            window_shift=_arguments.int64_scalar(shift, "window_shift"),
+            window_stride=_arguments.int64_scalar(window_stride, "window_stride"),
+            drop_remainder=drop_remainder,
+        )
+        size = _dataset.static_size(arguments.window_size, _arguments.MAX_SPAN)
         spec = _dataset.with_first_axis(
             stream.row_spec, size if drop_remainder else None
         )
-        return stream.slide(spec, name, drop_remainder=drop_remainder, **tensors)
+        return op.StreamWindows(arguments, spec, name)
 
     return apply

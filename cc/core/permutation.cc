@@ -26,7 +26,7 @@ Permutation::Permutation(int64_t size, int64_t seed, int64_t epoch)
   while (column_bits_ < 31 && (size_ >> (2 * column_bits_)) > 1) ++column_bits_;
   lines_ = (size_ + (uint64_t{1} << column_bits_) - 1) >> column_bits_;
   uint64_t state = Scramble(Scramble(seed) ^ static_cast<uint64_t>(epoch));
-  for (uint64_t& key : keys_) key = state = Scramble(state);
+  for (int i = 0; i < 2 * rounds_; ++i) keys_[i] = state = Scramble(state);
 }
 
 inline uint64_t Permutation::Move(uint64_t cell, int round) const {

@@ -1,1 +1,1 @@
-"""Prepares a table in memory for `SlideTableDataset`."""
+"""Prepares a table for `SlideTableDataset`, and calls it."""

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from tf_sliding import _offsets
+from tf_sliding._selection.offsets import Offsets
 from tf_sliding._table import columns
 from tf_sliding._table.columns import Array
 
@@ -48,7 +48,7 @@ def find(
     return anchors[:kept]
 
 
-def positive(offsets: _offsets.Offsets) -> tuple[range, ...]:
+def positive(offsets: Offsets) -> tuple[range, ...]:
     """Returns the offsets above 0."""
     parts = (_ascending(part) for part in offsets.ranges)
     tails = (part[max(0, -part[0] // part.step + 1) :] for part in parts)

@@ -53,6 +53,20 @@ class Column:
             repr(self.labels[value]) if self.labels and not value.ndim else str(value)
         )
 
+    def booleans(self, role: str, num_rows: int) -> Array:
+        """Returns one boolean for each row, for the argument `role`."""
+        values = self.values
+        self.refuse_missing(f"`{role}` must be true or false for every row.")
+        if values.size and (values.dtype != bool or self.labels is not None):
+            found = "text" if self.labels is not None else values.dtype
+            raise TypeError(f"`{role}` must be boolean, but {self.name} is {found}.")
+        if len(values) != num_rows or values.size != num_rows:
+            raise ValueError(
+                f"`{role}` needs one boolean for each of the {num_rows} rows, got "
+                f"shape {values.shape}."
+            )
+        return values.reshape(num_rows).astype(bool, copy=False)
+
     def refuse_missing(self, advice: str) -> None:
         """Raises if any row lacks a value."""
         if self.missing is not None:

@@ -9,9 +9,6 @@ from tf_sliding import _arguments, _tf_private
 from tf_sliding._table import runs, times
 from tf_sliding._table.columns import Array, Column
 
-# A graph is one protocol buffer, which holds less than 2 GiB.
-_MAX_GRAPH_BYTES = 2**31 - 2**24
-
 
 def row_spec(column: Column) -> tf.TensorSpec:
     """Returns the type of one row of `column` in a window."""
@@ -52,7 +49,7 @@ def as_tensors(arrays: list[Array | tf.Tensor]) -> list[tf.Tensor]:
         size = sum(
             sum(map(len, a.flat)) if a.dtype == object else a.nbytes for a in arrays
         )
-        if size > _MAX_GRAPH_BYTES:
+        if size > _arguments.MAX_GRAPH_BYTES:
             raise ValueError(
                 f"This table takes {size} bytes, and a graph is limited to 2 GiB. "
                 "Call from_table eagerly, outside any tf.function or session."

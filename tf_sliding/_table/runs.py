@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._table import columns, times
+from tf_sliding._table import columns, source, times
 from tf_sliding._table.columns import Array, Column
 
 
@@ -36,14 +36,42 @@ class Order:
             yield slice(begin, block.stop), entries[:-1], entries[1:]
 
 
-def find(
+@dataclasses.dataclass(frozen=True)
+class Boundaries:
+    """The arguments that say where runs start, as the user gave them."""
+
+    key: Any
+    time: Any
+    max_gap: Any
+    start: Any
+
+
+def find(rows: source.Source, boundaries: Boundaries) -> tuple[Order, Array]:
+    """Returns the order of the rows, and for each run the place after its last."""
+    key_fields = rows.fields.find_all(boundaries.key)
+    time_field = rows.fields.find_one(boundaries.time, "time")
+    start_field = rows.fields.find_one(boundaries.start, "start")
+    # An empty column's type is an accident, so there is nothing to check.
+    if not rows.num_rows:
+        return Order(0), np.empty(0, np.int64)
+    return _find_in_columns(
+        rows.num_rows,
+        [rows.read(field) for field in key_fields],
+        rows.read(time_field) if time_field else None,
+        boundaries.max_gap,
+        rows.read(start_field).booleans("start", rows.num_rows)
+        if start_field
+        else None,
+    )
+
+
+def _find_in_columns(
     num_rows: int,
     keys: list[Column],
     time: Column | None,
     max_gap: Any,
     start: Array | None,
 ) -> tuple[Order, Array]:
-    """Returns the order of the rows, and for each run the place after its last."""
     for key in keys:
         key.refuse_missing("Every row needs a key.")
     time = time and times.parse(time)

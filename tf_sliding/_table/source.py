@@ -8,7 +8,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from tf_sliding import _fields
+from tf_sliding._selection.fields import Field, Fields
 from tf_sliding._table import columns
 
 
@@ -32,29 +32,29 @@ class Source:
                 name: _field(functools.partial(frame.get_column, name), frame)
                 for name in frame.columns
             }
-            self.fields = _fields.Fields(_index_levels(frame) | own, own)
+            self.fields = Fields(_index_levels(frame) | own, own)
         elif nw.dependencies.is_pandas_series(table):
             series = _field(lambda: table, table)
             levels = _index_levels(nw.from_native(table, series_only=True))
-            self.fields = _fields.Fields(levels | {table.name: series}, series)
+            self.fields = Fields(levels | {table.name: series}, series)
         else:
-            self.fields = _fields.Fields(_array_columns(table))
+            self.fields = Fields(_array_columns(table))
         lengths = {field.value.num_rows: field for field in self.fields.leaves}
         if len(lengths) > 1:
             found = " and ".join(f"{field} has {n}" for n, field in lengths.items())
             raise ValueError(f"All columns need the same number of rows, but {found}.")
         self.num_rows = next(iter(lengths), 0)
 
-    def read(self, field: _fields.Field) -> columns.Column:
+    def read(self, field: Field) -> columns.Column:
         """Reads a column. Nothing is cached, so that only one is copied at a time."""
         return columns.read(str(field) if field.path else "`...`", field.value.get())
 
 
-def _field(get: Callable[[], Any], rows: Sized) -> _fields.Field:
-    return _fields.Field(_Unread(get, len(rows)))
+def _field(get: Callable[[], Any], rows: Sized) -> Field:
+    return Field(_Unread(get, len(rows)))
 
 
-def _index_levels(data: nw.DataFrame[Any] | nw.Series[Any]) -> dict[Any, _fields.Field]:
+def _index_levels(data: nw.DataFrame[Any] | nw.Series[Any]) -> dict[Any, Field]:
     index = nw.maybe_get_index(data)
     return (
         {

@@ -148,7 +148,7 @@ def _integer_gaps(limit: int) -> Callable[[Array, Array], Array]:
 
 def _float_gaps(limit: float) -> Callable[[Array, Array], Array]:
     def is_gap(before: Array, after: Array) -> Array:
-        # The rule of `IsGap` in cc/core/boundaries.h.
+        # The rule of `IsGap` in cc/core/boundaries.h. A test holds them equal.
         with np.errstate(all="ignore"):
             steps = after.astype(np.float64) - before.astype(np.float64)
             unit = np.spacing(np.maximum(abs(before), abs(after))).astype(np.float64)

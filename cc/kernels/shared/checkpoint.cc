@@ -1,0 +1,141 @@
+#include "cc/kernels/shared/checkpoint.h"
+
+#include <algorithm>
+
+namespace tf_sliding {
+namespace {
+
+constexpr int64_t kFormatVersion = 1;
+constexpr char kFormatVersionKey[] = "format_version";
+constexpr char kArgumentsKey[] = "arguments";
+
+std::string ArgumentAt(const Tensor& arguments, int64_t index) {
+  if (index >= arguments.NumElements()) return "nothing more";
+  return arguments.unaligned_flat<tstring>()(index);
+}
+
+auto FullNameUnder(const std::string& prefix) {
+  return [&prefix](const std::string& key) {
+    return tensorflow::data::FullName(prefix, key);
+  };
+}
+
+}  // namespace
+
+Tensor EncodeArguments(const ArgumentList& arguments) {
+  Tensor encoded(tensorflow::DT_STRING,
+                 {static_cast<int64_t>(arguments.size())});
+  std::copy(arguments.begin(), arguments.end(), encoded.flat<tstring>().data());
+  return encoded;
+}
+
+Status StateWriter::WriteHeader(const Tensor& arguments) {
+  TF_RETURN_IF_ERROR(WriteInt(kFormatVersionKey, kFormatVersion));
+  return writer_->WriteTensor(prefix_, kArgumentsKey, arguments);
+}
+
+Status StateWriter::WriteInt(absl::string_view key, int64_t value) {
+  return writer_->WriteScalar(prefix_, key, value);
+}
+
+Status StateWriter::WriteText(absl::string_view key, absl::string_view text) {
+  return writer_->WriteScalar(prefix_, key, tstring(text));
+}
+
+Status StateWriter::WriteRows(absl::string_view key, const RowTensor& rows,
+                              int64_t begin, int64_t count) {
+  row_bytes_written_ += count * rows.row_bytes();
+  if (row_bytes_written_ > kMaxStoredBytes) {
+    return FailedPrecondition(
+        "Cannot save ", prefix_, ": it holds at least ", row_bytes_written_,
+        " bytes of rows, and an iterator's state is limited to 2 GiB. Use "
+        "smaller chunks or windows.");
+  }
+  Tensor view;
+  TF_RETURN_IF_ERROR(rows.View(begin, count, &view));
+  return writer_->WriteTensor(prefix_, key, view);
+}
+
+Status StateWriter::WriteSplits(tensorflow::data::SplitProvider& provider) {
+  return provider.Save(FullNameUnder(prefix_), writer_);
+}
+
+Status StateReader::CheckHeader(const Tensor& arguments) const {
+  if (!reader_->Contains(prefix_, kFormatVersionKey)) {
+    return FailedPrecondition("The checkpoint has no state for ", prefix_,
+                              ". It was saved from another pipeline");
+  }
+  int64_t version;
+  TF_RETURN_IF_ERROR(ReadInt(kFormatVersionKey, 1, INT64_MAX, &version));
+  if (version > kFormatVersion) {
+    return FailedPrecondition("The checkpoint of ", prefix_,
+                              " has format version ", version,
+                              ", but this tf_sliding reads up to version ",
+                              kFormatVersion, ". Upgrade tf_sliding");
+  }
+  Tensor saved;
+  TF_RETURN_IF_ERROR(Read(kArgumentsKey, tensorflow::DT_STRING, 1, &saved));
+  const int64_t count = std::max(saved.NumElements(), arguments.NumElements());
+  for (int64_t i = 0; i < count; ++i) {
+    if (ArgumentAt(saved, i) == ArgumentAt(arguments, i)) continue;
+    return FailedPrecondition("The checkpoint of ", prefix_,
+                              " was saved with other arguments: it has ",
+                              ArgumentAt(saved, i), " where this dataset has ",
+                              ArgumentAt(arguments, i));
+  }
+  return OkStatus();
+}
+
+Status StateReader::ReadInt(absl::string_view key, int64_t least, int64_t most,
+                            int64_t* value) const {
+  Tensor tensor;
+  TF_RETURN_IF_ERROR(Read(key, tensorflow::DT_INT64, 0, &tensor));
+  *value = tensor.unaligned_flat<int64_t>()(0);
+  if (*value < least || *value > most) {
+    return Damaged(key, "is ", *value, ", outside [", least, ", ", most, "]");
+  }
+  return OkStatus();
+}
+
+Status StateReader::ReadBool(absl::string_view key, bool* value) const {
+  int64_t number;
+  TF_RETURN_IF_ERROR(ReadInt(key, 0, 1, &number));
+  *value = number == 1;
+  return OkStatus();
+}
+
+Status StateReader::ReadText(absl::string_view key, std::string* text) const {
+  Tensor tensor;
+  TF_RETURN_IF_ERROR(Read(key, tensorflow::DT_STRING, 0, &tensor));
+  *text = tensor.unaligned_flat<tstring>()(0);
+  return OkStatus();
+}
+
+Status StateReader::ReadRows(absl::string_view key, DataType dtype,
+                             RowTensor* rows) const {
+  Tensor tensor;
+  TF_RETURN_IF_ERROR(Read(key, dtype, -1, &tensor));
+  TF_RETURN_IF_ERROR(rows->SetToChunk(tensor));
+  return rows->num_rows() > 0 ? OkStatus() : Damaged(key, "has no rows");
+}
+
+Status StateReader::ReadSplits(
+    tensorflow::data::SplitProvider& provider) const {
+  return provider.Restore(FullNameUnder(prefix_), reader_);
+}
+
+// Scalars are read as tensors too, so that their dtype and shape are checked
+// before their value is touched.
+Status StateReader::Read(absl::string_view key, DataType dtype, int rank,
+                         Tensor* tensor) const {
+  if (!reader_->Contains(prefix_, key)) return Damaged(key, "is missing");
+  TF_RETURN_IF_ERROR(reader_->ReadTensor(prefix_, key, tensor));
+  const bool rank_fits = rank < 0 ? tensor->dims() > 0 : tensor->dims() == rank;
+  if (tensor->dtype() != dtype || !rank_fits || !tensor->IsInitialized()) {
+    return Damaged(key, "is a ", DataTypeString(tensor->dtype()),
+                   " tensor of shape ", tensor->shape().DebugString());
+  }
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

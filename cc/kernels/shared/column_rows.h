@@ -1,0 +1,28 @@
+#ifndef TF_SLIDING_CC_KERNELS_SHARED_COLUMN_ROWS_H_
+#define TF_SLIDING_CC_KERNELS_SHARED_COLUMN_ROWS_H_
+
+#include "absl/types/span.h"
+#include "cc/core/blocks.h"
+#include "cc/kernels/shared/common.h"
+
+namespace tf_sliding {
+
+// The rows of one column, as the copy loop reads them. Streams and tables hold
+// their rows in different ways, and meet here.
+class ColumnRows {
+ public:
+  virtual ~ColumnRows() = default;
+
+  virtual BlockFinder blocks() const = 0;
+  // The shape of every row. Null if there are none, or they may differ.
+  virtual const TensorShape* CommonShape() const = 0;
+  // The shape of the rows in one of `blocks()`.
+  virtual const TensorShape& RowShape(const Block& block) const = 0;
+};
+
+// The rows of each of a selection's columns.
+using Columns = absl::Span<const ColumnRows* const>;
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_SHARED_COLUMN_ROWS_H_

@@ -1,0 +1,42 @@
+#ifndef TF_SLIDING_CC_KERNELS_SHARED_COPY_WINDOWS_H_
+#define TF_SLIDING_CC_KERNELS_SHARED_COPY_WINDOWS_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/types/span.h"
+#include "cc/core/parallel.h"
+#include "cc/core/window.h"
+#include "cc/kernels/shared/column_rows.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/selection.h"
+
+namespace tf_sliding {
+
+// What the runtime lends for one call.
+struct Resources {
+  Allocator* allocator;
+  const Runner* runner = nullptr;
+  int64_t threads = 1;
+};
+
+// A place in an output tensor that has room for `capacity` windows in all.
+struct CopyTarget {
+  DataType dtype;
+  int64_t window_bytes;
+  int64_t capacity;
+  std::byte* data;
+};
+
+// Runs the copy loop for one read of `windows`, whose rows all have
+// `row_shape`. A large copy is shared with the runtime's threads.
+Status CopyWindows(const Resources& resources, const Read& read,
+                   const ColumnRows& column, const TensorShape& row_shape,
+                   absl::Span<const Window> windows, const CopyTarget& target);
+
+// The error for a window that reads a row which its column lacks.
+Status MissingRow(const Window& window);
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_SHARED_COPY_WINDOWS_H_

@@ -1,0 +1,172 @@
+#include "cc/kernels/stream/input_chunk.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "cc/kernels/shared/values.h"
+
+namespace tf_sliding {
+namespace {
+
+constexpr char kRowCountKey[] = "chunk.rows";
+constexpr int64_t kStackedPieceBytes = 64 << 10;
+// Between pieces, cancellation is polled.
+constexpr int64_t kMaxPieceRows = 1 << 24;
+
+std::string ComponentKey(int component) {
+  return absl::StrCat("chunk.component[", component, "]");
+}
+
+}  // namespace
+
+Status InputChunk::Reset(std::vector<Tensor>* element) {
+  position_ = num_rows_ = 0;
+  const Status status = Split(*element);
+  element->clear();
+  if (status.ok()) num_rows_ = components_[plan_.used_components[0]].num_rows();
+  Advance(0);
+  return status;
+}
+
+Status InputChunk::Split(std::vector<Tensor>& element) {
+  if (element.size() != components_.size()) {
+    return InvalidArgument("The input declares ", components_.size(),
+                           " components, but gave ", element.size(), ".");
+  }
+  const bool is_row = plan_.input_elements == InputElements::kRows;
+  for (int i : plan_.used_components) {
+    if (element[i].dtype() != plan_.row_dtypes[i]) {
+      return InvalidArgument("The input declares component ", i, " as ",
+                             DataTypeString(plan_.row_dtypes[i]), ", but gave ",
+                             DataTypeString(element[i].dtype()), ".");
+    }
+    if (is_row) {
+      components_[i].SetToRow(std::move(element[i]));
+    } else {
+      TF_RETURN_IF_ERROR(components_[i].SetToChunk(std::move(element[i])));
+    }
+  }
+  if (is_row) return OkStatus();
+  const int64_t rows = components_[plan_.used_components[0]].num_rows();
+  if (plan_.chunk_rows != StreamPlan::kUnknownRows &&
+      rows != plan_.chunk_rows) {
+    return InvalidArgument("The input declares chunks of ", plan_.chunk_rows,
+                           " rows, but gave one of ", rows, ".");
+  }
+  return CheckRowCounts();
+}
+
+Status InputChunk::CheckRowCounts() const {
+  const int first = plan_.used_components[0];
+  for (int i : plan_.used_components) {
+    if (components_[i].num_rows() == components_[first].num_rows()) continue;
+    return InvalidArgument(
+        "All components of a chunk must have the same number of rows, but "
+        "component ",
+        first, " has ", components_[first].num_rows(), " and component ", i,
+        " has ", components_[i].num_rows(), ".");
+  }
+  return OkStatus();
+}
+
+int64_t InputChunk::MaxPiece() const {
+  int64_t rows = std::min(remaining(), kMaxPieceRows);
+  if (rows == 1) return rows;
+  for (const Column& column : plan_.selection.columns) {
+    if (!column.stacked()) continue;
+    const int64_t row_bytes = components_[column.components[0]].row_size() *
+                              column.components.size() *
+                              ValueBytes(column.dtype);
+    rows = std::min(rows, kStackedPieceBytes / (row_bytes + 1) + 1);
+  }
+  return rows;
+}
+
+int64_t InputChunk::Weight(const Column& column, int64_t begin,
+                           int64_t count) const {
+  int64_t weight = 0;
+  for (int i : column.components) weight += components_[i].Weight(begin, count);
+  return weight;
+}
+
+bool InputChunk::IsLarge(const Column& column, int64_t row) const {
+  return !RowStore::Packs(column.dtype, Weight(column, row, 1));
+}
+
+Status InputChunk::Store(Allocator* allocator, const Column& column,
+                         int64_t begin, int64_t count, int64_t first_row,
+                         RowStore* store) const {
+  if (column.stacked()) {
+    return StoreStacked(allocator, column, begin, count, first_row, store);
+  }
+  const RowTensor& rows = components_[column.components[0]];
+  const int64_t weight = rows.Weight(begin, count);
+  if (!RowStore::Packs(column.dtype, weight)) {
+    store->Hold(first_row, rows, begin, count);
+    return OkStatus();
+  }
+  std::byte* room;
+  TF_RETURN_IF_ERROR(store->Pack(allocator, first_row, count, column.dtype,
+                                 rows.row_shape(), weight, &room));
+  CopyValues(column.dtype, rows.row(begin), count * rows.row_bytes(), room);
+  return OkStatus();
+}
+
+// Stacking each row once, here, leaves a window of stacked rows one copy.
+Status InputChunk::StoreStacked(Allocator* allocator, const Column& column,
+                                int64_t begin, int64_t count, int64_t first_row,
+                                RowStore* store) const {
+  const int64_t lanes = column.components.size();
+  TensorShape shape = components_[column.components[0]].row_shape();
+  for (int i : column.components) {
+    if (components_[i].row_shape() == shape) continue;
+    return InvalidArgument("The fields of a list must have one shape, got ",
+                           shape.DebugString(), " and ",
+                           components_[i].row_shape().DebugString(), ".");
+  }
+  TF_RETURN_IF_ERROR(shape.AddDimWithStatus(lanes));
+  std::byte* room;
+  TF_RETURN_IF_ERROR(store->Pack(allocator, first_row, count, column.dtype,
+                                 shape, Weight(column, begin, count), &room));
+  for (int64_t lane = 0; lane < lanes; ++lane) {
+    column.lane_writers[lane](components_[column.components[lane]], begin,
+                              count, lane, lanes, room);
+  }
+  return OkStatus();
+}
+
+void InputChunk::Advance(int64_t count) {
+  position_ += count;
+  if (remaining() > 0) return;
+  for (int i : plan_.used_components) components_[i].Release();
+}
+
+Status InputChunk::Save(StateWriter& writer) const {
+  TF_RETURN_IF_ERROR(writer.WriteInt(kRowCountKey, remaining()));
+  if (remaining() == 0) return OkStatus();
+  for (int i : plan_.used_components) {
+    TF_RETURN_IF_ERROR(writer.WriteRows(ComponentKey(i), components_[i],
+                                        position_, remaining()));
+  }
+  return OkStatus();
+}
+
+Status InputChunk::Restore(const StateReader& reader) {
+  position_ = num_rows_ = 0;
+  int64_t rows;
+  TF_RETURN_IF_ERROR(reader.ReadInt(kRowCountKey, 0, INT64_MAX, &rows));
+  if (rows == 0) return OkStatus();
+  for (int i : plan_.used_components) {
+    TF_RETURN_IF_ERROR(
+        reader.ReadRows(ComponentKey(i), plan_.row_dtypes[i], &components_[i]));
+    if (components_[i].num_rows() != rows) {
+      return reader.Damaged(ComponentKey(i), "has ", components_[i].num_rows(),
+                            " rows, not ", rows);
+    }
+  }
+  num_rows_ = rows;
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,60 @@
+#ifndef TF_SLIDING_CC_KERNELS_STREAM_INPUT_CHUNK_H_
+#define TF_SLIDING_CC_KERNELS_STREAM_INPUT_CHUNK_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "cc/kernels/shared/checkpoint.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/row_tensor.h"
+#include "cc/kernels/stream/row_store.h"
+#include "cc/kernels/stream/stream_plan.h"
+
+namespace tf_sliding {
+
+// The rows of the latest input element that no run has taken yet. A single row
+// is a chunk of one. Only the components that the plan uses are kept.
+class InputChunk {
+ public:
+  explicit InputChunk(const StreamPlan& plan)
+      : plan_(plan), components_(plan.row_dtypes.size()) {}
+
+  // Takes over `element` and empties it. After an error, no rows are left.
+  Status Reset(std::vector<Tensor>* element);
+
+  absl::Span<const RowTensor> components() const { return components_; }
+  int64_t position() const { return position_; }
+  int64_t remaining() const { return num_rows_ - position_; }
+
+  // The most rows to store at once, so that stacking them stays in the cache.
+  int64_t MaxPiece() const;
+
+  // Stores `count` rows of `column`, from `begin` on, as the rows from
+  // `first_row` on.
+  Status Store(Allocator* allocator, const Column& column, int64_t begin,
+               int64_t count, int64_t first_row, RowStore* store) const;
+  // Whether `Store` would hold one row of `column` by itself, not in a page.
+  bool IsLarge(const Column& column, int64_t row) const;
+
+  void Advance(int64_t count);
+
+  Status Save(StateWriter& writer) const;
+  Status Restore(const StateReader& reader);
+
+ private:
+  Status Split(std::vector<Tensor>& element);
+  Status CheckRowCounts() const;
+  int64_t Weight(const Column& column, int64_t begin, int64_t count) const;
+  Status StoreStacked(Allocator* allocator, const Column& column, int64_t begin,
+                      int64_t count, int64_t first_row, RowStore* store) const;
+
+  const StreamPlan& plan_;
+  std::vector<RowTensor> components_;
+  int64_t position_ = 0;
+  int64_t num_rows_ = 0;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_STREAM_INPUT_CHUNK_H_

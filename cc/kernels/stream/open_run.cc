@@ -1,0 +1,138 @@
+#include "cc/kernels/stream/open_run.h"
+
+#include <algorithm>
+#include <string>
+
+namespace tf_sliding {
+namespace {
+
+constexpr char kRunRowsKey[] = "run.rows";
+constexpr char kRunWindowsKey[] = "run.windows";
+constexpr char kRunEndedKey[] = "run.ended";
+
+std::string ColumnName(size_t column) {
+  return absl::StrCat("column[", column, "]");
+}
+
+}  // namespace
+
+OpenRun::OpenRun(const StreamPlan& plan)
+    : plan_(plan),
+      scanner_(plan.run_fields),
+      stores_(plan.selection.columns.size()),
+      columns_(AsColumns(stores_)) {}
+
+Status OpenRun::Extend(Allocator* allocator, InputChunk& chunk) {
+  const int64_t piece = chunk.MaxPiece();
+  int64_t count = piece;
+  Status fault;
+  if (!plan_.run_fields.empty()) {
+    const int64_t begin = chunk.position();
+    const bool first = rows() == 0;
+    if (first) scanner_.StartRun(chunk.components(), begin);
+    count = scanner_.Continue(chunk.components(), begin + first, begin + piece,
+                              &fault) -
+            begin;
+  }
+  Status stored =
+      CatchOutOfMemory([&] { return StoreRows(allocator, chunk, count); });
+  if (!stored.ok()) {
+    // These rows are lost, as if the input had failed to give them.
+    chunk.Advance(chunk.remaining());
+    End();
+    return stored;
+  }
+  progress_.rows += count;
+  chunk.Advance(count);
+  if (count < piece || (plan_.input_elements == InputElements::kRuns &&
+                        chunk.remaining() == 0)) {
+    End();
+  }
+  return fault;
+}
+
+Status OpenRun::StoreRows(Allocator* allocator, const InputChunk& chunk,
+                          int64_t count) {
+  if (count > kMaxRunRows - rows()) {
+    return ResourceExhausted("A run may have at most ", kMaxRunRows, " rows.");
+  }
+  const int64_t anchor = NextAnchor();
+  for (size_t i = 0; i < stores_.size(); ++i) {
+    const Column& column = plan_.selection.columns[i];
+    const RowDemand& demand = plan_.demands[i];
+    const int64_t early =
+        std::max<int64_t>(demand.FirstRow(anchor) - rows(), 0);
+    if (early >= count) continue;
+    // Small rows off the grid are packed anyway, to keep their block whole.
+    if (demand.grid > 1 && demand.Unread(anchor, rows()) >= count &&
+        chunk.IsLarge(column, chunk.position())) {
+      continue;
+    }
+    TF_RETURN_IF_ERROR(chunk.Store(allocator, column, chunk.position() + early,
+                                   count - early, rows() + early, &stores_[i]));
+  }
+  return OkStatus();
+}
+
+Status OpenRun::CopyWindows(const Resources& resources, int64_t count,
+                            ElementBuilder& builder) {
+  windows_.resize(
+      std::min({count, builder.wanted(), ElementBuilder::kMaxWindowsPerAdd}));
+  const int64_t first = NextAnchor();
+  const int64_t shift = plan_.rule.shift;
+  const int64_t end = rows();
+  int64_t index = 0;
+  for (Window& window : windows_) window = {first + shift * index++, 0, end};
+
+  const Selection* selection = &plan_.selection;
+  Selection short_selection;
+  if (plan_.IsShort(windows_.front())) {
+    TF_RETURN_IF_ERROR(
+        plan_.ShortSelection(windows_.front(), &short_selection));
+    selection = &short_selection;
+  }
+  int64_t used;
+  const Status status =
+      builder.Add(resources, *selection, columns_, windows_, &used);
+  progress_.windows += used;
+  const int64_t anchor = NextAnchor();
+  for (size_t i = 0; i < stores_.size(); ++i) {
+    stores_[i].DropBelow(plan_.demands[i].FirstRow(anchor));
+  }
+  return status;
+}
+
+void OpenRun::Reopen() {
+  progress_ = RunProgress();
+  for (RowStore& store : stores_) store.Clear();
+}
+
+Status OpenRun::Save(StateWriter& writer) const {
+  TF_RETURN_IF_ERROR(writer.WriteInt(kRunRowsKey, progress_.rows));
+  TF_RETURN_IF_ERROR(writer.WriteInt(kRunWindowsKey, progress_.windows));
+  TF_RETURN_IF_ERROR(writer.WriteInt(kRunEndedKey, progress_.ended));
+  if (rows() > 0) TF_RETURN_IF_ERROR(scanner_.Save(writer));
+  for (size_t i = 0; i < stores_.size(); ++i) {
+    TF_RETURN_IF_ERROR(stores_[i].Save(ColumnName(i), rows(), writer));
+  }
+  return OkStatus();
+}
+
+Status OpenRun::Restore(const StateReader& reader) {
+  progress_ = RunProgress();
+  TF_RETURN_IF_ERROR(reader.ReadBool(kRunEndedKey, &progress_.ended));
+  TF_RETURN_IF_ERROR(
+      reader.ReadInt(kRunRowsKey, 0, kMaxRunRows, &progress_.rows));
+  TF_RETURN_IF_ERROR(
+      reader.ReadInt(kRunWindowsKey, 0, ready(), &progress_.windows));
+  if (rows() > 0)
+    TF_RETURN_IF_ERROR(scanner_.Restore(plan_.row_dtypes, reader));
+  for (size_t i = 0; i < stores_.size(); ++i) {
+    TF_RETURN_IF_ERROR(
+        stores_[i].Restore(ColumnName(i), plan_.selection.columns[i].dtype,
+                           plan_.demands[i], NextAnchor(), rows(), reader));
+  }
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,65 @@
+#ifndef TF_SLIDING_CC_KERNELS_STREAM_OPEN_RUN_H_
+#define TF_SLIDING_CC_KERNELS_STREAM_OPEN_RUN_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "cc/core/anchors.h"
+#include "cc/core/window.h"
+#include "cc/kernels/shared/checkpoint.h"
+#include "cc/kernels/shared/column_rows.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/element_builder.h"
+#include "cc/kernels/stream/input_chunk.h"
+#include "cc/kernels/stream/row_store.h"
+#include "cc/kernels/stream/run_scanner.h"
+#include "cc/kernels/stream/stream_plan.h"
+
+namespace tf_sliding {
+
+// One run, from its first row until its last window is handed on: the rows that
+// its windows still need, the rule for where it ends, and its saved state.
+// Not thread-safe.
+class OpenRun {
+ public:
+  explicit OpenRun(const StreamPlan& plan);
+  OpenRun(const OpenRun&) = delete;
+  OpenRun& operator=(const OpenRun&) = delete;
+
+  int64_t rows() const { return progress_.rows; }
+  bool ended() const { return progress_.ended; }
+  // The number of further windows that no later row can change.
+  int64_t ready() const { return progress_.Ready(plan_.rule); }
+
+  // Takes some rows of `chunk`, which has some, and ends if the next row does
+  // not continue the run. An error ends it too, and is due after its windows.
+  Status Extend(Allocator* allocator, InputChunk& chunk);
+  void End() { progress_.ended = true; }
+
+  // Adds up to `count` ready windows to `builder`, and lets go of their rows.
+  Status CopyWindows(const Resources& resources, int64_t count,
+                     ElementBuilder& builder);
+
+  // Becomes a new run with no rows, in the same memory.
+  void Reopen();
+
+  Status Save(StateWriter& writer) const;
+  Status Restore(const StateReader& reader);
+
+ private:
+  int64_t NextAnchor() const { return plan_.rule.Anchor(progress_.windows); }
+  Status StoreRows(Allocator* allocator, const InputChunk& chunk,
+                   int64_t count);
+
+  const StreamPlan& plan_;
+  RunProgress progress_;
+  RunScanner scanner_;
+  // For each column, the rows that the windows still to come may read.
+  std::vector<RowStore> stores_;
+  const std::vector<const ColumnRows*> columns_;  // Points into `stores_`.
+  std::vector<Window> windows_;                   // Kept only for its memory.
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_STREAM_OPEN_RUN_H_

@@ -1,0 +1,75 @@
+#include "cc/kernels/stream/random_access.h"
+
+#include <algorithm>
+#include <memory>
+#include <set>
+
+#include "cc/kernels/shared/element_builder.h"
+#include "cc/kernels/stream/input_chunk.h"
+
+namespace tf_sliding {
+namespace {
+
+std::set<int64_t> RowsRead(const Selection& selection,
+                           const std::vector<Window>& windows) {
+  std::set<int64_t> rows;
+  const auto add = [&](RowRange range) {
+    const int64_t distinct = range.stride == 0 ? 1 : range.count;
+    for (int64_t j = 0; j < distinct; ++j) {
+      rows.insert(range.first + j * range.stride);
+    }
+  };
+  for (const Window& window : windows) {
+    for (const Read& read : selection.reads) {
+      if (read.is_mask()) continue;
+      // The anchor gives padding its shape.
+      VisitRows(read.offsets, read.pad, window, add,
+                [&](int64_t) { rows.insert(window.anchor); });
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+Status GetStreamElement(tensorflow::OpKernelContext* ctx,
+                        const StreamPlan& plan,
+                        const tensorflow::data::DatasetBase& input,
+                        int64_t index, std::vector<Tensor>* element) {
+  tensorflow::data::CardinalityOptions options;
+  options.set_compute_level(
+      tensorflow::data::CardinalityOptions::CARDINALITY_COMPUTE_MODERATE);
+  const int64_t num_rows = input.Cardinality(options);
+  const int64_t first = index * plan.batching.size;
+  const int64_t count =
+      std::min(plan.batching.size, plan.rule.WindowsIn(num_rows) - first);
+  std::vector<Window> windows;
+  for (int64_t i = 0; i < count; ++i) {
+    windows.push_back({plan.rule.Anchor(first + i), 0, num_rows});
+  }
+  Selection selection = plan.selection;
+  if (plan.IsShort(windows.front())) {
+    TF_RETURN_IF_ERROR(plan.ShortSelection(windows.front(), &selection));
+  }
+
+  const Resources resources{ctx->get_allocator({})};
+  std::vector<RowStore> stores(selection.columns.size());
+  InputChunk chunk(plan);
+  std::vector<Tensor> components;
+  for (int64_t row : RowsRead(selection, windows)) {
+    TF_RETURN_IF_ERROR(input.Get(ctx, row, &components));
+    TF_RETURN_IF_ERROR(chunk.Reset(&components));
+    for (size_t i = 0; i < stores.size(); ++i) {
+      TF_RETURN_IF_ERROR(chunk.Store(resources.allocator, selection.columns[i],
+                                     0, 1, row, &stores[i]));
+    }
+  }
+  ElementBuilder builder(plan.batching, std::make_shared<BufferPool>(0));
+  builder.Expect(count, /*last=*/true);
+  int64_t used;
+  TF_RETURN_IF_ERROR(
+      builder.Add(resources, selection, AsColumns(stores), windows, &used));
+  return builder.Finish(resources, element);
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,156 @@
+#include "cc/kernels/stream/row_store.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cc/kernels/shared/values.h"
+
+namespace tf_sliding {
+namespace {
+
+// Up to this weight, copying rows once more costs less than visiting them one
+// by one for each window.
+constexpr int64_t kMaxPackedWeight = 4 << 10;
+// Few windows straddle two pages this large, and a page still fits the cache.
+constexpr int64_t kPageWeight = 128 << 10;
+
+std::string CountKey(const std::string& name) { return name + ".blocks"; }
+
+std::string FirstRowKey(const std::string& name, int64_t block) {
+  return absl::StrCat(name, ".first_row[", block, "]");
+}
+
+std::string RowsKey(const std::string& name, int64_t block) {
+  return absl::StrCat(name, ".rows[", block, "]");
+}
+
+}  // namespace
+
+bool RowStore::Packs(DataType dtype, int64_t weight) {
+  // What a variant keeps alive cannot be weighed, and a page outlives its rows.
+  return weight <= kMaxPackedWeight &&
+         (IsPlain(dtype) || dtype == tensorflow::DT_STRING);
+}
+
+void RowStore::Hold(int64_t first_row, const RowTensor& rows, int64_t begin,
+                    int64_t count) {
+  if (empty() || owners_.back().rows.row_shape() != rows.row_shape()) {
+    reshaped_at_ = first_row;
+  }
+  // Grow both first, so that running out of memory leaves them parallel.
+  if (blocks_.size() == blocks_.capacity()) {
+    owners_.reserve(2 * blocks_.size() + 1);
+    blocks_.reserve(2 * blocks_.size() + 1);
+  }
+  owners_.push_back({rows, begin});
+  blocks_.push_back({first_row, first_row + count, rows.row(begin)});
+  last_block_ends_page_ = false;
+}
+
+Status RowStore::Pack(Allocator* allocator, int64_t first_row, int64_t count,
+                      DataType dtype, const TensorShape& row_shape,
+                      int64_t weight, std::byte** room) {
+  if (count > page_.num_rows() - page_rows_used_ ||
+      page_weight_ + weight > kPageWeight || page_.row_shape() != row_shape) {
+    TF_RETURN_IF_ERROR(OpenPage(allocator, count, dtype, row_shape, weight));
+  }
+  if (last_block_ends_page_ && !empty() &&
+      blocks_.back().end_row == first_row) {
+    blocks_.back().end_row += count;
+  } else {
+    Hold(first_row, page_, page_rows_used_, count);
+    last_block_ends_page_ = true;
+  }
+  *room = page_.row(page_rows_used_);
+  page_rows_used_ += count;
+  page_weight_ += weight;
+  return OkStatus();
+}
+
+// Pages double while the shape stays, so memory follows the rows that arrive.
+Status RowStore::OpenPage(Allocator* allocator, int64_t count, DataType dtype,
+                          const TensorShape& row_shape, int64_t weight) {
+  const int64_t full = kPageWeight / std::max<int64_t>(weight / count, 1);
+  const int64_t grown =
+      page_.row_shape() == row_shape ? 2 * page_rows_used_ : 0;
+  TensorShape shape;
+  TF_RETURN_IF_ERROR(
+      JoinShape({std::max(count, std::min(grown, full))}, row_shape, &shape));
+  Tensor page;
+  TF_RETURN_IF_ERROR(Allocate(allocator, dtype, shape, &page));
+  TF_RETURN_IF_ERROR(page_.SetToChunk(std::move(page)));
+  page_rows_used_ = 0;
+  page_weight_ = 0;
+  last_block_ends_page_ = false;
+  return OkStatus();
+}
+
+void RowStore::DropBelow(int64_t row) {
+  while (!empty() && blocks_[first_block_].end_row <= row) {
+    owners_[first_block_++].rows.Release();
+  }
+  if (!empty() && blocks_[first_block_].first_row < row) {
+    Block& block = blocks_[first_block_];
+    Owner& owner = owners_[first_block_];
+    owner.begin += row - block.first_row;
+    block.first_row = row;
+    block.data = owner.rows.row(owner.begin);
+  }
+  // Moving the live half only now and then keeps the cost per block constant.
+  if (2 * first_block_ > blocks_.size()) {
+    blocks_.erase(blocks_.begin(), blocks_.begin() + first_block_);
+    owners_.erase(owners_.begin(), owners_.begin() + first_block_);
+    first_block_ = 0;
+  }
+}
+
+// A symbolic checkpoint is saved after every element and keeps its old keys.
+// Numbering the blocks from 0 each time bounds how many there are.
+Status RowStore::Save(const std::string& name, int64_t end_row,
+                      StateWriter& writer) const {
+  int64_t saved = 0;
+  for (size_t i = first_block_; i < blocks_.size(); ++i, ++saved) {
+    const Block& block = blocks_[i];
+    const int64_t count = std::min(block.end_row, end_row) - block.first_row;
+    if (count <= 0) break;
+    TF_RETURN_IF_ERROR(
+        writer.WriteInt(FirstRowKey(name, saved), block.first_row));
+    TF_RETURN_IF_ERROR(writer.WriteRows(RowsKey(name, saved), owners_[i].rows,
+                                        owners_[i].begin, count));
+  }
+  return writer.WriteInt(CountKey(name), saved);
+}
+
+Status RowStore::Restore(const std::string& name, DataType dtype,
+                         RowDemand demand, int64_t anchor, int64_t end_row,
+                         const StateReader& reader) {
+  Clear();
+  int64_t num_blocks;
+  TF_RETURN_IF_ERROR(reader.ReadInt(CountKey(name), 0, end_row, &num_blocks));
+  int64_t next_row = 0;
+  const auto check_gap_until = [&](int64_t row) {
+    const int64_t unread = demand.Unread(anchor, next_row);
+    return unread >= row - next_row
+               ? OkStatus()
+               : reader.Damaged(name, "lacks row ", next_row + unread);
+  };
+  for (int64_t i = 0; i < num_blocks; ++i) {
+    RowTensor rows;
+    TF_RETURN_IF_ERROR(reader.ReadRows(RowsKey(name, i), dtype, &rows));
+    int64_t first_row;
+    TF_RETURN_IF_ERROR(reader.ReadInt(FirstRowKey(name, i), next_row,
+                                      end_row - rows.num_rows(), &first_row));
+    TF_RETURN_IF_ERROR(check_gap_until(first_row));
+    Hold(first_row, rows, 0, rows.num_rows());
+    next_row = first_row + rows.num_rows();
+  }
+  return check_gap_until(end_row);
+}
+
+std::vector<const ColumnRows*> AsColumns(const std::vector<RowStore>& stores) {
+  std::vector<const ColumnRows*> columns;
+  for (const RowStore& store : stores) columns.push_back(&store);
+  return columns;
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,93 @@
+#ifndef TF_SLIDING_CC_KERNELS_STREAM_ROW_STORE_H_
+#define TF_SLIDING_CC_KERNELS_STREAM_ROW_STORE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cc/core/anchors.h"
+#include "cc/core/blocks.h"
+#include "cc/kernels/shared/checkpoint.h"
+#include "cc/kernels/shared/column_rows.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/row_tensor.h"
+
+namespace tf_sliding {
+
+// The rows of one column that windows still need, by their number in the run.
+//
+// Small rows are packed into pages, so that a window of them is one copy. Large
+// rows and chunks are held by reference, so that they are copied only into
+// windows. A stored row is never moved or written again, which lets a
+// checkpoint refer to it.
+class RowStore final : public ColumnRows {
+ public:
+  // Whether rows that keep `weight` bytes alive are packed rather than held.
+  static bool Packs(DataType dtype, int64_t weight);
+
+  // Holds `count` rows of `rows`, from `begin` on, as the rows from `first_row`
+  // on. Here and in `Pack`, row numbers must increase, and may have gaps.
+  void Hold(int64_t first_row, const RowTensor& rows, int64_t begin,
+            int64_t count);
+
+  // Makes room for `count` rows, which the caller must write at `*room`.
+  Status Pack(Allocator* allocator, int64_t first_row, int64_t count,
+              DataType dtype, const TensorShape& row_shape, int64_t weight,
+              std::byte** room);
+
+  void DropBelow(int64_t row);
+  void Clear() { DropBelow(INT64_MAX); }
+
+  BlockFinder blocks() const override {
+    return {blocks_.data() + first_block_, blocks_.data() + blocks_.size()};
+  }
+  const TensorShape& RowShape(const Block& block) const override {
+    return owners_[&block - blocks_.data()].rows.row_shape();
+  }
+  const TensorShape* CommonShape() const override {
+    if (empty() || blocks_[first_block_].first_row < reshaped_at_) {
+      return nullptr;
+    }
+    return &owners_.back().rows.row_shape();
+  }
+
+  // Saves the rows below `end_row`.
+  Status Save(const std::string& name, int64_t end_row,
+              StateWriter& writer) const;
+  // Refuses a state that lacks a row below `end_row` which `demand` asks for
+  // from `anchor` on.
+  Status Restore(const std::string& name, DataType dtype, RowDemand demand,
+                 int64_t anchor, int64_t end_row, const StateReader& reader);
+
+ private:
+  // A block's memory: its first row is row `begin` of `rows`.
+  struct Owner {
+    RowTensor rows;
+    int64_t begin;
+  };
+
+  bool empty() const { return first_block_ == blocks_.size(); }
+  Status OpenPage(Allocator* allocator, int64_t count, DataType dtype,
+                  const TensorShape& row_shape, int64_t weight);
+
+  // Parallel. Entries below `first_block_` are dropped, and own nothing.
+  std::vector<Block> blocks_;
+  std::vector<Owner> owners_;
+  size_t first_block_ = 0;
+  // The last row whose shape differed from that of the row stored before it.
+  int64_t reshaped_at_ = 0;
+
+  // The page being filled, which outlives runs.
+  RowTensor page_;
+  int64_t page_rows_used_ = 0;
+  int64_t page_weight_ = 0;
+  bool last_block_ends_page_ = false;
+};
+
+// The address of each store, for `Columns`.
+std::vector<const ColumnRows*> AsColumns(const std::vector<RowStore>& stores);
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_STREAM_ROW_STORE_H_

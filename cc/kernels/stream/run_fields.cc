@@ -1,0 +1,101 @@
+#include "cc/kernels/stream/run_fields.h"
+
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "cc/kernels/shared/op_call.h"
+#include "cc/kernels/shared/values.h"
+
+namespace tf_sliding {
+namespace {
+
+constexpr char kKeyComponents[] = "key_components";
+constexpr char kTimeComponent[] = "time_component";
+constexpr char kStartComponent[] = "start_component";
+constexpr char kMaxGap[] = "max_gap";
+
+Status CheckRole(absl::string_view name, int component,
+                 const DataTypeVector& row_dtypes, bool (*fits)(DataType)) {
+  TF_RETURN_IF_ERROR(CheckComponent(name, component, row_dtypes));
+  if (fits(row_dtypes[component])) return OkStatus();
+  return InvalidArgument(name, " cannot name component ", component,
+                         " of type ", DataTypeString(row_dtypes[component]),
+                         ".");
+}
+
+Status ParseMaxGap(tensorflow::OpKernelContext* ctx, MaxGap* max_gap) {
+  const Tensor* gap;
+  TF_RETURN_IF_ERROR(ctx->input(kMaxGap, &gap));
+  if (gap->dims() == 0) {
+    *max_gap = gap->dtype() == tensorflow::DT_INT64
+                   ? MaxGap::FromInteger(gap->unaligned_flat<int64_t>()(0))
+                   : MaxGap::FromReal(gap->unaligned_flat<double>()(0));
+    if (max_gap->real >= 0) return OkStatus();
+  }
+  return InvalidArgument(kMaxGap, " must be a scalar of at least 0, got ",
+                         gap->SummarizeValue(3), ".");
+}
+
+}  // namespace
+
+Status RunFields::Parse(tensorflow::OpKernelContext* ctx,
+                        const DataTypeVector& row_dtypes, RunFields* fields) {
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kKeyComponents, &fields->keys));
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kTimeComponent, &fields->time));
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kStartComponent, &fields->start));
+  TF_RETURN_IF_ERROR(ParseMaxGap(ctx, &fields->max_gap));
+  for (int key : fields->keys) {
+    TF_RETURN_IF_ERROR(CheckRole(
+        kKeyComponents, key, row_dtypes,
+        [](DataType t) { return IsPlain(t) || t == tensorflow::DT_STRING; }));
+  }
+  if (fields->time != kNone) {
+    TF_RETURN_IF_ERROR(
+        CheckRole(kTimeComponent, fields->time, row_dtypes, [](DataType t) {
+          return t != tensorflow::DT_BOOL && WithRealType(t, [](auto) {});
+        }));
+  }
+  if (fields->start != kNone) {
+    TF_RETURN_IF_ERROR(
+        CheckRole(kStartComponent, fields->start, row_dtypes,
+                  [](DataType t) { return t == tensorflow::DT_BOOL; }));
+  }
+  return OkStatus();
+}
+
+std::vector<int> RunFields::Components() const {
+  std::vector<int> components = keys;
+  if (time != kNone) components.push_back(time);
+  if (start != kNone) components.push_back(start);
+  return components;
+}
+
+bool RunFields::CanSplit() const {
+  return !keys.empty() || start != kNone ||
+         (time != kNone && !std::isinf(max_gap.real));
+}
+
+void RunFields::Describe(ArgumentList* arguments) const {
+  arguments->push_back(
+      absl::StrCat(kKeyComponents, "=[", absl::StrJoin(keys, ","), "]"));
+  arguments->push_back(absl::StrCat(kTimeComponent, "=", time));
+  arguments->push_back(absl::StrCat(kStartComponent, "=", start));
+  const bool whole = max_gap.real == static_cast<double>(max_gap.integer);
+  arguments->push_back(absl::StrCat(
+      kMaxGap, "=", whole ? Exactly(max_gap.integer) : Exactly(max_gap.real)));
+}
+
+Status RunFields::CheckShapes(absl::Span<const RowTensor> rows) const {
+  for (const auto& [name, component] :
+       {std::pair("time", time), std::pair("start", start)}) {
+    if (component != kNone && rows[component].row_size() != 1) {
+      return InvalidArgument("`", name,
+                             "` must be one value in each row, got shape ",
+                             rows[component].row_shape().DebugString(), ".");
+    }
+  }
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

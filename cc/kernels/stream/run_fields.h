@@ -1,0 +1,38 @@
+#ifndef TF_SLIDING_CC_KERNELS_STREAM_RUN_FIELDS_H_
+#define TF_SLIDING_CC_KERNELS_STREAM_RUN_FIELDS_H_
+
+#include <vector>
+
+#include "absl/types/span.h"
+#include "cc/core/boundaries.h"
+#include "cc/kernels/shared/checkpoint.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/row_tensor.h"
+#include "tensorflow/core/framework/op_kernel.h"
+
+namespace tf_sliding {
+
+// The components that say where runs start.
+struct RunFields {
+  static constexpr int kNone = -1;
+
+  static Status Parse(tensorflow::OpKernelContext* ctx,
+                      const DataTypeVector& row_dtypes, RunFields* fields);
+
+  bool empty() const { return keys.empty() && time == kNone && start == kNone; }
+  std::vector<int> Components() const;
+  // Whether a run can end before the input does. A time alone is only checked.
+  bool CanSplit() const;
+  // Refuses rows whose time or start is not one value.
+  Status CheckShapes(absl::Span<const RowTensor> rows) const;
+  void Describe(ArgumentList* arguments) const;
+
+  std::vector<int> keys;
+  int time = kNone;
+  int start = kNone;
+  MaxGap max_gap{};
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_STREAM_RUN_FIELDS_H_

@@ -1,0 +1,110 @@
+#include "cc/kernels/stream/run_scanner.h"
+
+#include <algorithm>
+#include <string>
+
+#include "cc/core/boundaries.h"
+#include "cc/kernels/shared/values.h"
+
+namespace tf_sliding {
+namespace {
+
+constexpr char kLastTimeKey[] = "run.last_time";
+
+std::string RunKeyKey(size_t index) {
+  return absl::StrCat("run.key[", index, "]");
+}
+
+}  // namespace
+
+void RunScanner::StartRun(absl::Span<const RowTensor> rows, int64_t index) {
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    keys_[i] = {rows[fields_.keys[i]], index};
+  }
+  if (fields_.time != RunFields::kNone) time_ = {rows[fields_.time], index};
+}
+
+int64_t RunScanner::Continue(absl::Span<const RowTensor> rows, int64_t begin,
+                             int64_t end, Status* fault) {
+  // The fields are scanned one after another. Looking ahead a little at first
+  // keeps one field from being scanned far past another's boundary, run by run.
+  for (int64_t ahead = 64; begin < end; ahead *= 2) {
+    const int64_t count = std::min(ahead, end - begin);
+    const int64_t continuing = CountContinuing(rows, begin, count, fault);
+    begin += continuing;
+    if (continuing < count) break;
+  }
+  return begin;
+}
+
+int64_t RunScanner::CountContinuing(absl::Span<const RowTensor> rows,
+                                    int64_t begin, int64_t count,
+                                    Status* fault) {
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    const Row& key = keys_[i];
+    const RowTensor& found = rows[fields_.keys[i]];
+    if (found.row_shape() != key.rows.row_shape()) return 0;
+    const auto compare_as = [&](auto zero) {
+      using T = decltype(zero);
+      count =
+          CountSameKey(key.rows.values<T>(key.index), found.values<T>(begin),
+                       count, found.row_bytes() / sizeof(T));
+    };
+    if (found.dtype() == tensorflow::DT_STRING) {
+      compare_as(tstring{});
+    } else if (!WithNumberType(found.dtype(), compare_as)) {
+      compare_as(std::byte{});
+    }
+  }
+  if (fields_.start != RunFields::kNone) {
+    count = CountNotStarting(rows[fields_.start].values<bool>(begin), count);
+  }
+  if (fields_.time == RunFields::kNone || count == 0) return count;
+
+  const RowTensor& found = rows[fields_.time];
+  WithRealType(found.dtype(), [&](auto zero) {
+    using T = decltype(zero);
+    const T* times = found.values<T>(begin);
+    const T previous = *time_.rows.values<T>(time_.index);
+    const int64_t in_step =
+        CountInStep(previous, times, count, fields_.max_gap);
+    const T latest = in_step > 0 ? times[in_step - 1] : previous;
+    if (in_step < count && !(times[in_step] > latest)) {
+      *fault = InvalidArgument(
+          "`time` must increase within a run, but ", Exactly(latest),
+          " is followed by ", Exactly(times[in_step]),
+          ". Sort the rows, or mark where a series begins with `key` or "
+          "`start`.");
+    }
+    count = in_step;
+  });
+  if (count > 0) time_ = {found, begin + count - 1};
+  return count;
+}
+
+Status RunScanner::Save(StateWriter& writer) const {
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    TF_RETURN_IF_ERROR(
+        writer.WriteRows(RunKeyKey(i), keys_[i].rows, keys_[i].index, 1));
+  }
+  if (fields_.time == RunFields::kNone) return OkStatus();
+  return writer.WriteRows(kLastTimeKey, time_.rows, time_.index, 1);
+}
+
+Status RunScanner::Restore(const DataTypeVector& row_dtypes,
+                           const StateReader& reader) {
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    keys_[i].index = 0;
+    TF_RETURN_IF_ERROR(reader.ReadRows(
+        RunKeyKey(i), row_dtypes[fields_.keys[i]], &keys_[i].rows));
+  }
+  if (fields_.time == RunFields::kNone) return OkStatus();
+  time_.index = 0;
+  TF_RETURN_IF_ERROR(
+      reader.ReadRows(kLastTimeKey, row_dtypes[fields_.time], &time_.rows));
+  return time_.rows.row_size() == 1
+             ? OkStatus()
+             : reader.Damaged(kLastTimeKey, "is not one value");
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,242 @@
+// `SlideDataset` as tf.data sees it: the op, its dataset and its iterator.
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cc/kernels/shared/buffer_pool.h"
+#include "cc/kernels/shared/checkpoint.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/op_call.h"
+#include "cc/kernels/stream/random_access.h"
+#include "cc/kernels/stream/stream_plan.h"
+#include "cc/kernels/stream/window_stream.h"
+#include "tensorflow/core/framework/dataset.h"
+
+namespace tf_sliding {
+namespace {
+
+namespace data = ::tensorflow::data;
+
+// Whether `input` is a source with nothing to tune. The autotuner would time
+// each of its rows, which costs more than windowing them. Left out of the
+// model, its time counts as ours, and the totals stay the same.
+bool IsPlainSource(const data::DatasetBase& input) {
+  const std::string& type = input.type_string();
+  return type == "TensorSliceDataset" || type == "RangeDataset";
+}
+
+class SlideDataset : public data::DatasetBase {
+ public:
+  SlideDataset(tensorflow::OpKernelContext* ctx, const DatasetBase* input,
+               OpCall call, StreamPlan plan)
+      : DatasetBase(data::DatasetContext(ctx)),
+        input_(input),
+        call_(std::move(call)),
+        plan_(std::move(plan)) {
+    input_->Ref();
+  }
+  ~SlideDataset() override { input_->Unref(); }
+
+  const DataTypeVector& output_dtypes() const override {
+    return call_.output_dtypes();
+  }
+  const std::vector<PartialTensorShape>& output_shapes() const override {
+    return call_.output_shapes();
+  }
+  std::string DebugString() const override { return "SlideDataset"; }
+
+  int64_t CardinalityInternal(data::CardinalityOptions options) const override {
+    return plan_.Cardinality(input_->Cardinality(options));
+  }
+
+  Status InputDatasets(std::vector<const DatasetBase*>* inputs) const override {
+    inputs->push_back(input_);
+    return OkStatus();
+  }
+  Status CheckExternalState() const override {
+    return input_->CheckExternalState();
+  }
+
+  // The default would deal the input's rows out to the workers. Chunks that are
+  // runs are no safer: they may have been batched from such rows.
+  Status MakeSplitProviders(
+      std::vector<std::unique_ptr<data::SplitProvider>>*) const override {
+    return FailedPrecondition(
+        "Sliding windows over a stream cannot be sharded dynamically: its rows "
+        "would be dealt out to the workers, and windows would join rows that "
+        "are not neighbours. Either slide inside `interleave` or `flat_map`, "
+        "so that whole files or series are dealt out, or use `from_table`.");
+  }
+
+  // `RandomIndexingCompatible` is left refusing: under an index mapper, a
+  // `take` or `repeat` upstream silently loses windows.
+  using DatasetBase::Get;
+  Status Get(tensorflow::OpKernelContext* ctx, int64_t index,
+             std::vector<Tensor>* element) const override {
+    if (plan_.input_elements != InputElements::kRows ||
+        !plan_.run_fields.empty()) {
+      return FailedPrecondition(
+          "Windows over chunks, or with `key`, `time` or `start`, can only be "
+          "read in order. `from_table` has random access to them.");
+    }
+    TF_RETURN_IF_ERROR(CheckRandomAccessCompatible(index));
+    element->clear();
+    return CatchOutOfMemory(
+        [&] { return GetStreamElement(ctx, plan_, *input_, index, element); });
+  }
+
+ protected:
+  Status AsGraphDefInternal(data::SerializationContext* ctx,
+                            DatasetGraphDefBuilder* builder,
+                            tensorflow::Node** output) const override {
+    tensorflow::Node* input;
+    TF_RETURN_IF_ERROR(builder->AddInputDataset(ctx, input_, &input));
+    return call_.AddToGraph(this, {input}, ctx, builder, output);
+  }
+
+  std::unique_ptr<data::IteratorBase> MakeIteratorInternal(
+      const std::string& prefix) const override;
+
+ private:
+  class Iterator;
+
+  const DatasetBase* const input_;
+  const OpCall call_;
+  const StreamPlan plan_;
+  mutable SharedPool pool_;
+  mutable std::atomic<bool> warned_of_short_runs_ = false;
+};
+
+class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
+ public:
+  explicit Iterator(const Params& params)
+      : DatasetIterator(params),
+        stream_(dataset()->plan_, dataset()->pool_.Get(output_dtypes().size()),
+                &dataset()->warned_of_short_runs_) {}
+
+  bool SymbolicCheckpointCompatible() const override { return true; }
+
+  Status Initialize(data::IteratorContext* ctx) override {
+    const std::lock_guard lock(mutex_);
+    const DatasetBase& input = *dataset()->input_;
+    if (!IsPlainSource(input)) {
+      return input.MakeIterator(ctx, this, prefix(), &input_);
+    }
+    data::IteratorContext::Params params(ctx);
+    params.model = nullptr;
+    data::IteratorContext unmodelled(std::move(params));
+    TF_RETURN_IF_ERROR(
+        input.MakeIterator(&unmodelled, this, prefix(), &input_));
+    ctx->MergeCheckpoint(unmodelled.checkpoint());
+    return OkStatus();
+  }
+
+ protected:
+  Status GetNextInternal(data::IteratorContext* ctx,
+                         std::vector<Tensor>* element,
+                         bool* end_of_sequence) override {
+    const std::lock_guard lock(mutex_);
+    element->clear();
+    const Status status = ctx->symbolic_checkpoint()
+                              ? NextWithInputState(ctx, element)
+                              : stream_.Next(ctx, input_.get(), element);
+    if (stream_.input_ended()) input_.reset();
+    *end_of_sequence = status.ok() && element->empty();
+    return status;
+  }
+
+  // Skipping moves the input's symbolic checkpoint on, so ours must follow.
+  Status SkipInternal(data::IteratorContext* ctx, int count,
+                      bool* end_of_sequence, int* skipped) override {
+    const Status status =
+        DatasetIterator::SkipInternal(ctx, count, end_of_sequence, skipped);
+    ctx->SaveCheckpoint(this);
+    return status;
+  }
+
+  std::shared_ptr<data::model::Node> CreateNode(
+      data::IteratorContext*, data::model::Node::Args args) const override {
+    if (IsPlainSource(*dataset()->input_)) {
+      return data::model::MakeSourceNode(std::move(args));
+    }
+    const StreamPlan& plan = dataset()->plan_;
+    if (plan.input_elements != InputElements::kRows ||
+        plan.run_fields.CanSplit()) {
+      return data::model::MakeUnknownRatioNode(std::move(args));
+    }
+    return data::model::MakeKnownRatioNode(
+        std::move(args),
+        static_cast<double>(plan.rule.shift) * plan.batching.size);
+  }
+
+  Status SaveInternal(data::SerializationContext* ctx,
+                      data::IteratorStateWriter* writer) override {
+    const std::lock_guard lock(mutex_);
+    StateWriter state(writer, prefix());
+    TF_RETURN_IF_ERROR(stream_.Save(state));
+    return input_ ? SaveInput(ctx, writer, input_) : OkStatus();
+  }
+
+  Status RestoreInternal(data::IteratorContext* ctx,
+                         data::IteratorStateReader* reader) override {
+    const std::lock_guard lock(mutex_);
+    TF_RETURN_IF_ERROR(stream_.Restore(StateReader(reader, prefix())));
+    if (stream_.input_ended()) input_.reset();
+    return input_ ? RestoreInput(ctx, reader, input_) : OkStatus();
+  }
+
+ private:
+  // TensorFlow forgets the symbolic state of a call that fails, here or further
+  // down. The next call may pull no row, and would then pair our new state with
+  // the input's old one. So each call reports the input's state in full.
+  Status NextWithInputState(data::IteratorContext* ctx,
+                            std::vector<Tensor>* element)
+      TF_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    data::IteratorContext input_ctx(*ctx);
+    const Status status = stream_.Next(&input_ctx, input_.get(), element);
+    if (!input_state_) input_state_.emplace(ctx->id_registry());
+    input_state_->Merge(input_ctx.checkpoint());
+    ctx->MergeCheckpoint(&*input_state_);
+    return status;
+  }
+
+  std::mutex mutex_;
+  std::optional<data::MemoryCheckpoint> input_state_ TF_GUARDED_BY(mutex_);
+  WindowStream stream_ TF_GUARDED_BY(mutex_);
+  // Null once the input has ended.
+  std::unique_ptr<data::IteratorBase> input_ TF_GUARDED_BY(mutex_);
+};
+
+std::unique_ptr<data::IteratorBase> SlideDataset::MakeIteratorInternal(
+    const std::string& prefix) const {
+  return std::make_unique<Iterator>(Iterator::Params{this, prefix + "::Slide"});
+}
+
+class SlideDatasetOp : public data::UnaryDatasetOpKernel {
+ public:
+  explicit SlideDatasetOp(tensorflow::OpKernelConstruction* ctx)
+      : UnaryDatasetOpKernel(ctx) {}
+
+ protected:
+  using UnaryDatasetOpKernel::MakeDataset;
+  void MakeDataset(tensorflow::OpKernelContext* ctx, data::DatasetBase* input,
+                   data::DatasetBase** output) override {
+    OpCall call;
+    OP_REQUIRES_OK(ctx, OpCall::Record(ctx, "input_dataset", &call));
+    StreamPlan plan;
+    OP_REQUIRES_OK(ctx,
+                   StreamPlan::Parse(ctx, call, input->output_dtypes(), &plan));
+    *output = new SlideDataset(ctx, input, std::move(call), std::move(plan));
+  }
+};
+
+REGISTER_KERNEL_BUILDER(Name("SlideDataset").Device(tensorflow::DEVICE_CPU),
+                        SlideDatasetOp);
+
+}  // namespace
+}  // namespace tf_sliding

@@ -1,0 +1,141 @@
+#include "cc/kernels/stream/stream_plan.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "tensorflow/core/framework/dataset.h"
+
+namespace tf_sliding {
+namespace {
+
+using ::tensorflow::data::kInfiniteCardinality;
+using ::tensorflow::data::kUnknownCardinality;
+
+constexpr char kWindowSize[] = "window_size";
+constexpr char kWindowShift[] = "window_shift";
+constexpr char kWindowStride[] = "window_stride";
+constexpr char kNumReads[] = "num_reads";
+constexpr char kInputElements[] = "input_elements";
+constexpr char kChunkRows[] = "chunk_rows";
+constexpr char kDropRemainder[] = "drop_remainder";
+
+Status ParsePositive(tensorflow::OpKernelContext* ctx, absl::string_view name,
+                     int64_t* value) {
+  TF_RETURN_IF_ERROR(tensorflow::data::ParseScalarArgument(ctx, name, value));
+  if (*value > 0) return OkStatus();
+  return InvalidArgument(name, " must be greater than zero, got ", *value, ".");
+}
+
+// Sets the selection and the anchor rule.
+Status ParseWindow(tensorflow::OpKernelContext* ctx, const OpCall& call,
+                   StreamPlan* plan) {
+  int64_t size, shift, stride, num_reads;
+  TF_RETURN_IF_ERROR(ParsePositive(ctx, kWindowSize, &size));
+  TF_RETURN_IF_ERROR(ParsePositive(ctx, kWindowShift, &shift));
+  TF_RETURN_IF_ERROR(ParsePositive(ctx, kWindowStride, &stride));
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kNumReads, &num_reads));
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kDropRemainder, &plan->drop_remainder));
+  if (!plan->drop_remainder && (num_reads > 0 || plan->batching.adds_axis)) {
+    return InvalidArgument(kDropRemainder,
+                           " must be true with reads or with batches.");
+  }
+  if (num_reads == 0) {
+    TF_RETURN_IF_ERROR(
+        Selection::Plain(plan->row_dtypes, size, stride, &plan->selection));
+  } else if (size == 1 && stride == 1) {
+    TF_RETURN_IF_ERROR(Selection::Parse(
+        ctx, plan->row_dtypes, call.output_dtypes(), &plan->selection));
+  } else {
+    return InvalidArgument(kWindowSize, " and ", kWindowStride,
+                           " must be 1 with reads, got ", size, " and ", stride,
+                           ".");
+  }
+  plan->rule = plan->selection.Anchors(shift);
+  if (!plan->drop_remainder) plan->rule.required = Reach();
+  return plan->selection.CheckOutputs(call.output_dtypes(),
+                                      call.output_shapes());
+}
+
+void Derive(StreamPlan* plan) {
+  const std::vector<int> run_components = plan->run_fields.Components();
+  std::set<int> used(run_components.begin(), run_components.end());
+  for (const Column& column : plan->selection.columns) {
+    used.insert(column.components.begin(), column.components.end());
+    plan->demands.push_back(
+        plan->selection.Demand(plan->demands.size(), plan->rule.shift));
+  }
+  // Masks alone read nothing, but a chunk must still say how many rows it has.
+  if (used.empty()) used.insert(0);
+  plan->used_components.assign(used.begin(), used.end());
+  plan->collects_batch =
+      std::all_of(plan->selection.reads.begin(), plan->selection.reads.end(),
+                  [&](const Read& read) {
+                    return plan->rule.shift <= read.offsets.size();
+                  });
+}
+
+}  // namespace
+
+Status StreamPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
+                         const DataTypeVector& row_dtypes, StreamPlan* plan) {
+  plan->row_dtypes = row_dtypes;
+  std::string elements;
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kInputElements, &elements));
+  if (elements != "rows") {
+    plan->input_elements =
+        elements == "runs" ? InputElements::kRuns : InputElements::kChunks;
+    TF_RETURN_IF_ERROR(GetAttr(ctx, kChunkRows, &plan->chunk_rows));
+  }
+  if (plan->chunk_rows < kUnknownRows || plan->chunk_rows > kMaxRunRows) {
+    return InvalidArgument(kChunkRows, " is out of range: ", plan->chunk_rows,
+                           ".");
+  }
+  TF_RETURN_IF_ERROR(Batching::Parse(ctx, &plan->batching));
+  TF_RETURN_IF_ERROR(RunFields::Parse(ctx, row_dtypes, &plan->run_fields));
+  TF_RETURN_IF_ERROR(ParseWindow(ctx, call, plan));
+  Derive(plan);
+
+  ArgumentList arguments = {
+      absl::StrCat(kWindowShift, "=", plan->rule.shift),
+      absl::StrCat(kInputElements, "=", elements),
+      absl::StrCat(kDropRemainder, "=", int{plan->drop_remainder})};
+  plan->batching.Describe(&arguments);
+  plan->run_fields.Describe(&arguments);
+  plan->selection.Describe(&arguments);
+  plan->arguments = EncodeArguments(arguments);
+  return OkStatus();
+}
+
+int64_t StreamPlan::Cardinality(int64_t elements) const {
+  const int64_t rows_each =
+      input_elements == InputElements::kRows ? 1 : chunk_rows;
+  if (elements == 0 || rows_each == 0) return 0;
+  if (rows_each == kUnknownRows) return kUnknownCardinality;
+  const bool runs = input_elements == InputElements::kRuns;
+  if (runs && rule.WindowsIn(rows_each) == 0) return 0;
+  if (elements == kUnknownCardinality) return kUnknownCardinality;
+
+  // With every offset padded, even a run of one row has a window.
+  const bool no_run_is_too_short = rule.required.span() == 1;
+  if (elements == kInfiniteCardinality) {
+    return no_run_is_too_short || !run_fields.CanSplit() ? kInfiniteCardinality
+                                                         : kUnknownCardinality;
+  }
+  if (elements > kMaxRunRows / rows_each) return kUnknownCardinality;
+  const int64_t windows = runs ? elements * rule.WindowsIn(rows_each)
+                               : rule.WindowsIn(elements * rows_each);
+  const bool boundaries_matter = run_fields.CanSplit() && windows > 0 &&
+                                 !(no_run_is_too_short && rule.shift == 1);
+  return boundaries_matter ? kUnknownCardinality : batching.Count(windows);
+}
+
+Status StreamPlan::ShortSelection(const Window& window,
+                                  Selection* short_selection) const {
+  const int64_t stride =
+      selection.reads.front().offsets.ranges().front().stride;
+  const int64_t size = (window.run_end - window.anchor - 1) / stride + 1;
+  return Selection::Plain(row_dtypes, size, stride, short_selection);
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,56 @@
+#ifndef TF_SLIDING_CC_KERNELS_STREAM_STREAM_PLAN_H_
+#define TF_SLIDING_CC_KERNELS_STREAM_STREAM_PLAN_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "cc/core/anchors.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/op_call.h"
+#include "cc/kernels/shared/selection.h"
+#include "cc/kernels/stream/run_fields.h"
+#include "tensorflow/core/framework/op_kernel.h"
+
+namespace tf_sliding {
+
+enum class InputElements { kRows, kChunks, kRuns };
+
+// The arguments of `SlideDataset`, checked, and what follows from them.
+struct StreamPlan {
+  static constexpr int64_t kUnknownRows = -1;
+
+  static Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
+                      const DataTypeVector& row_dtypes, StreamPlan* plan);
+
+  // The number of elements for an input of `input_elements`. Either may be
+  // TensorFlow's value for infinite or unknown.
+  int64_t Cardinality(int64_t input_elements) const;
+
+  // Under `drop_remainder=false`, whether `window` lacks rows, and then the
+  // selection of those that it has.
+  bool IsShort(const Window& window) const {
+    return !drop_remainder &&
+           window.anchor + rule.full.highest >= window.run_end;
+  }
+  Status ShortSelection(const Window& window, Selection* selection) const;
+
+  DataTypeVector row_dtypes;
+  InputElements input_elements = InputElements::kRows;
+  int64_t chunk_rows = kUnknownRows;
+  RunFields run_fields;
+  Selection selection;
+  Batching batching;
+  bool drop_remainder = true;
+
+  AnchorRule rule;
+  std::vector<RowDemand> demands;    // For each column.
+  std::vector<int> used_components;  // In order, each once.
+  // Whether a batch's rows take no more memory than the batch. Then they are
+  // collected first and copied in one go.
+  bool collects_batch = false;
+  Tensor arguments;  // From `EncodeArguments`.
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_STREAM_STREAM_PLAN_H_

@@ -1,0 +1,28 @@
+#ifndef TF_SLIDING_CC_KERNELS_TABLE_INT_VECTOR_H_
+#define TF_SLIDING_CC_KERNELS_TABLE_INT_VECTOR_H_
+
+#include <cstdint>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "cc/kernels/shared/common.h"
+#include "tensorflow/core/framework/op_kernel.h"
+
+namespace tf_sliding {
+
+// An op's input that is a vector of int64, held by reference.
+class IntVector {
+ public:
+  static Status Parse(tensorflow::OpKernelContext* ctx, absl::string_view name,
+                      IntVector* vector);
+
+  absl::Span<const int64_t> values() const { return values_; }
+
+ private:
+  Tensor tensor_;
+  absl::Span<const int64_t> values_;  // Points into `tensor_`.
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_TABLE_INT_VECTOR_H_

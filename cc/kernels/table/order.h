@@ -1,0 +1,29 @@
+#ifndef TF_SLIDING_CC_KERNELS_TABLE_ORDER_H_
+#define TF_SLIDING_CC_KERNELS_TABLE_ORDER_H_
+
+#include <cstdint>
+
+#include "absl/types/span.h"
+#include "cc/kernels/shared/checkpoint.h"
+
+namespace tf_sliding {
+
+// The order in which an epoch visits a table's windows. It is a function of the
+// epoch and the position, so a position is all there is to save. Immutable.
+class EpochOrder {
+ public:
+  virtual ~EpochOrder() = default;
+
+  // The number of positions in an epoch.
+  virtual int64_t size() const = 0;
+
+  // Replaces each position in `[0, size())` by the number of the anchor that
+  // `epoch` visits there.
+  virtual void Apply(int64_t epoch, absl::Span<int64_t> positions) const = 0;
+
+  virtual void Describe(ArgumentList* arguments) const = 0;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_TABLE_ORDER_H_

@@ -1,0 +1,32 @@
+#ifndef TF_SLIDING_CC_KERNELS_TABLE_RUNS_H_
+#define TF_SLIDING_CC_KERNELS_TABLE_RUNS_H_
+
+#include <cstdint>
+
+#include "absl/types/span.h"
+#include "cc/core/window.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/table/int_vector.h"
+#include "tensorflow/core/framework/op_kernel.h"
+
+namespace tf_sliding {
+
+// The runs of a table. They are not empty, and together hold every row.
+class TableRuns {
+ public:
+  static Status Parse(tensorflow::OpKernelContext* ctx, TableRuns* runs);
+
+  // For each run, the row after its last.
+  absl::Span<const int64_t> ends() const { return ends_.values(); }
+  int64_t num_rows() const { return ends().empty() ? 0 : ends().back(); }
+
+  // Sets the run of each window to the one that holds its anchor.
+  void Enclose(absl::Span<Window> windows) const;
+
+ private:
+  IntVector ends_;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_TABLE_RUNS_H_

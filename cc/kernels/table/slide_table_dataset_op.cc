@@ -1,0 +1,241 @@
+// `SlideTableDataset` as tf.data sees it: the op, its dataset and its iterator.
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cc/core/epochs.h"
+#include "cc/kernels/shared/buffer_pool.h"
+#include "cc/kernels/shared/checkpoint.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/op_call.h"
+#include "cc/kernels/table/epoch_cursor.h"
+#include "cc/kernels/table/splits.h"
+#include "cc/kernels/table/table_plan.h"
+#include "cc/kernels/table/table_reader.h"
+#include "tensorflow/core/framework/dataset.h"
+
+namespace tf_sliding {
+namespace {
+
+namespace data = ::tensorflow::data;
+
+constexpr char kTableOpName[] = "SlideTableDataset";
+constexpr char kEpochSource[] = "epoch_source";
+
+class SlideTableDataset : public data::DatasetBase {
+ public:
+  SlideTableDataset(tensorflow::OpKernelContext* ctx, OpCall call,
+                    TablePlan plan, std::shared_ptr<EpochCounter> epochs)
+      : DatasetBase(data::DatasetContext(ctx)),
+        call_(std::move(call)),
+        plan_(std::move(plan)),
+        epochs_(std::move(epochs)) {}
+
+  const std::shared_ptr<EpochCounter>& epochs() const { return epochs_; }
+
+  const DataTypeVector& output_dtypes() const override {
+    return call_.output_dtypes();
+  }
+  const std::vector<PartialTensorShape>& output_shapes() const override {
+    return call_.output_shapes();
+  }
+  std::string DebugString() const override { return kTableOpName; }
+
+  int64_t CardinalityInternal(data::CardinalityOptions) const override {
+    return plan_.batching.Count(plan_.order->size());
+  }
+
+  Status InputDatasets(std::vector<const DatasetBase*>*) const override {
+    return OkStatus();
+  }
+  Status CheckExternalState() const override { return OkStatus(); }
+
+  Status MakeSplitProviders(std::vector<std::unique_ptr<data::SplitProvider>>*
+                                providers) const override {
+    providers->push_back(std::make_unique<TableSplitProvider>(
+        plan_.order->size(), plan_.batching.size));
+    return OkStatus();
+  }
+
+  using DatasetBase::Get;
+  Status Get(tensorflow::OpKernelContext* ctx, int64_t index,
+             std::vector<Tensor>* element) const override {
+    TF_RETURN_IF_ERROR(CheckRandomAccessCompatible(index));
+    element->clear();
+    Split rest{/*epoch=*/0, index * plan_.batching.size, plan_.order->size()};
+    return TableReader(plan_, std::make_shared<BufferPool>(0))
+        .Read({ctx->get_allocator({})}, rest.TakeFront(plan_.batching.size),
+              element);
+  }
+
+ protected:
+  Status AsGraphDefInternal(data::SerializationContext* ctx,
+                            DatasetGraphDefBuilder* builder,
+                            tensorflow::Node** output) const override {
+    std::vector<tensorflow::Node*> epoch_source;
+    if (ctx->is_graph_rewrite()) {
+      // Each pipeline is rewritten before it runs. Its copy of this dataset
+      // must go on counting our epochs, or `ds.take(n)` would never reshuffle.
+      Tensor self(tensorflow::DT_VARIANT, {});
+      Ref();
+      TF_RETURN_IF_ERROR(data::StoreDatasetInVariantTensor(
+          const_cast<SlideTableDataset*>(this), &self));
+      TF_RETURN_IF_ERROR(
+          AddFedInput(self, ctx, builder, &epoch_source.emplace_back()));
+    } else if (const int64_t bytes = call_.TotalBytes();
+               bytes > kMaxStoredBytes) {
+      return InvalidArgument("This table takes ", bytes,
+                             " bytes, and a graph is limited to 2 GiB. "
+                             "It can be read in this process, but neither "
+                             "saved nor sent to another.");
+    }
+    return call_.AddToGraph(this, epoch_source, ctx, builder, output);
+  }
+
+  std::unique_ptr<data::IteratorBase> MakeIteratorInternal(
+      const std::string& prefix) const override;
+
+ private:
+  class Iterator;
+
+  // Worked out at the first checkpoint, as most tables never see one.
+  const Tensor& arguments() const {
+    std::call_once(described_,
+                   [this] { arguments_ = EncodeArguments(plan_.Describe()); });
+    return arguments_;
+  }
+
+  const OpCall call_;
+  const TablePlan plan_;
+  const std::shared_ptr<EpochCounter> epochs_;
+  mutable SharedPool pool_;
+  mutable std::once_flag described_;
+  mutable Tensor arguments_;
+};
+
+class SlideTableDataset::Iterator
+    : public data::DatasetIterator<SlideTableDataset> {
+ public:
+  explicit Iterator(const Params& params)
+      : DatasetIterator(params),
+        cursor_(dataset()->plan_.order->size(), dataset()->plan_.batching,
+                *dataset()->epochs_),
+        reader_(dataset()->plan_,
+                dataset()->pool_.Get(output_dtypes().size())) {}
+
+  bool SymbolicCheckpointCompatible() const override { return true; }
+
+  Status Initialize(data::IteratorContext* ctx) override {
+    const std::lock_guard lock(mutex_);
+    return cursor_.Start(ctx);
+  }
+
+ protected:
+  Status GetNextInternal(data::IteratorContext* ctx,
+                         std::vector<Tensor>* element,
+                         bool* end_of_sequence) override {
+    const std::lock_guard lock(mutex_);
+    element->clear();
+    Split claimed;
+    TF_RETURN_IF_ERROR(cursor_.Claim(&claimed, end_of_sequence));
+    if (*end_of_sequence) return OkStatus();
+    return reader_.Read(
+        {ctx->allocator({}), ctx->runner(), ctx->runner_threadpool_size()},
+        claimed, element);
+  }
+
+  // Copies nothing, so that a worker's `shard` pays only for its own batches.
+  Status SkipInternal(data::IteratorContext* ctx, int count,
+                      bool* end_of_sequence, int* skipped) override {
+    {
+      const std::lock_guard lock(mutex_);
+      *end_of_sequence = false;
+      for (*skipped = 0; *skipped < count; ++*skipped) {
+        Split claimed;
+        TF_RETURN_IF_ERROR(cursor_.Claim(&claimed, end_of_sequence));
+        if (*end_of_sequence) break;
+      }
+    }
+    ctx->SaveCheckpoint(this);
+    return OkStatus();
+  }
+
+  std::shared_ptr<data::model::Node> CreateNode(
+      data::IteratorContext*, data::model::Node::Args args) const override {
+    return data::model::MakeSourceNode(std::move(args));
+  }
+
+  Status SaveInternal(data::SerializationContext*,
+                      data::IteratorStateWriter* writer) override {
+    const std::lock_guard lock(mutex_);
+    StateWriter state(writer, prefix());
+    TF_RETURN_IF_ERROR(state.WriteHeader(dataset()->arguments()));
+    return cursor_.Save(state);
+  }
+
+  Status RestoreInternal(data::IteratorContext*,
+                         data::IteratorStateReader* reader) override {
+    const std::lock_guard lock(mutex_);
+    const StateReader state(reader, prefix());
+    TF_RETURN_IF_ERROR(state.CheckHeader(dataset()->arguments()));
+    return cursor_.Restore(state);
+  }
+
+ private:
+  std::mutex mutex_;
+  EpochCursor cursor_ TF_GUARDED_BY(mutex_);
+  TableReader reader_ TF_GUARDED_BY(mutex_);
+};
+
+std::unique_ptr<data::IteratorBase> SlideTableDataset::MakeIteratorInternal(
+    const std::string& prefix) const {
+  return std::make_unique<Iterator>(
+      Iterator::Params{this, prefix + "::SlideTable"});
+}
+
+Status FindEpochCounter(tensorflow::OpKernelContext* ctx,
+                        std::shared_ptr<EpochCounter>* epochs) {
+  tensorflow::OpInputList sources;
+  TF_RETURN_IF_ERROR(ctx->input_list(kEpochSource, &sources));
+  if (sources.size() == 0) {
+    *epochs = std::make_shared<EpochCounter>();
+    return OkStatus();
+  }
+  data::DatasetBase* source;
+  TF_RETURN_IF_ERROR(data::GetDatasetFromVariantTensor(sources[0], &source));
+  if (sources.size() > 1 || source->type_string() != kTableOpName) {
+    return InvalidArgument(kEpochSource, " must be one ", kTableOpName,
+                           ", got ", sources.size(), " of type ",
+                           source->type_string(), ".");
+  }
+  *epochs = static_cast<SlideTableDataset*>(source)->epochs();
+  return OkStatus();
+}
+
+class SlideTableDatasetOp : public data::DatasetOpKernel {
+ public:
+  explicit SlideTableDatasetOp(tensorflow::OpKernelConstruction* ctx)
+      : DatasetOpKernel(ctx) {}
+
+ protected:
+  void MakeDataset(tensorflow::OpKernelContext* ctx,
+                   data::DatasetBase** output) override {
+    OpCall call;
+    OP_REQUIRES_OK(ctx, OpCall::Record(ctx, kEpochSource, &call));
+    TablePlan plan;
+    OP_REQUIRES_OK(ctx, TablePlan::Parse(ctx, call, &plan));
+    std::shared_ptr<EpochCounter> epochs;
+    OP_REQUIRES_OK(ctx, FindEpochCounter(ctx, &epochs));
+    *output = new SlideTableDataset(ctx, std::move(call), std::move(plan),
+                                    std::move(epochs));
+  }
+};
+
+REGISTER_KERNEL_BUILDER(Name(kTableOpName).Device(tensorflow::DEVICE_CPU),
+                        SlideTableDatasetOp);
+
+}  // namespace
+}  // namespace tf_sliding

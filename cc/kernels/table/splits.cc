@@ -1,0 +1,78 @@
+#include "cc/kernels/table/splits.h"
+
+#include <algorithm>
+
+namespace tf_sliding {
+namespace {
+
+constexpr char kRemainingKey[] = "remaining_split";
+
+// Each split is a round trip to the dispatcher, so it should be large; but a
+// small table should still reach every worker.
+int64_t WindowsPerSplit(int64_t num_windows, int64_t batch_size) {
+  constexpr int64_t kMinSplits = 256;
+  constexpr int64_t kMaxWindows = 4096;
+  const int64_t windows = std::min(num_windows / kMinSplits, kMaxWindows);
+  return std::max<int64_t>(windows / batch_size, 1) * batch_size;
+}
+
+}  // namespace
+
+Status Split::Decode(const Tensor& encoded, int64_t num_windows, Split* split) {
+  if (encoded.dtype() == tensorflow::DT_INT64 && encoded.NumElements() == 3) {
+    const auto values = encoded.unaligned_flat<int64_t>();
+    *split = {values(0), values(1), values(2)};
+    if (split->epoch >= 0 && split->epoch <= kMaxEpoch && split->begin >= 0 &&
+        split->begin <= split->end && split->end <= num_windows) {
+      return OkStatus();
+    }
+  }
+  return DataLoss("The split ", encoded.DebugString(),
+                  " does not fit a table of ", num_windows, " windows.");
+}
+
+Tensor Split::Encode() const {
+  Tensor encoded(tensorflow::DT_INT64, {3});
+  encoded.vec<int64_t>().setValues({epoch, begin, end});
+  return encoded;
+}
+
+TableSplitProvider::TableSplitProvider(int64_t num_windows, int64_t batch_size)
+    : num_windows_(num_windows),
+      split_windows_(WindowsPerSplit(num_windows, batch_size)),
+      remaining_{0, 0, num_windows} {}
+
+Status TableSplitProvider::GetNext(Tensor* split, bool* end_of_splits) {
+  const std::lock_guard lock(mutex_);
+  *end_of_splits = remaining_.size() == 0;
+  if (!*end_of_splits) *split = remaining_.TakeFront(split_windows_).Encode();
+  return OkStatus();
+}
+
+Status TableSplitProvider::Reset() {
+  const std::lock_guard lock(mutex_);
+  remaining_ = {remaining_.epoch + 1, 0, num_windows_};
+  return OkStatus();
+}
+
+Status TableSplitProvider::Save(
+    std::function<std::string(std::string)> full_name,
+    tensorflow::data::IteratorStateWriter* writer) {
+  const std::lock_guard lock(mutex_);
+  return writer->WriteTensor(full_name(kRemainingKey), remaining_.Encode());
+}
+
+Status TableSplitProvider::Restore(
+    std::function<std::string(std::string)> full_name,
+    tensorflow::data::IteratorStateReader* reader) {
+  const std::lock_guard lock(mutex_);
+  Tensor encoded;
+  TF_RETURN_IF_ERROR(reader->ReadTensor(full_name(kRemainingKey), &encoded));
+  return Split::Decode(encoded, num_windows_, &remaining_);
+}
+
+int64_t TableSplitProvider::Cardinality() const {
+  return num_windows_ == 0 ? 0 : (num_windows_ - 1) / split_windows_ + 1;
+}
+
+}  // namespace tf_sliding

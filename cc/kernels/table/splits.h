@@ -1,0 +1,62 @@
+#ifndef TF_SLIDING_CC_KERNELS_TABLE_SPLITS_H_
+#define TF_SLIDING_CC_KERNELS_TABLE_SPLITS_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <string>
+
+#include "cc/kernels/shared/common.h"
+#include "tensorflow/core/framework/dataset.h"
+
+namespace tf_sliding {
+
+// The windows that `epoch` visits at the positions `[begin, end)`.
+struct Split {
+  // Far beyond any real count, and safe to add to.
+  static constexpr int64_t kMaxEpoch = int64_t{1} << 62;
+
+  static Status Decode(const Tensor& encoded, int64_t num_windows,
+                       Split* split);
+  Tensor Encode() const;
+
+  int64_t size() const { return end - begin; }
+  // Removes the first `count` positions, or all that there are.
+  Split TakeFront(int64_t count) {
+    const Split front{epoch, begin, begin + std::min(count, size())};
+    begin = front.end;
+    return front;
+  }
+
+  int64_t epoch = 0;
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+// Deals a table's windows out to the workers of the tf.data service. A split is
+// whole batches, and names its epoch, so workers that joined late agree on the
+// order.
+class TableSplitProvider : public tensorflow::data::SplitProvider {
+ public:
+  TableSplitProvider(int64_t num_windows, int64_t batch_size);
+
+  Status GetNext(Tensor* split, bool* end_of_splits) override;
+  // Called for each repetition, so it starts the next epoch.
+  Status Reset() override;
+  Status Save(std::function<std::string(std::string)> full_name,
+              tensorflow::data::IteratorStateWriter* writer) override;
+  Status Restore(std::function<std::string(std::string)> full_name,
+                 tensorflow::data::IteratorStateReader* reader) override;
+  int64_t Cardinality() const override;
+
+ private:
+  const int64_t num_windows_;
+  const int64_t split_windows_;
+  std::mutex mutex_;
+  Split remaining_ TF_GUARDED_BY(mutex_);
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_TABLE_SPLITS_H_

@@ -1,0 +1,38 @@
+#ifndef TF_SLIDING_CC_KERNELS_TABLE_TABLE_PLAN_H_
+#define TF_SLIDING_CC_KERNELS_TABLE_TABLE_PLAN_H_
+
+#include <memory>
+
+#include "cc/kernels/shared/checkpoint.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/op_call.h"
+#include "cc/kernels/shared/selection.h"
+#include "cc/kernels/table/anchors.h"
+#include "cc/kernels/table/order.h"
+#include "cc/kernels/table/rows.h"
+#include "cc/kernels/table/runs.h"
+#include "tensorflow/core/framework/op_kernel.h"
+
+namespace tf_sliding {
+
+// The arguments of `SlideTableDataset`, checked. `Parse` is the one place that
+// knows which kinds of rows, anchors and order there are.
+struct TablePlan {
+  static Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
+                      TablePlan* plan);
+
+  // For `EncodeArguments`. It visits every anchor. The table's values are left
+  // out: a position means the same after they are, say, normalised anew.
+  ArgumentList Describe() const;
+
+  Selection selection;
+  Batching batching;
+  TableRuns runs;
+  std::unique_ptr<const TableRows> rows;
+  std::unique_ptr<const TableAnchors> anchors;
+  std::unique_ptr<const EpochOrder> order;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_TABLE_TABLE_PLAN_H_

@@ -1,0 +1,41 @@
+#ifndef TF_SLIDING_CC_KERNELS_TABLE_TABLE_READER_H_
+#define TF_SLIDING_CC_KERNELS_TABLE_TABLE_READER_H_
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "cc/core/window.h"
+#include "cc/kernels/shared/buffer_pool.h"
+#include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/element_builder.h"
+#include "cc/kernels/table/splits.h"
+#include "cc/kernels/table/table_plan.h"
+
+namespace tf_sliding {
+
+// Builds the elements of a table: the order turns positions into anchors, and
+// their windows are copied from the rows. Not thread-safe.
+class TableReader {
+ public:
+  TableReader(const TablePlan& plan, std::shared_ptr<BufferPool> pool)
+      : plan_(plan), builder_(plan.batching, std::move(pool)) {}
+
+  // Builds one element from the windows of `split`.
+  Status Read(const Resources& resources, Split split,
+              std::vector<Tensor>* element);
+
+ private:
+  void ListWindows(int64_t epoch, int64_t position, int64_t count);
+
+  const TablePlan& plan_;
+  ElementBuilder builder_;
+  // Kept only for their memory.
+  std::vector<int64_t> anchors_;
+  std::vector<Window> windows_;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_TABLE_TABLE_READER_H_

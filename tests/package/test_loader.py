@@ -1,0 +1,205 @@
+"""Finding, compiling and loading the library. A stand-in does the compiling."""
+
+import os
+import pathlib
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from unittest import mock
+
+import tensorflow as tf
+
+from support.processes import child_command
+from tf_sliding import _compile, _loader
+
+USE = """
+import tensorflow as tf, tf_sliding as tfs
+print(len(tf.data.Dataset.range(5).apply(tfs.sliding_window_batch(2))))
+"""
+
+
+class LoaderTest(tf.test.TestCase):
+    def setUp(self):
+        """Sets up a checkout with changed sources, under a path with spaces."""
+        super().setUp()
+        self.good = _loader.ensure_library().path
+        self.root = pathlib.Path(
+            self.enterContext(tempfile.TemporaryDirectory()), "a b $(c)"
+        )
+        package = self.root / "tf_sliding"
+        shutil.copytree(
+            _loader._PACKAGE_DIR, package, ignore=shutil.ignore_patterns("cc", "_lib")
+        )
+        shutil.copytree(_loader.source_dir(), self.root / "cc")
+        (package / "_lib").mkdir()
+        shutil.copyfile(self.good, package / "_lib" / "tf_sliding-2.15.9-0.so")
+        self.log = self.root / "links"
+        self.log.touch()
+        variables = {
+            "CXX": shlex.join(child_command("compiler.py", self.good, self.log)),
+            "TF_SLIDING_CACHE": str(self.root / "the cache"),
+            "TF_SLIDING_LIBRARY": "",
+        }
+        self.enterContext(mock.patch.dict(os.environ, variables))
+        self.enter_context(
+            mock.patch.multiple(
+                _loader, _PACKAGE_DIR=package, _BUNDLED_DIR=package / "_lib"
+            )
+        )
+
+    def links(self):
+        return len(self.log.read_text().splitlines())
+
+    def start(self, *arguments, **variables):
+        return subprocess.Popen(
+            [sys.executable, *arguments],
+            cwd=self.root,
+            env={**os.environ, **variables},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+
+    def test_four_processes_compile_once(self):
+        processes = [self.start("-c", USE, LINK_SECONDS="3") for _ in range(4)]
+        outputs, logs = zip(
+            *(process.communicate() for process in processes), strict=True
+        )
+        self.assertEqual(outputs, ("4\n",) * 4, logs)
+        self.assertEqual(
+            (self.links(), "".join(logs).count("tf_sliding: compiling")), (1, 1)
+        )
+
+    def test_importing_and_info_compile_nothing_and_build_does(self):
+        before, _ = self.start("-m", "tf_sliding", "info").communicate()
+        self.assertRegex(before, "built for: +2.15.9(.|\n)*loaded: +nothing")
+        self.assertIn(f"in {self.root.resolve() / 'tf_sliding'}\n", before)
+        self.assertEqual(self.links(), 0)
+        path, _ = self.start("-m", "tf_sliding", "build").communicate()
+        self.assertEqual(pathlib.Path(path.strip()).parent, _loader.cache_dir())
+        after, _ = self.start("-m", "tf_sliding", "info").communicate()
+        self.assertIn(f"{path.strip()} (from the cache)", after)
+
+    def test_a_killed_compile_leaves_nothing_in_the_way(self):
+        with self.start("-c", USE, LINK_SECONDS="300") as process:
+            while not self.links() and process.poll() is None:
+                time.sleep(0.05)
+            os.killpg(process.pid, signal.SIGKILL)
+        self.assertEqual(
+            _loader.ensure_library().path.read_bytes(), self.good.read_bytes()
+        )
+        self.assertEqual(self.links(), 2)
+        self.assertEmpty(
+            [path for path in _loader.cache_dir().iterdir() if path.is_dir()]
+        )
+
+    def test_a_truncated_library_is_compiled_again(self):
+        path = _loader.ensure_library().path
+        for links, size in enumerate([0, 100, path.stat().st_size - 1], start=2):
+            os.truncate(path, size)
+            self.assertEqual(
+                _loader.ensure_library().path.read_bytes(), self.good.read_bytes()
+            )
+            self.assertEqual(self.links(), links)
+
+    def test_a_library_in_the_package_needs_no_compiler_until_sources_change(self):
+        bundled = _loader._BUNDLED_DIR / _compile.library_name(_loader.source_dir())
+        shutil.copyfile(self.good, bundled)
+        self.assertEqual((_loader.ensure_library().path, self.links()), (bundled, 0))
+        with (self.root / "cc" / "core" / "copy.h").open("a") as source:
+            source.write("\n")
+        self.assertEqual(_loader.ensure_library().path.parent, _loader.cache_dir())
+
+    def test_sources_at_any_depth_are_compiled_and_change_the_name(self):
+        sources = _loader.source_dir()
+        before = _compile.library_name(sources)
+        deep = sources / "kernels" / "table" / "deeper" / "added.cc"
+        deep.parent.mkdir()
+        deep.touch()
+        self.assertIn(deep, _compile.source_files(sources))
+        added = _compile.library_name(sources)
+        deep.rename(sources / "kernels" / "stream" / "added.cc")
+        self.assertLen({before, added, _compile.library_name(sources)}, 3)
+
+    def test_the_name_depends_on_the_build_of_tensorflow(self):
+        names = {_compile.library_name(_loader.source_dir())}
+        for patch in (
+            mock.patch.object(tf, "__version__", "2.17.99"),
+            mock.patch.object(tf.version, "GIT_VERSION", "another"),
+            mock.patch.object(
+                tf.sysconfig,
+                "get_compile_flags",
+                lambda: ["-D_GLIBCXX_USE_CXX11_ABI=0"],
+            ),
+            mock.patch("sysconfig.get_platform", lambda: "linux-other"),
+        ):
+            with patch:
+                names.add(_compile.library_name(_loader.source_dir()))
+        self.assertLen(names, 5)
+
+    def test_a_read_only_cache(self):
+        # Permissions do not bind root, so the refusal itself is staged.
+        refusing = mock.patch(
+            "filelock.FileLock.acquire", side_effect=PermissionError(13, "Read-only")
+        )
+        with (
+            refusing,
+            self.assertRaisesRegex(RuntimeError, "cannot write.*TF_SLIDING_CACHE"),
+        ):
+            _loader.ensure_library()
+        filled = _loader.ensure_library()
+        with refusing:
+            self.assertEqual(_loader.ensure_library(), filled)
+        os.environ["TF_SLIDING_CACHE"] = str(self.log / "under a file")
+        with self.assertRaisesRegex(RuntimeError, "cannot write.*TF_SLIDING_CACHE"):
+            _loader.ensure_library()
+
+    def test_no_compiler(self):
+        os.environ["CXX"] = "no-such-compiler"
+        releases = f"for TensorFlow 2.15.9.*TensorFlow {tf.__version__}"
+        message = f"{releases}.*install g.*python -m tf_sliding build"
+        with self.assertRaisesRegex(RuntimeError, message):
+            _loader.ensure_library()
+
+    def test_unsupported_releases(self):
+        os.environ["CXX"] = "false"
+        for release, message in [
+            ("2.15.1", "does not support"),
+            ("3.0.0", "does not support"),
+            ("2.99.0", "newer than any"),
+        ]:
+            with (
+                mock.patch.object(tf, "__version__", release),
+                self.assertRaisesRegex(
+                    RuntimeError, f"{message}.*pip install 'tensorflow>=2.16,<"
+                ),
+            ):
+                _loader.ensure_library()
+
+    def test_a_named_library_is_used_only_if_it_fits(self):
+        named = self.root / "named.so"
+        os.environ["TF_SLIDING_LIBRARY"] = str(named)
+        good = self.good.read_bytes()
+        stamp = f"for TensorFlow {tf.__version__}\0".encode()
+        with self.assertRaisesRegex(RuntimeError, "named.so, which cannot be read"):
+            _loader.ensure_library()
+        for content, cause in [
+            (good[:-1], "is cut short"),
+            (b"text", "is not a whole tf_sliding library"),
+            (
+                good.replace(stamp, stamp.replace(b" 2.", b" 1.")),
+                "was built for TensorFlow 1.",
+            ),
+        ]:
+            named.write_bytes(content)
+            with self.assertRaisesRegex(RuntimeError, cause):
+                _loader.ensure_library()
+        named.write_bytes(good)
+        self.assertEqual(
+            (self.start("-c", USE).communicate()[0], self.links()), ("4\n", 0)
+        )

@@ -1,0 +1,251 @@
+"""Saving and restoring iterators."""
+
+import json
+import signal
+import tempfile
+
+import hypothesis
+import numpy as np
+import tensorflow as tf
+from absl.testing import parameterized
+from hypothesis import strategies as st
+
+import tf_sliding as tfs
+from support import model, pipelines, saved_state
+from support.elements import (
+    ERROR,
+    Dataset,
+    failing_at,
+    outcomes,
+    rows_or_chunks,
+    with_options,
+)
+from support.processes import run_child, running_child
+from tf_sliding import at
+
+MODES = [("explicit", False), ("symbolic", True)]
+
+
+class RestoreTest(tf.test.TestCase, parameterized.TestCase):
+    def assert_restores_everywhere(self, make, symbolic):
+        expected = outcomes(make())
+        iterator = iter(with_options(make(), symbolic))
+        states, found = [], []
+        # One more state than elements, and one after the end has been seen.
+        for _ in range(len(expected) + 2):
+            states.append(saved_state.save(iterator))
+            found += outcomes(iterator, 1)
+        self.assertEqual(found, expected)
+        dataset = with_options(make(), symbolic)
+        for position, state in enumerate(states):
+            restored = saved_state.restore(dataset, state)
+            if position % 2:
+                restored = saved_state.restore(dataset, saved_state.save(restored))
+            # TensorFlow's symbolic state moves on only with an element.
+            while symbolic and expected[position - 1 : position] == [ERROR]:
+                position -= 1
+            self.assertEqual(outcomes(restored), expected[position:], position)
+
+    @parameterized.named_parameters(
+        (f"{name} {mode}", make, symbolic)
+        for name, make in pipelines.ALL.items()
+        for mode, symbolic in MODES
+    )
+    def test_every_position(self, make, symbolic):
+        self.assert_restores_everywhere(make, symbolic)
+
+    @hypothesis.settings(max_examples=hypothesis.settings().max_examples // 4)
+    @hypothesis.given(
+        model.cases(),
+        st.sampled_from([False, True, "runs"]),
+        st.lists(st.integers(0, 9), max_size=4),
+        st.booleans(),
+    )
+    def test_random_selections(self, case, chunked, lengths, symbolic):
+        source = rows_or_chunks(case.columns(), chunked, lengths)
+        dataset = source.apply(
+            tfs.windows(case.select(), chunked=chunked, **case.arguments)
+        ).batch(2)
+        self.assert_restores_everywhere(lambda: dataset, symbolic)
+
+    @parameterized.named_parameters(MODES)
+    def test_an_error_that_is_still_to_come(self, symbolic):
+        # A prefetch, which optimisation adds, has its own way with errors.
+        rows = with_options(failing_at(Dataset.range(7), [3]), optimize=False)
+        self.assert_restores_everywhere(
+            lambda: rows.apply(tfs.windows(at(..., range(3), pad=-1))), symbolic
+        )
+
+    @parameterized.named_parameters(MODES)
+    def test_an_error_in_the_call_that_pulled_a_chunk(self, symbolic):
+        def chunks(values):
+            return with_options(
+                Dataset.from_tensor_slices(values).batch(4), optimize=False
+            )
+
+        pairs = tfs.windows(at(..., [0, 1]), time=..., chunked=True)
+        self.assert_restores_everywhere(
+            lambda: chunks([0, 0, 1, 2, 1, 2, 3, 4]).apply(pairs), symbolic
+        )
+        self.assert_restores_everywhere(
+            lambda: failing_at(chunks(range(12)).apply(pairs), [0, 3]), symbolic
+        )
+
+    def test_a_restored_table_goes_on_to_the_next_epoch(self):
+        def make():
+            return tfs.from_table(np.arange(30), at(..., 0), shuffle=True)
+
+        dataset = make()
+        outcomes(dataset)
+        iterator = iter(dataset)
+        outcomes(iterator, 4)
+        state = saved_state.save(iterator)
+        expected = outcomes(iterator), outcomes(dataset)
+        again = make()
+        self.assertEqual(
+            (outcomes(saved_state.restore(again, state)), outcomes(again)), expected
+        )
+
+    def test_in_a_new_process_after_a_kill(self):
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        with running_child("resume.py", "save", folder) as process:
+            taken = json.loads(process.stdout.readline())
+            process.kill()
+            self.assertEqual(process.wait(), -signal.SIGKILL)
+        rest = run_child("resume.py", "restore", folder)
+        self.assertLen(taken, 2 * len(pipelines.ALL))
+        for name, first in taken.items():
+            expected = outcomes(pipelines.ALL[name.partition(":")[0]]())
+            self.assertEqual(first + rest[name], [repr(x) for x in expected], name)
+
+
+class RefusalTest(tf.test.TestCase):
+    def state_after(self, dataset, count):
+        iterator = iter(dataset)
+        outcomes(iterator, count)
+        return saved_state.save(iterator)
+
+    def stream(self, select=None, **arguments):
+        rows = {"k": [1] * 6 + [2] * 3, "t": range(9), "v": np.arange(9.0)}
+        arguments = {"key": "k", "time": "t", "max_gap": 1, "chunked": True} | arguments
+        chunks = with_options(Dataset.from_tensors(rows), optimize=False)
+        return chunks.apply(
+            tfs.windows(select or at("v", [-1, 0, 1], pad=0), **arguments)
+        )
+
+    def table(self, rows=9, **arguments):
+        dataset = tfs.from_table(
+            np.arange(rows), at(..., [0, 1]), **{"shuffle": True} | arguments
+        )
+        return with_options(dataset.batch(2), optimize=False)
+
+    def test_state_from_other_arguments(self):
+        stream, table = (
+            self.state_after(self.stream(), 2),
+            self.state_after(self.table(), 2),
+        )
+        batched = self.state_after(self.stream().batch(2), 1)
+        for state, dataset, cause in [
+            (stream, self.stream(shift=2), "window_shift=1 .* window_shift=2"),
+            (stream, self.stream(max_gap=2), "max_gap=1 .* max_gap=2"),
+            (stream, self.stream(key=None), "key_components"),
+            (stream, self.stream(chunked="runs"), "input_elements"),
+            (
+                stream,
+                self.stream(at("v", [-2, -1, 0], pad=0)),
+                "3 from -1 by 1 .*=3 from -2 by 1",
+            ),
+            (stream, self.stream(at("v", [-1, 0, 1], pad=1)), r"pad\[0\]"),
+            (stream, self.stream(at("t", [-1, 0, 1], pad=0)), r"read\[0\]"),
+            (batched, self.stream().batch(3), "batch_size=2 .* batch_size=3"),
+            (table, self.table(seed=1), "seed"),
+            (table, self.table(shuffle=False), "shuffle"),
+            (table, self.table(rows=10), "rows=9 .* rows=10"),
+            (table, self.stream(), "another pipeline"),
+            (
+                self.state_after(self.table(anchors=np.arange(9) != 1), 1),
+                self.table(anchors=np.arange(9) != 2),
+                "anchors",
+            ),
+        ]:
+            with (
+                self.subTest(cause),
+                self.assertRaisesRegex(tf.errors.FailedPreconditionError, cause),
+            ):
+                saved_state.restore(dataset, state)
+
+    def test_a_later_version(self):
+        for dataset in (self.stream(), self.table()):
+            state = self.state_after(dataset, 2)
+            self.assertEqual(saved_state.entries(state)["format_version"], 1)
+            with self.assertRaisesRegex(
+                tf.errors.FailedPreconditionError, "format version 2"
+            ):
+                saved_state.restore(
+                    dataset, saved_state.edited(state, {"format_version": np.int64(2)})
+                )
+
+    def test_every_entry_missing_mistyped_or_out_of_range(self):
+        for make in (self.stream, self.table):
+            dataset = make()
+            state = self.state_after(dataset, 2)
+            unchanged = saved_state.restore(dataset, saved_state.edited(state, {}))
+            self.assertEqual(outcomes(unchanged), outcomes(make())[2:])
+            for key, value in saved_state.entries(state).items():
+                damages = [None, np.int8(1), np.zeros(0, np.int64)]
+                if isinstance(value, np.int64):
+                    damages += [np.int64(-1), np.int64(2**63 - 1)]
+                for damage in damages:
+                    errors = (
+                        tf.errors.DataLossError,
+                        tf.errors.FailedPreconditionError,
+                    )
+                    with (
+                        self.subTest(key, damage=repr(damage)),
+                        self.assertRaises(errors),
+                    ):
+                        saved_state.restore(
+                            dataset, saved_state.edited(state, {key: damage})
+                        )
+
+    def test_entries_that_contradict_each_other(self):
+        for dataset, key, value, cause in [
+            (self.stream(), "run.windows", 0, "lacks row 0"),
+            (self.stream(), "run.windows", 7, "run.windows is 7, outside"),
+            (self.stream(), "run.rows", 7, "lacks row 6"),
+            (self.stream(), "column[0].blocks", 0, "lacks row 1"),
+            (self.stream(), "chunk.rows", 2, "has 3 rows, not 2"),
+            (self.table(), "position", 3, "inside a batch"),
+            (self.table(), "position", 10, "position is 10, outside"),
+        ]:
+            state = saved_state.edited(
+                self.state_after(dataset, 2), {key: np.int64(value)}
+            )
+            with (
+                self.subTest(cause),
+                self.assertRaisesRegex(tf.errors.DataLossError, cause),
+            ):
+                saved_state.restore(dataset, state)
+
+    def test_only_rows_that_windows_read_are_held(self):
+        rows = with_options(
+            Dataset.range(99).map(
+                lambda i: {"a": tf.fill([2000], i), "b": i, "unused": -i}
+            ),
+            optimize=False,
+        )
+        for select, shift, expected in [
+            (at("a", [0, 10, 20]), 10, [[10], [20]]),
+            ((at("a", 0), at("b", 30)), 20, [[20]]),
+            (at("b", [0, 1]), 20, []),
+        ]:
+            saved = saved_state.entries(
+                self.state_after(rows.apply(tfs.windows(select, shift=shift)), 1)
+            )
+            held = [
+                saved[key][:, :1].ravel().tolist()
+                for key in saved
+                if key.startswith("column[0].rows")
+            ]
+            self.assertEqual(held, expected)
+            self.assertEqual(saved["chunk.rows"], 0)

@@ -1,0 +1,53 @@
+"""Memory, extreme arguments and the kernel's log, each in a process of its own."""
+
+import re
+import subprocess
+
+import tensorflow as tf
+
+from support.processes import child_command, child_environment, run_child
+
+
+class LimitsTest(tf.test.TestCase):
+    def test_extremes_and_misfits_end_cleanly_under_a_memory_cap(self):
+        results = run_child("limits.py")
+        self.assertGreater(len(results), 80)
+        self.assertEqual(
+            {name: pair for name, pair in results.items() if pair[0] != pair[1]}, {}
+        )
+
+    def test_a_stream_holds_only_what_its_windows_need(self):
+        peaks = run_child("memory.py", "streams")
+        self.assertLen(peaks, 6)
+        for name, mebibytes in peaks.items():
+            self.assertLess(mebibytes, 80, name)
+
+    def test_a_table_over_2_gib_is_held_once_and_enters_no_graph(self):
+        found = run_child("memory.py", "table")
+        rows = 2**21 + 1000
+        self.assertEqual(
+            (found["first"], found["last"]), ([999, 1000], [rows - 2, rows - 1])
+        )
+        self.assertBetween(found["peak"], 2048, 2048 + 200)
+        for place in ("serialised", "in a graph"):
+            self.assertRegex(found[place], r"takes 21\d{8} bytes.*2 GiB")
+
+    def test_short_runs_are_logged_once(self):
+        log = subprocess.run(
+            child_command("short_runs.py"),
+            env=child_environment(TF_CPP_MIN_LOG_LEVEL="0"),
+            capture_output=True, text=True, check=True,
+        ).stderr  # fmt: skip
+        found = re.findall(
+            r"^case .*|\d+ runs in a row .* the longest had \d+", log, re.M
+        )
+        self.assertEqual(
+            [re.findall(r"\d+", line) or line for line in found],
+            [
+                "case in turns",
+                ["1000", "4", "2"],
+                "case all short",
+                ["2", "4", "3"],
+                "case some long",
+            ],
+        )

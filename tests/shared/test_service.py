@@ -1,0 +1,124 @@
+"""A real dispatcher and two workers, each a process of its own."""
+
+import collections
+import contextlib
+
+import numpy as np
+import tensorflow as tf
+
+import tf_sliding as tfs
+from support.elements import Dataset, read
+from support.processes import free_ports, running_child
+
+service = tf.data.experimental.service
+DYNAMIC, OFF = service.ShardingPolicy.DYNAMIC, service.ShardingPolicy.OFF
+slide = tfs.sliding_window_batch
+
+
+def table(count, **arguments):
+    return tfs.from_table(
+        np.arange(count + 2), tfs.at(..., range(3)), shuffle=True, **arguments
+    )
+
+
+def windows_at(starts):
+    return [[i, i + 1, i + 2] for i in starts]
+
+
+def series(count):
+    return Dataset.range(count).interleave(
+        lambda i: Dataset.range(100 * i, 100 * i + 12).apply(slide(3)), 2
+    )
+
+
+class ServiceTest(tf.test.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.processes = contextlib.ExitStack()
+        cls.addClassCleanup(cls.processes.close)
+        dispatcher = cls.processes.enter_context(running_child("service.py"))
+        cls.address = dispatcher.stdout.readline().strip()
+        cls.ports = free_ports(2)
+        cls.workers = [cls.start_worker(port) for port in cls.ports]
+
+    @classmethod
+    def start_worker(cls, port):
+        worker = cls.processes.enter_context(
+            running_child("service.py", cls.address, port)
+        )
+        assert worker.stdout.readline() == "ready\n"
+        return worker
+
+    def served(self, dataset, sharding=DYNAMIC):
+        return dataset.apply(
+            service.distribute(
+                sharding, f"grpc://{self.address}", max_outstanding_requests=4
+            )
+        )
+
+    def test_a_table_gives_each_window_once(self):
+        for seed in (None, 5):
+            self.assertEqual(
+                sorted(read(self.served(table(1000, seed=seed)))),
+                windows_at(range(1000)),
+            )
+            # The workers give the very batches of one process, in some order.
+            found = read(self.served(table(5003, seed=seed).batch(8)))
+            self.assertCountEqual(found, read(table(5003, seed=seed).batch(8)))
+            self.assertEqual(
+                sorted(w for batch in found for w in batch), windows_at(range(5003))
+            )
+
+    def test_repetitions_are_the_epochs_of_one_process(self):
+        def make():
+            return table(103).batch(4, drop_remainder=True).repeat(3)
+
+        self.assertCountEqual(read(self.served(make())), read(make()))
+
+    def test_sliding_inside_interleave_gives_each_window_once(self):
+        expected = windows_at(100 * i + j for i in range(40) for j in range(10))
+        self.assertEqual(sorted(read(self.served(series(40)))), expected)
+
+    def test_sliding_over_a_stream_that_is_dealt_out_is_refused(self):
+        rows = Dataset.range(100)
+        for dataset in (
+            rows.apply(slide(3)),
+            rows.apply(tfs.windows(tfs.at(..., [0, 1]))).batch(2),
+            rows.batch(10).apply(slide(3, chunked="runs")),
+        ):
+            with self.assertRaisesRegex(
+                tf.errors.FailedPreconditionError,
+                "`interleave` or `flat_map`.*`from_table`",
+            ):
+                read(self.served(dataset))
+
+    def test_without_sharding_each_worker_gives_all_windows(self):
+        for dataset in (Dataset.range(52).apply(slide(3)), table(50)):
+            self.assertEqual(
+                sorted(read(self.served(dataset, OFF))),
+                sorted(windows_at(range(50)) * 2),
+            )
+
+    def test_a_killed_worker_makes_no_window_wrong_or_repeated(self):
+        for dataset, possible in [
+            (table(40_000).batch(10), set(range(40_000))),
+            (
+                series(300).batch(1),
+                {100 * i + j for i in range(300) for j in range(10)},
+            ),
+        ]:
+            found = []
+            for index, batch in enumerate(self.served(dataset)):
+                found += batch.numpy().tolist()
+                if index == 300:
+                    self.workers[0].kill()
+                    self.workers[0].wait()
+                    # The service waits for a lost worker to return at its address.
+                    self.workers[0] = self.start_worker(self.ports[0])
+            starts = collections.Counter(window[0] for window in found)
+            self.assertEqual(found, windows_at(window[0] for window in found))
+            self.assertEqual(set(starts.values()), {1})
+            self.assertContainsSubset(starts, possible)
+            # Only what the dead worker held is lost.
+            self.assertGreater(len(found), 0.9 * len(possible))

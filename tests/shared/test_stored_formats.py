@@ -1,0 +1,62 @@
+"""What earlier releases stored still opens."""
+
+import json
+import tempfile
+
+import tensorflow as tf
+
+import tf_sliding as tfs
+from support import stored_formats
+from support.processes import run_child
+from support.stored_formats import NAMES, SAVED_AFTER, as_json, make
+
+FOLDERS = [stored_formats.STORED / "format_1"]
+
+
+def expected(folder, name):
+    return json.loads((folder / f"{name}.json").read_text())
+
+
+class StoredFormatsTest(tf.test.TestCase):
+    def test_checkpoints(self):
+        for folder in FOLDERS:
+            for name in NAMES:
+                iterator = iter(make(name))
+                tf.train.Checkpoint(iterator=iterator).read(
+                    str(folder / name)
+                ).assert_consumed()
+                self.assertEqual(
+                    as_json(iterator), expected(folder, name)[SAVED_AFTER:]
+                )
+
+    def test_graphs(self):
+        tfs.load()
+        for folder in FOLDERS:
+            for name in NAMES:
+                variant = tf.raw_ops.DatasetFromGraph(
+                    graph_def=(folder / f"{name}.graph").read_bytes()
+                )
+                dataset = tf.data.experimental.from_variant(
+                    variant, make(name).element_spec
+                )
+                self.assertEqual(as_json(dataset), expected(folder, name))
+
+    def test_saved_models_in_a_new_process(self):
+        for folder in FOLDERS:
+            found = run_child("saved_model.py", folder / "saved_model", *NAMES)
+            self.assertEqual(found, {name: expected(folder, name) for name in NAMES})
+
+    def test_eager_datasets_in_a_new_saved_model(self):
+        module, folder = tf.Module(), self.enterContext(tempfile.TemporaryDirectory())
+
+        def add(name, dataset):
+            setattr(module, f"{name}_dataset", dataset)
+            setattr(module, name, tf.function(lambda: dataset, input_signature=[]))
+
+        for name in NAMES:
+            add(name, make(name))
+        tf.saved_model.save(module, folder)
+        self.assertEqual(
+            run_child("saved_model.py", folder, *NAMES),
+            {name: as_json(make(name)) for name in NAMES},
+        )

@@ -1,0 +1,48 @@
+"""Rules that both Python and the kernel state are the same rules."""
+
+import re
+import warnings
+
+import hypothesis
+import numpy as np
+import tensorflow as tf
+from hypothesis import strategies as st
+
+import tf_sliding as tfs
+from support.elements import Dataset, read
+from tf_sliding import _arguments, _loader
+
+
+class TwinRulesTest(tf.test.TestCase):
+    def test_the_size_of_a_graph(self):
+        header = _loader.source_dir() / "kernels" / "shared" / "common.h"
+        (digits,) = re.findall(r"kMaxStoredBytes = ([\d']+);", header.read_text())
+        self.assertEqual(int(digits.replace("'", "")), _arguments.MAX_GRAPH_BYTES)
+
+    def test_the_span_of_a_window(self):
+        most = _arguments.MAX_SPAN
+        with self.assertRaisesRegex(
+            tf.errors.InvalidArgumentError, f"at most {most} rows"
+        ):
+            Dataset.range(1).apply(tfs.sliding_window_batch(most + 1))
+
+    @hypothesis.given(
+        st.sampled_from([np.float16, np.float32, np.float64]),
+        st.sampled_from([0, 1e-7, 0.3, 1, -4, 1000, -2047, 2**22, 2**51, 1e30]),
+        st.sampled_from([0, 1e-7, 0.1, 0.5, 1, 3, 100.5]),
+        st.lists(st.integers(-4, 4), min_size=8, max_size=8),
+    )
+    def test_gaps_between_floats(self, dtype, first, max_gap, excesses):
+        # Each step is `max_gap`, give or take a few units in the last place.
+        with np.errstate(all="ignore"):
+            times = [dtype(first)]
+            for excess in excesses:
+                time = dtype(float(times[-1]) + max_gap)
+                times.append(time + excess * abs(np.spacing(time)))
+            times = np.array([-np.inf, *times, np.inf], dtype)
+        times = np.unique(times[~np.isnan(times)])
+        pairs, runs = tfs.at(..., [0, 1]), {"time": ..., "max_gap": max_gap}
+        with warnings.catch_warnings(action="ignore"):
+            table = tfs.from_table(times, pairs, **runs)
+        stream = Dataset.from_tensor_slices(times).apply(tfs.windows(pairs, **runs))
+        self.assertEqual(read(table), read(stream))

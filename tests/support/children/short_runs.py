@@ -1,0 +1,17 @@
+"""Windows rows of several keys, so that the test can read the kernel's log."""
+
+import sys
+
+import numpy as np
+
+import tf_sliding as tfs
+from support.elements import Dataset
+
+for name, keys in {
+    "in turns": np.append(np.zeros(9), np.arange(6000) // 2 % 3 + 1),
+    "all short": [1, 1, 1, 2],
+    "some long": [1, 2, 2, 2, 2, 3],
+}.items():
+    print(f"case {name}", file=sys.stderr, flush=True)
+    slide = tfs.windows(tfs.at(..., range(4), pad=0), key=...)
+    list(Dataset.from_tensor_slices(keys).apply(slide).batch(1000).repeat(2))

@@ -1,0 +1,87 @@
+"""Small pipelines that between them hold every kind of iterator state."""
+
+import numpy as np
+import tensorflow as tf
+
+import tf_sliding as tfs
+from support.elements import Dataset, in_chunks
+from tf_sliding import at, mask
+
+slide = tfs.sliding_window_batch
+
+KEYED = {
+    "k": np.array([b"a" * 50] * 5 + [b"b"] + [b"c"] * 6, object),
+    "t": np.array([1, 2, 3, 7, 8, 1, 1, 2, 3, 4, 5, 6]) / 10,
+    "v": np.arange(12),
+}
+PADDED = (at("v", [-2, 0], pad=-1), at(["t", "v"], [1, 2], pad="edge"), mask([-1, 2]))
+RUNS = {"key": "k", "time": "t", "max_gap": 0.1}
+
+
+def _table():
+    return tfs.from_table(KEYED, PADDED, shuffle=True, seed=1, **RUNS)
+
+
+def _vectors(count, width):
+    return Dataset.range(count).map(lambda i: tf.fill([width], i))
+
+
+def _encoded():
+    return Dataset.range(7).map(
+        lambda i: (tf.SparseTensor([[i]], [i], [9]), tf.ragged.range([i, 1]))
+    )
+
+
+def _sums(windows):
+    return windows.map(lambda window: tf.reduce_sum(window, axis=-1))
+
+
+ALL = {
+    "rows": lambda: Dataset.range(12).apply(slide(3, 2, window_stride=2)),
+    "gaps between windows": lambda: Dataset.range(16).apply(slide(2, 5)),
+    "short windows": lambda: Dataset.range(7).apply(slide(4, 2, drop_remainder=False)),
+    "large rows": lambda: _sums(_vectors(12, 600).apply(slide(2, 2, window_stride=4))),
+    "changing shapes": lambda: (
+        Dataset.range(8).map(lambda i: tf.fill([i // 4 + 1], i)).apply(slide(2, 2))
+    ),
+    "chunks": lambda: in_chunks(np.arange(12), [5, 0, 1]).apply(slide(3, chunked=True)),
+    "large chunks": lambda: _sums(
+        _vectors(12, 600).batch(5).apply(slide(3, 2, chunked=True))
+    ),
+    "chunks as runs": lambda: (
+        Dataset.range(11).batch(4).apply(slide(2, chunked="runs"))
+    ),
+    "fused batches": lambda: Dataset.range(14).apply(slide(4)).batch(3),
+    "padded runs": lambda: Dataset.from_tensor_slices(KEYED).apply(
+        tfs.windows(PADDED, **RUNS)
+    ),
+    "padded runs in chunks": lambda: (
+        in_chunks(KEYED, [7]).apply(tfs.windows(PADDED, chunked=True, **RUNS)).batch(2)
+    ),
+    "long strings": lambda: Dataset.from_tensor_slices(
+        [b"%d" % i * n for i, n in enumerate([40, 5000, 41, 42, 43])]
+    ).apply(slide(3)),
+    "sparse and ragged rows": lambda: _encoded().apply(slide(3)),
+    "sparse and ragged chunks": lambda: (
+        _encoded().batch(4).apply(slide(2, chunked=True))
+    ),
+    "windows of windows": lambda: Dataset.range(9).apply(slide(2)).apply(slide(3, 2)),
+    "inside flat_map": lambda: Dataset.range(3, 6).flat_map(
+        lambda n: Dataset.range(n).apply(slide(3))
+    ),
+    "inside interleave": lambda: Dataset.range(3, 6).interleave(
+        lambda n: Dataset.range(n).apply(slide(2)), 2
+    ),
+    "zipped": lambda: Dataset.zip(
+        Dataset.range(8).apply(slide(2)), Dataset.range(20).apply(slide(3, 2))
+    ),
+    "sharded": lambda: Dataset.range(12).apply(slide(2)).shard(3, 1),
+    # Enough rows for several pages, and batches whose memory is pooled.
+    "prefetched": lambda: _sums(
+        _vectors(400, 400).apply(slide(30, 10)).batch(4).prefetch(3)
+    ),
+    "table": _table,
+    "table across epochs": lambda: _table().batch(5).repeat(3).prefetch(2),
+    "tables zipped": lambda: Dataset.zip(*[_table().batch(7).repeat(2)] * 2),
+    "table sharded": lambda: _table().repeat(2).shard(5, 2),
+}

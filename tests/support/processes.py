@@ -1,0 +1,60 @@
+"""Runs the scripts of `children`, each in a process of its own."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+
+from support import ROOT
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as stack:
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            for _ in range(count)
+        ]
+        return [server.getsockname()[1] for server in servers]
+
+
+def child_command(script, *arguments):
+    return [
+        sys.executable,
+        str(ROOT / "tests" / "support" / "children" / script),
+        *map(str, arguments),
+    ]
+
+
+def child_environment(**variables):
+    return {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **variables}
+
+
+def run_child(script, *arguments, timeout=300):
+    """Runs a script of `children`, and returns the JSON that it prints last."""
+    result = subprocess.run(
+        child_command(script, *arguments),
+        env=child_environment(),
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        check=False,
+    )
+    assert result.returncode == 0, (result.returncode, result.stdout, result.stderr)
+    return json.loads(result.stdout.splitlines()[-1])
+
+
+@contextlib.contextmanager
+def running_child(script, *arguments, **variables):
+    """Starts a script of `children`, and kills that very process afterwards."""
+    with subprocess.Popen(
+        child_command(script, *arguments),
+        env=child_environment(**variables),
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

@@ -1,0 +1,70 @@
+"""The pipelines whose checkpoints, graphs and SavedModels are kept in `stored`.
+
+In `tests`, `python -m support.stored_formats FOLDER` adds the samples of a new
+format. Never rewrite a folder that exists: every later release must open it.
+"""
+
+import json
+import sys
+
+import numpy as np
+import tensorflow as tf
+
+import tf_sliding as tfs
+from support import ROOT
+from support.elements import Dataset, outcomes, with_options
+from support.pipelines import KEYED, PADDED, RUNS
+
+STORED = ROOT / "tests" / "stored"
+SAVED_AFTER = 2
+
+_MAKERS = {
+    "plain": lambda: Dataset.range(20).apply(tfs.sliding_window_batch(3, 2, None, 2)),
+    "stream": lambda: (
+        Dataset.from_tensors(KEYED)
+        .apply(tfs.windows(PADDED, chunked=True, **RUNS))
+        .batch(2)
+    ),
+    "table": lambda: (
+        tfs.from_table(KEYED, PADDED, shuffle=True, seed=1, **RUNS).batch(5).repeat(2)
+    ),
+    # A large table is shuffled with fewer rounds than a small one.
+    "large_table": lambda: (
+        tfs.from_table(
+            np.arange(5000).astype(np.int8), tfs.at(..., 0), shuffle=True, seed=-1
+        )
+        .batch(8)
+        .take(6)
+    ),
+}
+NAMES = list(_MAKERS)
+
+
+def make(name):
+    # What optimisation adds to a pipeline varies with the release of TensorFlow.
+    return with_options(_MAKERS[name](), optimize=False)
+
+
+def as_json(elements):
+    return json.loads(json.dumps(outcomes(elements)))
+
+
+def write(folder):
+    folder.mkdir(parents=True)
+    module = tf.Module()
+    for name in NAMES:
+        (folder / f"{name}.json").write_text(json.dumps(as_json(make(name))) + "\n")
+        (folder / f"{name}.graph").write_bytes(
+            make(name)._as_serialized_graph().numpy()
+        )
+        iterator = iter(make(name))
+        outcomes(iterator, SAVED_AFTER)
+        tf.train.Checkpoint(iterator=iterator).write(str(folder / name))
+        setattr(
+            module, name, tf.function(lambda name=name: make(name), input_signature=[])
+        )
+    tf.saved_model.save(module, str(folder / "saved_model"))
+
+
+if __name__ == "__main__":
+    write(STORED / sys.argv[1])

@@ -1,0 +1,86 @@
+"""`at` and `mask`, the leaves of a selection."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from tf_sliding import _tf_private
+from tf_sliding._selection.leaves import At, Mask
+from tf_sliding._selection.offsets import Offsets
+
+
+@_tf_private.not_converted
+def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
+    """Selects a field at some offsets from the anchor row.
+
+    >>> rows = tf.data.Dataset.from_tensor_slices([2, 4, 8])
+    >>> for window in rows.apply(tfs.windows(tfs.at(..., [-1, 0, 1], pad="edge"))):
+    ...     print(window.numpy())
+    [2 2 4]
+    [2 4 8]
+    [4 8 8]
+
+    Args:
+      field: A dict key, a position, `...` for the whole row, or a tuple that is a
+        path into a nest. A field that is itself a nest is read leaf by leaf. A
+        list of fields is stacked on a new last axis: they have one shape, and are
+        all text or all numeric, promoted as NumPy would.
+      offsets: A sequence of integers in any order, which adds a first axis, or
+        one integer, which adds none. Offsets count rows, never time.
+      pad: What stands for an offset outside the run. With `None`, there is no
+        such window. `"edge"` repeats the run's first or last row. A number, a
+        boolean or `bytes` fills, and `0` is each type's zero: `b""`, `False`, or
+        an empty sparse or ragged row.
+
+    Returns:
+      A leaf for the `select` of `windows` or `from_table`.
+
+    Raises:
+      ValueError: If `offsets` or a list of fields is empty, or `pad` is a `str`
+        other than `"edge"`.
+      TypeError: If an offset is not an integer, or `pad` is of another type.
+      tf.errors.InvalidArgumentError: If the offsets span more than `2**31 - 1`
+        rows.
+    """
+    # An array or a pandas index of names is a list too.
+    if isinstance(field, list) or getattr(field, "ndim", 0) == 1:
+        field = list(field)
+        if not field:
+            raise ValueError("`field` must not be an empty list.")
+    if isinstance(pad, np.generic):
+        pad = pad.item()
+    if isinstance(pad, str) and pad != "edge":
+        raise ValueError(
+            f"The only mode of `pad` is 'edge', got {pad!r}. To fill with that text, "
+            f"pass bytes: {pad.encode()!r}."
+        )
+    if not isinstance(pad, str | bytes | numbers.Complex | None):
+        raise TypeError(
+            f"`pad` must be None, 'edge', a number, a boolean or bytes, got {pad!r}."
+        )
+    return At(field, Offsets.parse(offsets), pad)
+
+
+@_tf_private.not_converted
+def mask(offsets: Any) -> Mask:
+    """Selects booleans that are true where an offset is inside the run.
+
+    >>> rows = tf.data.Dataset.from_tensor_slices([6, 7])
+    >>> select = (tfs.at(..., range(-2, 1), pad=0), tfs.mask(range(-2, 1)))
+    >>> for values, is_real in rows.apply(tfs.windows(select)):
+    ...     print(values.numpy(), is_real.numpy())
+    [0 0 6] [False False  True]
+    [0 6 7] [False  True  True]
+
+    Args:
+      offsets: As for `at`. They do not limit which rows are anchors.
+
+    Returns:
+      A leaf for the `select` of `windows` or `from_table`.
+
+    Raises:
+      ValueError: If `offsets` is empty.
+      TypeError: If an offset is not an integer.
+    """
+    return Mask(Offsets.parse(offsets))

@@ -1,0 +1,22 @@
+"""The leaves of a `select`, before their fields are looked up."""
+
+import dataclasses
+from typing import Any
+
+from tf_sliding._selection.offsets import Offsets
+
+
+@dataclasses.dataclass(frozen=True)
+class At:
+    """What `at` returns."""
+
+    field: Any
+    offsets: Offsets
+    pad: Any
+
+
+@dataclasses.dataclass(frozen=True)
+class Mask:
+    """What `mask` returns."""
+
+    offsets: Offsets

@@ -1,0 +1,169 @@
+"""Resolves a `select` against a row's fields, into the reads that the ops take."""
+
+import collections
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_sliding import _tf_private
+from tf_sliding._selection import padding
+from tf_sliding._selection.fields import Field, Fields
+from tf_sliding._selection.leaves import At, Mask
+from tf_sliding._selection.offsets import Offsets, check_span, reach
+
+
+@dataclasses.dataclass(frozen=True)
+class Read:
+    """One leaf of the output: some fields at some offsets. A mask has no fields."""
+
+    fields: tuple[Field, ...]
+    stacked: bool
+    row_spec: tf.TypeSpec
+    offsets: Offsets
+    pad: Any = None
+
+    @property
+    def spec(self) -> tf.TypeSpec:
+        """The type of this leaf in a window."""
+        if not self.offsets.adds_axis:
+            return self.row_spec
+        return _tf_private.batch_spec(self.row_spec, self.offsets.size)
+
+    @property
+    def pad_mode(self) -> str:
+        """The ops' word for `pad`."""
+        if self.pad is None:
+            return "none"
+        return "edge" if isinstance(self.pad, str) else "value"
+
+
+@dataclasses.dataclass(frozen=True)
+class ReadArguments:
+    """The reads as both ops take them. By default, none."""
+
+    components: Sequence[tf.Tensor] = ()
+    offsets: Sequence[tf.Tensor] = ()
+    pad_modes: Sequence[str] = ()
+    pad_values: Sequence[tf.Tensor] = ()
+
+
+class Selection:
+    """A `select` whose fields are found and checked.
+
+    `spec_of` gives the type of one row of a field.
+    """
+
+    def __init__(
+        self,
+        select: Any,
+        fields: Fields,
+        spec_of: Callable[[Field], tf.TypeSpec],
+    ) -> None:
+        self._fields = fields
+        self._spec_of = spec_of
+        nest = self._resolve(select)
+        self.reads: list[Read] = _tf_private.flatten(nest)
+        if not any(_tf_private.component_specs(read.spec) for read in self.reads):
+            raise ValueError(f"`select` selects no tensor: {select!r}.")
+        check_span(read.offsets for read in self.reads)
+        self.element_spec = _tf_private.map_structure(lambda read: read.spec, nest)
+
+    def required_reach(self) -> tuple[int, int]:
+        """Returns the least and greatest offsets that must be inside the run."""
+        return reach(r.offsets for r in self.reads if r.fields and r.pad is None)
+
+    def op_arguments(
+        self, components_of: Callable[[Read], list[int] | list[list[int]]]
+    ) -> ReadArguments:
+        """Returns the ops' arguments for these reads.
+
+        `components_of` gives, for each tensor of a read's output, the component
+        or the list of components that it is made from.
+        """
+        components, offsets, modes, values = [], [], [], []
+        for read in self.reads:
+            for component in components_of(read) if read.fields else [[]]:
+                components.append(tf.constant(component, tf.int64))
+                offsets.append(read.offsets.as_input())
+                modes.append(read.pad_mode)
+            if read.pad_mode == "value":
+                name = " and ".join(map(str, read.fields))
+                values += padding.pad_values(read.pad, read.row_spec, name)
+        return ReadArguments(components, offsets, modes, values)
+
+    def _resolve(self, select: Any) -> Any:
+        if isinstance(select, Mask):
+            return Read((), False, tf.TensorSpec([], tf.bool), select.offsets)
+        if isinstance(select, At):
+            return self._resolve_at(select)
+        if isinstance(select, Mapping):
+            kind = (
+                collections.OrderedDict
+                if isinstance(select, collections.OrderedDict)
+                else dict
+            )
+            return kind((key, self._resolve(value)) for key, value in select.items())
+        if isinstance(select, list | tuple):
+            return getattr(select, "_make", tuple)(map(self._resolve, select))
+        raise TypeError(
+            "`select` must be a nest of `at(field, offsets)` and `mask(offsets)`, "
+            f"but holds {select!r}."
+        )
+
+    def _resolve_at(self, at: At) -> Any:
+        stacked = isinstance(at.field, list)
+        found = [
+            self._fields.find(name) for name in (at.field if stacked else [at.field])
+        ]
+
+        def read(*leaves: Field) -> Read:
+            spec = self._stacked_spec(leaves) if stacked else self._spec_of(leaves[0])
+            return Read(leaves, stacked, spec, at.offsets, at.pad)
+
+        try:
+            for nest in found[1:]:
+                tf.nest.assert_same_structure(found[0], nest)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"The fields of the list {at.field!r} are nests of different forms."
+            ) from error
+        return _tf_private.map_structure(read, *found)
+
+    def _stacked_spec(self, fields: tuple[Field, ...]) -> tf.TensorSpec:
+        specs = {field: self._spec_of(field) for field in fields}
+        shape = tf.TensorShape(None)
+        for field, spec in specs.items():
+            if not isinstance(spec, tf.TensorSpec):
+                raise TypeError(
+                    f"A list stacks only dense fields, but {field} is a {spec}."
+                )
+            if not shape.is_compatible_with(spec.shape):
+                found = ", ".join(f"{f} is {s.shape}" for f, s in specs.items())
+                raise ValueError(
+                    f"The fields of a list must have one shape, but {found}."
+                )
+            shape = shape.merge_with(spec.shape)
+        dtype = _common_dtype({spec.dtype for spec in specs.values()})
+        if dtype is None:
+            found = ", ".join(f"{f} is {s.dtype.name}" for f, s in specs.items())
+            raise TypeError(
+                "The fields of a list must be all text, or numbers with a common "
+                f"dtype, but {found}."
+            )
+        return tf.TensorSpec(shape.concatenate([len(fields)]), dtype)
+
+
+def _common_dtype(dtypes: set[tf.DType]) -> tf.DType | None:
+    if dtypes == {tf.string}:
+        return tf.string
+    if not all(
+        d.is_bool or d.is_integer or d.is_floating or d.is_complex for d in dtypes
+    ):
+        return None
+    try:
+        return tf.as_dtype(np.result_type(*(dtype.as_numpy_dtype for dtype in dtypes)))
+    except TypeError:
+        return None

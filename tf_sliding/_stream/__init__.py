@@ -1,0 +1,1 @@
+"""Prepares a stream for `SlideDataset`, and calls it."""

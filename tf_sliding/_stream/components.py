@@ -1,0 +1,85 @@
+"""Numbers a row's fields as the op does: by the tensors that they travel as."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tf_sliding import _tf_private
+from tf_sliding._selection import padding
+from tf_sliding._selection.fields import Field, Fields
+from tf_sliding._selection.reads import Read, ReadArguments, Selection
+from tf_sliding._stream import op
+from tf_sliding._stream.source import Stream
+
+# What the fields that mark runs must be, in words and as a test of their dtype.
+_ROLES: dict[str, tuple[str, Callable[[tf.DType], bool]]] = {
+    "key": ("dense", lambda dtype: dtype not in (tf.variant, tf.resource)),
+    "time": (
+        "an integer or a float",
+        lambda dtype: dtype.is_integer or dtype.is_floating,
+    ),
+    "start": ("boolean", lambda dtype: dtype.is_bool),
+}
+
+
+class Components:
+    """Turns the names of a stream's fields into the numbers of its components."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._fields = Fields.of_spec(stream.row_spec)
+        counts = (
+            len(_tf_private.component_specs(field.value))
+            for field in self._fields.leaves
+        )
+        self._firsts = [0, *itertools.accumulate(counts)]
+
+    def select(self, select: Any) -> tuple[Selection, ReadArguments]:
+        """Resolves `select`, and readies the stream for its pads."""
+        selection = Selection(select, self._fields, _batchable_spec)
+        reads = selection.op_arguments(self._of_read)
+        # The kernel puts a pad in the place of a row, so they must travel alike.
+        if any(
+            read.pad_mode == "value" and padding.may_travel_in_parts(read.row_spec)
+            for read in selection.reads
+        ):
+            self._stream.reencode_rows()
+        return selection, reads
+
+    def keys(self, names: Any) -> list[int]:
+        """Returns the components that `key` names."""
+        return [self._of_role("key", field) for field in self._fields.find_all(names)]
+
+    def single(self, role: str, name: Any) -> int:
+        """Returns the component that `time` or `start` names, if any."""
+        field = self._fields.find_one(name, role)
+        return op.NO_COMPONENT if field is None else self._of_role(role, field)
+
+    def _of_role(self, role: str, field: Field) -> int:
+        return self._firsts[_checked(role, field).index]
+
+    def _of_read(self, read: Read) -> list[int] | list[list[int]]:
+        if read.stacked:
+            return [[self._firsts[field.index] for field in read.fields]]
+        index = read.fields[0].index
+        return list(range(self._firsts[index], self._firsts[index + 1]))
+
+
+def _batchable_spec(field: Field) -> tf.TypeSpec:
+    field.check_batchable()
+    return field.value
+
+
+def _checked(role: str, field: Field) -> Field:
+    spec = field.value
+    needed, fits = _ROLES[role]
+    if not isinstance(spec, tf.TensorSpec) or not fits(spec.dtype):
+        found = spec.dtype.name if isinstance(spec, tf.TensorSpec) else f"a {spec}"
+        raise TypeError(f"`{role}` must be {needed}, but {field} is {found}.")
+    if role != "key" and spec.shape.num_elements() not in (1, None):
+        raise ValueError(
+            f"`{role}` must be one value a row, but {field} has shape {spec.shape}."
+        )
+    return field

@@ -9,28 +9,49 @@ cc_library(
     linkstatic = True,
 )
 
+KERNELS = glob([
+    "cc/kernels/**/*.cc",
+    "cc/ops/**/*.cc",
+])
+
+# TensorFlow's headers cost more than our code, so they are read only once.
+genrule(
+    name = "one_unit",
+    outs = ["one_unit.cc"],
+    cmd = "printf '#include \"%s\"\\n' " + " ".join(KERNELS) + " >$@",
+)
+
+cc_library(
+    name = "kernel_sources",
+    textual_hdrs = KERNELS + glob(["cc/kernels/**/*.h"]),
+)
+
 # Name this file in TF_SLIDING_LIBRARY.
 cc_binary(
     name = "tf_sliding.so",
-    srcs = glob([
-        "cc/kernels/**",
-        "cc/ops/**",
-    ]),
+    srcs = ["one_unit.cc"],
     copts = COPTS,
     linkopts = LINKOPTS,
     linkshared = True,
     visibility = ["//visibility:public"],
     deps = [
         ":core",
+        ":kernel_sources",
         "@tensorflow//:framework",
     ],
 )
 
+# It needs the system's GoogleTest, so `//...` leaves it out.
 cc_test(
     name = "core_test",
     size = "small",
     srcs = glob(["cc/tests/**"]),
     copts = COPTS,
+    linkopts = [
+        "-lgtest_main",
+        "-lgtest",
+    ],
+    tags = ["manual"],
     deps = [":core"],
 )
 

@@ -31,3 +31,21 @@ def tests(session: nox.Session, release: str) -> None:
     # -P keeps the checkout's copy of the package off the path.
     session.run("python", "-P", "-m", "tf_sliding", "build")
     session.run("pytest", *session.posargs)
+
+
+@nox.session
+def sanitizers(session: nox.Session) -> None:
+    """Runs every test that reaches the kernels against a sanitized library."""
+    session.install("-e", ".[test]")
+    folders = [f"tests/{name}" for name in ("stream", "table", "shared")]
+    # A sanitizer's own memory defeats the caps and measures of this one.
+    others = "--ignore=tests/shared/test_limits.py"
+    session.run(".ci/sanitize", session.create_tmp(), *folders, others, external=True)
+
+
+@nox.session(venv_backend="virtualenv")
+def frameworks(session: nox.Session) -> None:
+    """Runs the blocks of the manual that need another framework."""
+    session.install("-e", ".[test]", "torch==2.13.0")
+    session.run("python", "-c", "import torch")
+    session.run("pytest", "-n", "0", "tests/package/test_docs.py", "-k", "torch")

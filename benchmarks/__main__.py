@@ -1,16 +1,17 @@
-"""Prints the tables of docs/speed.md."""
+"""Measures the figures of docs/speed.md and the README."""
 
 import argparse
 import os
-import pathlib
 import platform
 
+import cpuinfo
+import keras
 import tensorflow as tf
 
-from benchmarks import chart, features, peers, scaling, timing, training
+from benchmarks import comparison, features, report, scaling, timing, training
 
 SECTIONS = {
-    "peers": peers,
+    "comparison": comparison,
     "features": features,
     "training": training,
     "scaling": scaling,
@@ -19,23 +20,29 @@ SECTIONS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only prove that it runs")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--quick", action="store_true", help="only prove that it runs")
+    mode.add_argument("--write", action="store_true", help="update pages and chart")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
-    parser.add_argument("--chart", type=pathlib.Path, help="draw `peers` to this file")
     arguments = parser.parse_args()
-    if arguments.chart and "peers" not in arguments.only:
-        parser.error("--chart needs the section `peers`")
 
-    print(
-        f"TensorFlow {tf.__version__}, Python {platform.python_version()}, "
-        f"{os.cpu_count()} cores of {platform.machine()}."
-    )
     if arguments.quick:
         print("A quick run on little data: these figures mean nothing.")
     effort = timing.QUICK if arguments.quick else timing.Effort()
-    results = {name: SECTIONS[name].run(effort) for name in arguments.only}
-    if arguments.chart:
-        chart.draw(results["peers"], arguments.chart)
+    pages = report.Pages(arguments.write)
+    pages.text(
+        "machine",
+        f"Measured with TensorFlow {tf.__version__}, Keras {keras.__version__} and "
+        f"Python {platform.python_version()}, on {len(os.sched_getaffinity(0))} cores "
+        f"of {_processor()}.",
+    )
+    for name in arguments.only:
+        SECTIONS[name].run(effort, pages)
+
+
+def _processor() -> str:
+    found = cpuinfo.get_cpu_info()
+    return f"{found['brand_raw']} (family {found.get('family', 'unknown')})"
 
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ import numpy as np
 import tensorflow as tf
 
 import tf_sliding as tfs
-from benchmarks import peers, report, timing
+from benchmarks import report, timing
 from benchmarks.timing import BATCH, Contender, Effort
-from benchmarks.workloads import WORKLOADS, Workload
+from benchmarks.workloads import MAIN, WORKLOADS, Workload
 
 Dataset = tf.data.Dataset
 CHUNK_ROWS = 4096
@@ -53,26 +53,24 @@ def _keyed_ratios(w: Workload, chunked: bool, effort: Effort) -> tuple[float, fl
     return rates["keyed"] / rates["plain"], rates["keyed"] / rates["values"]
 
 
-def _run_keyed(effort: Effort) -> None:
+def _run_keyed(effort: Effort, pages: report.Pages) -> None:
     lines = []
     for form, chunked in {"rows": False, "chunks": True}.items():
         ratios = []
-        for name in peers.MAIN:
+        for name in MAIN:
             full = WORKLOADS[name]
             w = full.with_windows(max(full.windows * effort.scale, 4 * full.size))
             ratios.append(_keyed_ratios(w, chunked, effort))
-        lines.append(
-            [form, "the same input", *(report.against(r[0], 0.7) for r in ratios)]
-        )
-        lines.append([form, "the values alone", *(report.number(r[1]) for r in ratios)])
-    report.table(
-        "A key, a time and (inputs, targets), as a share of the plain call's speed",
-        ["input", "plain call over", *peers.MAIN],
+        lines.append([form, "the same input", *(r[0] for r in ratios)])
+        lines.append([form, "the values alone", *(r[1] for r in ratios)])
+    pages.table(
+        "runs",
+        ["input", "plain call over", *MAIN],
         lines,
     )
 
 
-def _run_selections(effort: Effort) -> None:
+def _run_selections(effort: Effort, pages: report.Pages) -> None:
     w = WORKLOADS["sensors"]
     w = w.with_windows(w.windows * effort.scale)
     names = [f"x{i}" for i in range(w.row[0])]
@@ -109,8 +107,8 @@ def _run_selections(effort: Effort) -> None:
                 windows = _source(columns, form == "chunks").apply(slide)
             contenders[case] = _batched(windows)
         by_form[form] = timing.rates(contenders, effort)
-    report.table(
-        "Selections on the sensors workload, as a share of the plain speed",
+    pages.table(
+        "selections",
         ["selection", *by_form],
         [
             [case, *(report.number(r[case] / r["plain"]) for r in by_form.values())]
@@ -119,7 +117,7 @@ def _run_selections(effort: Effort) -> None:
     )
 
 
-def _run_objects(effort: Effort) -> None:
+def _run_objects(effort: Effort, pages: report.Pages) -> None:
     size, count = 32, int(20_000 * effort.scale)
     numbers = Dataset.range(count)
     sources = {
@@ -157,14 +155,14 @@ def _run_objects(effort: Effort) -> None:
                 report.number(rates["ours"] / rates["idiom"]),
             ]
         )
-    report.table(
-        f"Rows that are not numbers, in windows of {size}",
+    pages.table(
+        "other types",
         ["rows", "thousands of windows a second", "times as fast as the idiom"],
         lines,
     )
 
 
-def run(effort: Effort) -> None:
-    _run_keyed(effort)
-    _run_selections(effort)
-    _run_objects(effort)
+def run(effort: Effort, pages: report.Pages) -> None:
+    _run_keyed(effort, pages)
+    _run_selections(effort, pages)
+    _run_objects(effort, pages)

@@ -1,106 +1,91 @@
-"""Each path against its peers, with the targets."""
+"""The other ways to make a workload's windows, each as its expert would."""
 
-import dataclasses
-from collections.abc import Callable
+import tempfile
+from collections.abc import Iterator
 
-from benchmarks import report, timing, workloads
-from benchmarks.timing import BATCH, Contender, Effort
-from benchmarks.workloads import WORKLOADS, Workload
+import keras
+import numpy as np
+import tensorflow as tf
 
-CONTENDERS: dict[str, Callable[[Workload], Contender]] = {
-    "rows": lambda w: w.contender(workloads.rows(w), batched=False),
-    "idiom": lambda w: w.contender(workloads.idiom(w), batched=False),
-    "raw": lambda w: w.contender(workloads.raw(w), batched=False),
-    "rows, batched": lambda w: w.contender(workloads.rows(w).batch(BATCH)),
-    "raw, batched": lambda w: w.contender(workloads.raw(w).batch(BATCH)),
-    "chunks, batched": lambda w: w.contender(workloads.chunks(w).batch(BATCH)),
-    "copy": workloads.copy,
-    "frame, unbatch, batch": lambda w: w.contender(
-        workloads.frames(w).unbatch().batch(BATCH)
-    ),
-    "frame, rebatch": lambda w: w.contender(workloads.frames(w).rebatch(BATCH)),
-    "table, shuffled": lambda w: w.contender(workloads.shuffled_table(w).batch(BATCH)),
-    "keras, shuffled": lambda w: w.contender(workloads.keras_shuffled(w)),
-    "gather, shuffled": lambda w: w.contender(workloads.gather_shuffled(w)),
-    "copy, shuffled": lambda w: workloads.copy(w, shuffled=True),
-}
-MAIN = ("scalar", "sensors", "wide", "long")
+from benchmarks import paths
+from benchmarks.timing import BATCH, Contender
+from benchmarks.workloads import Workload
+
+Dataset = tf.data.Dataset
+SHUFFLE_BUFFER = 10_000
 
 
-@dataclasses.dataclass(frozen=True)
-class Line:
-    ours: str
-    peer: str
-    targets: dict[str, float]
+def idiom(w: Workload) -> Dataset:
+    nested = w.stream().window(w.size, w.shift, drop_remainder=True)
+    return nested.flat_map(lambda window: window.batch(w.size))
 
 
-def _main_line(ours: str, peer: str, *targets: float) -> Line:
-    return Line(ours, peer, dict(zip(MAIN, targets, strict=True)))
-
-
-MAIN_LINES = [
-    _main_line("rows", "idiom", 60, 100, 35, 300),
-    _main_line("rows", "raw", 3, 7, 3, 35),
-    _main_line("rows, batched", "raw, batched", 5, 15, 5, 50),
-    _main_line("chunks, batched", "copy", 0.9, 0.9, 0.9, 0.9),
-    _main_line("table, shuffled", "keras, shuffled", 1000, 300, 12, 60),
-    _main_line("table, shuffled", "gather, shuffled", 4, 2, 1, 2),
-    _main_line("table, shuffled", "copy, shuffled", 0.8, 0.8, 0.8, 0.8),
-]
-OTHER_LINES = [
-    Line("rows", "raw", {"video, shift 1": 1, "video, shift 6": 1}),
-    Line("chunks, batched", "raw, batched", {"audio": 1000}),
-    Line("chunks, batched", "frame, unbatch, batch", {"audio": 5}),
-    Line("chunks, batched", "frame, rebatch", {"audio": 5}),
-]
-
-
-def measure(name: str, effort: Effort) -> dict[str, float]:
-    lines = [line for line in MAIN_LINES + OTHER_LINES if name in line.targets]
-    names = dict.fromkeys(each for line in lines for each in (line.ours, line.peer))
-    full = WORKLOADS[name]
-    # Enough for a whole batch and a short one, and few enough to hold at once.
-    sample = full.with_windows(min(BATCH + 44, full.windows // 5))
-    built = {each: CONTENDERS[each](sample) for each in names}
-    timing.check_equal({k: c for k, c in built.items() if "shuffled" not in k})
-    timing.check_equal(
-        {k: c for k, c in built.items() if "shuffled" in k or k == "rows"},
-        shuffled=True,
+def raw(w: Workload) -> Dataset:
+    """TensorFlow's old kernel, which it ships without a wrapper."""
+    spec = tf.TensorSpec([w.size, *w.row], tf.float32)
+    variant = tf.raw_ops.SlidingWindowDataset(
+        input_dataset=tf.data.experimental.to_variant(w.stream()),
+        window_size=w.size,
+        window_shift=w.shift,
+        window_stride=1,
+        output_types=[spec.dtype],
+        output_shapes=[spec.shape],
     )
-    workload = full if effort.scale == 1 else sample
-    contenders = {each: CONTENDERS[each](workload) for each in names}
-    # What TensorFlow takes to hand over single rows, with no windows made.
-    contenders["the input rows alone"] = Contender(workload.stream(), workload.rows)
-    return timing.rates(contenders, effort)
+    return tf.data.experimental.from_variant(variant, spec)
 
 
-def run(effort: Effort) -> dict[str, dict[str, float]]:
-    rates = {name: measure(name, effort) for name in WORKLOADS}
-
-    def cell(line: Line, name: str) -> str:
-        ratio = rates[name][line.ours] / rates[name][line.peer]
-        return report.against(ratio, line.targets[name])
-
-    report.table(
-        "Times as fast as each peer (and the target)",
-        ["path", "against", *MAIN],
-        [[x.ours, x.peer, *(cell(x, name) for name in MAIN)] for x in MAIN_LINES],
+def keras_shuffled(w: Workload) -> Dataset:
+    return keras.utils.timeseries_dataset_from_array(
+        w.data, None, w.size, w.shift, batch_size=BATCH, shuffle=True, seed=0
     )
-    report.table(
-        "Video and audio",
-        ["workload", "path", "against", "times as fast"],
-        [
-            [name, x.ours, x.peer, cell(x, name)]
-            for x in OTHER_LINES
-            for name in x.targets
-        ],
-    )
-    report.table(
-        "Thousands of windows a second",
-        ["contender", *MAIN],
-        [
-            [each, *(report.number(rates[name][each] / 1000) for name in MAIN)]
-            for each in rates[MAIN[0]]
-        ],
-    )
-    return rates
+
+
+def gather_shuffled(w: Workload) -> list[Contender]:
+    """One shuffle of all starts for each epoch, and one `tf.gather` a batch."""
+    data, offsets = tf.constant(w.data), tf.range(w.size)
+    whole = w.windows // BATCH * BATCH
+
+    def batches_of_starts(_: tf.Tensor) -> Dataset:
+        starts = tf.random.shuffle(tf.range(w.windows) * w.shift)
+        full = Dataset.from_tensor_slices(tf.reshape(starts[:whole], [-1, BATCH]))
+        rest = Dataset.from_tensors(starts[whole:]).take(w.windows - whole)
+        return full.concatenate(rest)
+
+    starts = Dataset.range(1).flat_map(batches_of_starts)
+    return [
+        w.contender(starts.map(lambda s: tf.gather(data, s[:, None] + offsets), calls))
+        for calls in (None, tf.data.AUTOTUNE)
+    ]
+
+
+def stock_shuffle(w: Workload) -> Dataset:
+    return paths.chunks(w).shuffle(SHUFFLE_BUFFER, seed=0).batch(BATCH)
+
+
+def frames(w: Workload) -> Dataset:
+    """All windows as one element, by `tf.signal.frame`."""
+    signal = Dataset.from_tensors(w.data)
+    return signal.map(lambda x: tf.signal.frame(x, w.size, w.shift, axis=0))
+
+
+def memmap_loop(rows: np.memmap, size: int, starts: np.ndarray) -> list[Contender]:
+    """NumPy stacking slices of a file, as language-model trainers do."""
+
+    def contender(source: np.ndarray) -> Contender:
+        def batches() -> Iterator[np.ndarray]:
+            for first in range(0, len(starts), BATCH):
+                some = starts[first : first + BATCH].tolist()
+                yield np.stack([source[start : start + size] for start in some])
+
+        return Contender(batches, len(starts), BATCH)
+
+    # Slices of a plain view spare the subclass's hooks.
+    return [contender(rows), contender(np.asarray(rows))]
+
+
+def memmap_shuffled(w: Workload) -> list[Contender]:
+    with tempfile.TemporaryFile() as file:
+        w.data.tofile(file)
+        rows = np.memmap(file, w.data.dtype, "r", shape=w.data.shape)
+    starts = np.random.default_rng(0).permutation(w.windows) * w.shift
+    return memmap_loop(rows, w.size, starts)

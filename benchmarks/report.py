@@ -1,6 +1,15 @@
-"""Prints results as Markdown tables."""
+"""Prints results as Markdown, and puts them in their places in the manual."""
 
+import io
+import pathlib
+import re
+import textwrap
 from collections.abc import Sequence
+
+import matplotlib.figure
+
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", ROOT / "docs" / "speed.md"]
 
 
 def number(value: float) -> str:
@@ -9,18 +18,37 @@ def number(value: float) -> str:
     return f"{value:.1f}" if value >= 10 else f"{value:.2f}"
 
 
-def against(ratio: float, target: float, at_most: bool = False) -> str:
-    """Returns a ratio with its target, and says so if it is missed."""
-    met = ratio <= target if at_most else ratio >= target
-    bound = f"{'≤' if at_most else '≥'} {target:g}"
-    return (
-        f"{number(ratio)} ({bound})"
-        if met
-        else f"**{number(ratio)} ({bound}, missed)**"
-    )
+def interval(values: Sequence[float]) -> str:
+    return f"{number(min(values))} to {number(max(values))}"
 
 
-def table(title: str, header: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
-    print(f"\n### {title}\n")
-    for cells in (header, ["---"] * len(header), *lines):
-        print("| " + " | ".join(cells) + " |", flush=True)
+class Pages:
+    """Fills `<!-- measured: NAME -->` to `<!-- end -->`. A dry run only checks."""
+
+    def __init__(self, write: bool) -> None:
+        self._write = write
+
+    def table(
+        self, name: str, header: Sequence[str], lines: Sequence[Sequence[str | float]]
+    ) -> None:
+        cells = [[x if isinstance(x, str) else number(x) for x in y] for y in lines]
+        rows = (header, ["---"] * len(header), *cells)
+        self._place(name, "\n".join(f"| {' | '.join(row)} |" for row in rows))
+
+    def text(self, name: str, text: str) -> None:
+        self._place(name, textwrap.fill(text, 100, break_on_hyphens=False))
+
+    def chart(self, figure: matplotlib.figure.Figure) -> None:
+        target = ROOT / "docs" / "speed.png" if self._write else io.BytesIO()
+        figure.savefig(target, dpi=110)
+
+    def _place(self, name: str, content: str) -> None:
+        print(f"\n### {name}\n\n{content}", flush=True)
+        opening = f"<!-- measured: {name} -->\n"
+        pages = [page for page in PAGES if opening in page.read_text()]
+        if not pages:
+            raise LookupError(f"No page has a place for {name!r}.")
+        for page in pages if self._write else []:
+            before, _, rest = page.read_text().partition(opening)
+            after = re.sub(r"\A.*?(?=<!-- end -->)", "", rest, count=1, flags=re.S)
+            page.write_text(f"{before}{opening}\n{content}\n\n{after}")

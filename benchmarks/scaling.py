@@ -80,7 +80,7 @@ def _in_new_process(*case: object) -> int:
         return pool.submit(_peak_bytes, *case).result()
 
 
-def _run_growth(effort: Effort) -> None:
+def _run_growth(effort: Effort, pages: report.Pages) -> None:
     lines = []
     for form, base_rows in {"rows": 200_000, "chunks": 10**7, "table": 10**6}.items():
         rows = int(base_rows * effort.scale)
@@ -94,11 +94,6 @@ def _run_growth(effort: Effort) -> None:
         seconds = timing.median_seconds(jobs, effort)
         for name, case in cases.items():
             ratio = seconds[name] / seconds["base"]
-            growth = (
-                report.against(ratio, 11, at_most=True)
-                if "the rows" in name
-                else report.number(ratio)
-            )
             # Each process takes seconds to start, so a quick run starts one.
             skipped = effort.scale < 1 and len(lines) > 0
             peak = "" if skipped else report.number(_in_new_process(*case) / 2**20)
@@ -108,18 +103,18 @@ def _run_growth(effort: Effort) -> None:
                     name,
                     f"{case[1]:,}",
                     report.number(1000 * seconds[name]),
-                    growth,
+                    ratio,
                     peak,
                 ]
             )
-    report.table(
-        "Growth, from windows of 32 rows of 16 bytes under one key",
+    pages.table(
+        "growth",
         ["input", "case", "rows", "ms", "times the base", "peak MiB"],
         lines,
     )
 
 
-def _run_set_up(effort: Effort) -> None:
+def _run_set_up(effort: Effort, pages: report.Pages) -> None:
     rows, keys, size = int(10**7 * effort.scale), 1000, 32
     lines = []
     for kind, text_keys in {"integers": False, "text": True}.items():
@@ -131,7 +126,7 @@ def _run_set_up(effort: Effort) -> None:
             },
             effort,
         )
-        ratio = report.against(seconds["ours"] / seconds["sort"], 3, at_most=True)
+        ratio = report.number(seconds["ours"] / seconds["sort"])
         lines.append(
             [
                 f"set-up with keys of {kind}",
@@ -141,7 +136,7 @@ def _run_set_up(effort: Effort) -> None:
         )
     peak = _in_new_process("table", rows, size, keys)
     extra = (peak - rows * ROW_BYTES) / (rows - keys * (size - 1))
-    per_window = report.against(extra, 24, at_most=True)
+    per_window = report.number(extra)
     lines.append(
         [
             "peak memory of set-up and an epoch",
@@ -149,13 +144,13 @@ def _run_set_up(effort: Effort) -> None:
             f"one copy of the fields and {per_window} bytes a window",
         ]
     )
-    report.table(
-        f"A table of {rows:,} rows and {keys:,} keys, in order",
+    pages.table(
+        "set-up",
         ["measure", "value", "which is"],
         lines,
     )
 
 
-def run(effort: Effort) -> None:
-    _run_growth(effort)
-    _run_set_up(effort)
+def run(effort: Effort, pages: report.Pages) -> None:
+    _run_growth(effort, pages)
+    _run_set_up(effort, pages)

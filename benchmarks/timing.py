@@ -1,15 +1,18 @@
 """Times contenders in one process, taking turns, so that their ratios hold."""
 
 import dataclasses
+import functools
 import math
 import statistics
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
 
 BATCH = 256
+Key = TypeVar("Key")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Contender:
     elements: tf.data.Dataset | Callable[[], Iterable[np.ndarray]]
     windows: int
     per_element: int = 1
+    # Makes a number of passes, where a Python loop over `elements` would slow it.
+    run_passes: Callable[[int], object] | None = None
 
     def output(self) -> list[np.ndarray]:
         """Returns all windows of one pass, as an array for each component."""
@@ -40,27 +45,22 @@ class Contender:
         join = np.stack if self.per_element == 1 else np.concatenate
         return [join(component) for component in zip(*parts, strict=True)]
 
-    def prepare(self, windows: int) -> tuple[Callable[[], object], int]:
-        """Returns a function that makes about `windows` windows, and how many."""
-        passes = max(1, round(windows / self.windows))
+    def prepare(self, passes: int) -> Callable[[], object]:
+        """Returns a function that makes whole passes, which alone are fair."""
+        if self.run_passes:
+            return functools.partial(self.run_passes, passes)
         if not isinstance(self.elements, tf.data.Dataset):
-
-            def loop() -> None:
-                for _ in range(passes):
-                    for _ in self.elements():
-                        pass
-
-            return loop, passes * self.windows
-        if windows < self.windows / 2:
-            count = math.ceil(windows / self.per_element)
-            made = min(count * self.per_element, self.windows)
-            return drain(self.elements.take(count)), made
+            return lambda: [sum(1 for _ in self.elements()) for _ in range(passes)]
         # `repeat` is one more op for each element, and a new iterator is a cost
         # for each pass. Take whichever is negligible.
         if passes > 10:
-            return drain(self.elements.repeat(passes)), passes * self.windows
+            return drain(self.elements.repeat(passes))
         one_pass = drain(self.elements)
-        return lambda: [one_pass() for _ in range(passes)], passes * self.windows
+        return lambda: [one_pass() for _ in range(passes)]
+
+
+# A contender, or several ways to set one up, of which the fastest counts.
+Entry = Contender | list[Contender]
 
 
 def drain(dataset: tf.data.Dataset) -> Callable[[], object]:
@@ -80,8 +80,8 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def median_seconds(
-    works: Mapping[str, Callable[[], object]], effort: Effort
-) -> dict[str, float]:
+    works: Mapping[Key, Callable[[], object]], effort: Effort
+) -> dict[Key, float]:
     turns = [
         {name: seconds_of(work) for name, work in works.items()}
         for _ in range(effort.turns)
@@ -89,17 +89,20 @@ def median_seconds(
     return {name: statistics.median(turn[name] for turn in turns) for name in works}
 
 
-def rates(contenders: Mapping[str, Contender], effort: Effort) -> dict[str, float]:
-    """Returns each contender's windows a second."""
-    runs = {name: _calibrated(c, effort.seconds) for name, c in contenders.items()}
-    seconds = median_seconds({name: run for name, (run, _) in runs.items()}, effort)
-    return {name: windows / seconds[name] for name, (_, windows) in runs.items()}
+def rates(entries: Mapping[str, Entry], effort: Effort) -> dict[str, float]:
+    """Returns each entry's windows a second."""
+    runs = {key: _calibrated(c, effort.seconds) for key, c in _each(entries)}
+    seconds = median_seconds({key: run for key, (run, _) in runs.items()}, effort)
+    best = dict.fromkeys(entries, 0.0)
+    for key, (_, windows) in runs.items():
+        best[key[0]] = max(best[key[0]], windows / seconds[key])
+    return best
 
 
-def check_equal(contenders: Mapping[str, Contender], shuffled: bool = False) -> None:
+def check_equal(entries: Mapping[str, Entry], shuffled: bool = False) -> None:
     """Fails unless all contenders give the same windows."""
     expected = None
-    for name, contender in contenders.items():
+    for (name, _), contender in _each(entries):
         output = contender.output()
         np.testing.assert_equal(len(output[0]), contender.windows, name)
         if shuffled:
@@ -110,14 +113,22 @@ def check_equal(contenders: Mapping[str, Contender], shuffled: bool = False) -> 
                 raise AssertionError(f"{name} gives other windows than the first.")
 
 
+def _each(entries: Mapping[str, Entry]) -> Iterator[tuple[tuple[str, int], Contender]]:
+    for name, entry in entries.items():
+        for index, each in enumerate(entry if isinstance(entry, list) else [entry]):
+            yield (name, index), each
+
+
 def _calibrated(
     contender: Contender, seconds: float
 ) -> tuple[Callable[[], object], int]:
-    windows = 4 * contender.per_element
+    passes = 1
     while True:
-        run, made = contender.prepare(windows)
-        run()  # The first run also rewrites the pipeline's graph.
+        run = contender.prepare(passes)
+        # The first run also rewrites the pipeline's graph, which a long one hides.
         elapsed = seconds_of(run)
+        if elapsed < 3 * seconds:
+            elapsed = seconds_of(run)
         if elapsed >= seconds:
-            return run, made
-        windows = math.ceil(max(windows, made) * min(30, 1.3 * seconds / elapsed))
+            return run, passes * contender.windows
+        passes = math.ceil(passes * min(30, 1.2 * seconds / elapsed))

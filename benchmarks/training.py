@@ -50,7 +50,7 @@ def _fit(layer: keras.Layer, batches: tf.data.Dataset) -> functools.partial:
     return epoch
 
 
-def run(effort: Effort) -> None:
+def run(effort: Effort, pages: report.Pages) -> None:
     data = weather.load()[FIELDS].dropna().to_numpy(np.float32)
     data = data[: int(len(data) * effort.scale)]
     windows = len(data) - HISTORY - HORIZON + 1
@@ -69,8 +69,8 @@ def run(effort: Effort) -> None:
             {k: make(p) for k, p in pipelines.items()}, effort
         )
         lines.append([job, *(report.number(1000 * s) for s in seconds.values())])
-    report.table(
-        f"Milliseconds for an epoch of {windows:,} weather windows",
+    pages.table(
+        "training",
         ["job", *pipelines],
         lines,
     )

@@ -6,7 +6,7 @@
 namespace tf_sliding {
 
 int64_t EpochCounter::Draw(const Pipeline& pipeline) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   for (auto it = by_pipeline_.begin(); it != by_pipeline_.end();) {
     it = it->first.expired() ? by_pipeline_.erase(it) : std::next(it);
   }
@@ -16,18 +16,18 @@ int64_t EpochCounter::Draw(const Pipeline& pipeline) {
 }
 
 void EpochCounter::MarkRead(int64_t epoch) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   upcoming_ = std::max(upcoming_, epoch + 1);
 }
 
 int64_t EpochCounter::Upcoming(const Pipeline& pipeline) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto entry = by_pipeline_.find(pipeline);
   return entry == by_pipeline_.end() ? upcoming_ : entry->second;
 }
 
 void EpochCounter::Resume(const Pipeline& pipeline, int64_t upcoming) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   upcoming_ = by_pipeline_[pipeline] = upcoming;
 }
 

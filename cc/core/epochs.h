@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
+
+#include "cc/core/mutex.h"
 
 namespace tf_sliding {
 
@@ -32,9 +33,10 @@ class EpochCounter {
   void Resume(const Pipeline& pipeline, int64_t upcoming);
 
  private:
-  mutable std::mutex mutex_;
-  int64_t upcoming_ = 0;
-  std::map<Pipeline, int64_t, std::owner_less<Pipeline>> by_pipeline_;
+  mutable Mutex mutex_;
+  int64_t upcoming_ SLIDE_GUARDED_BY(mutex_) = 0;
+  std::map<Pipeline, int64_t, std::owner_less<Pipeline>> by_pipeline_
+      SLIDE_GUARDED_BY(mutex_);
 };
 
 }  // namespace tf_sliding

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <new>
 
 namespace tf_sliding {
 namespace {
@@ -41,7 +42,11 @@ class Job {
 void ShareWork(const Runner& runner, int64_t helpers, int64_t count,
                const std::function<void(int64_t)>& work) {
   const auto job = std::make_shared<Job>(count, work);
-  for (int64_t i = 0; i < helpers; ++i) runner([job] { job->Help(); });
+  try {
+    for (int64_t i = 0; i < helpers; ++i) runner([job] { job->Help(); });
+  } catch (const std::bad_alloc&) {
+    // Fewer helpers will do. Those that have started still need `work`.
+  }
   job->Help();
   job->Wait();
 }

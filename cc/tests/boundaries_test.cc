@@ -4,36 +4,38 @@
 #include <vector>
 
 #include "cc/core/short_runs.h"
-#include "cc/tests/testing.h"
+#include "gtest/gtest.h"
 
 namespace tf_sliding {
 namespace {
 
-TEST(KeysAreComparedByValue) {
+TEST(BoundariesTest, KeysAreComparedByValue) {
   const double rows[] = {0.0, NAN, -0.0, NAN, 0.0, 1.0};
-  REQUIRE(CountSameKey(rows, rows, 3, 2) == 2);
-  REQUIRE(CountSameKey(rows + 1, rows + 3, 3, 1) == 1);
+  ASSERT_EQ(CountSameKey(rows, rows, 3, 2), 2);
+  ASSERT_EQ(CountSameKey(rows + 1, rows + 3, 3, 1), 1);
   const bool starts[] = {false, false, true};
-  REQUIRE(CountNotStarting(starts, 3) == 2 && CountNotStarting(starts, 1) == 1);
+  ASSERT_EQ(CountNotStarting(starts, 3), 2);
+  ASSERT_EQ(CountNotStarting(starts, 1), 1);
 }
 
-TEST(ScansStopAtEveryPosition) {
+TEST(BoundariesTest, ScansStopAtEveryPosition) {
   for (int64_t stop = 0; stop <= 100; ++stop) {
     std::vector<int64_t> keys(100, 7), times(100);
     for (int64_t i = 0; i < 100; ++i) times[i] = 2 * (i + 1) + (i >= stop);
     if (stop < 100) keys[stop] = 8;
     const int64_t key = 7;
-    REQUIRE(CountSameKey(&key, keys.data(), 100, 1) == stop);
-    REQUIRE(CountInStep<int64_t>(0, times.data(), 100,
-                                 MaxGap::FromInteger(2)) == stop);
+    ASSERT_EQ(CountSameKey(&key, keys.data(), 100, 1), stop);
+    ASSERT_EQ(
+        CountInStep<int64_t>(0, times.data(), 100, MaxGap::FromInteger(2)),
+        stop);
   }
 }
 
-TEST(IntegerStepsDoNotOverflow) {
-  REQUIRE(IsGap(INT64_MIN, INT64_MAX, MaxGap::FromInteger(INT64_MAX)));
-  REQUIRE(!IsGap(INT64_MIN, INT64_MAX, MaxGap::FromReal(INFINITY)));
-  REQUIRE(!IsGap<int8_t>(-100, 100, MaxGap::FromInteger(200)));
-  REQUIRE(IsGap(0, 2, MaxGap::FromReal(1.9)));
+TEST(BoundariesTest, IntegerStepsDoNotOverflow) {
+  ASSERT_TRUE(IsGap(INT64_MIN, INT64_MAX, MaxGap::FromInteger(INT64_MAX)));
+  ASSERT_FALSE(IsGap(INT64_MIN, INT64_MAX, MaxGap::FromReal(INFINITY)));
+  ASSERT_FALSE(IsGap<int8_t>(-100, 100, MaxGap::FromInteger(200)));
+  ASSERT_TRUE(IsGap(0, 2, MaxGap::FromReal(1.9)));
 }
 
 template <typename T>
@@ -43,30 +45,33 @@ bool TenthsAreOneRun() {
   return CountInStep(times[0], &times[1], 9999, MaxGap::FromReal(0.1)) == 9999;
 }
 
-TEST(FloatStepsMayBeOffByRounding) {
-  REQUIRE(TenthsAreOneRun<float>() && TenthsAreOneRun<double>());
+TEST(BoundariesTest, FloatStepsMayBeOffByRounding) {
+  ASSERT_TRUE(TenthsAreOneRun<float>());
+  ASSERT_TRUE(TenthsAreOneRun<double>());
   const double unit = 0x1p-52;
-  REQUIRE(!IsGap(1.0, 1.5 + 2 * unit, MaxGap::FromReal(0.5)));
-  REQUIRE(IsGap(1.0, 1.5 + 3 * unit, MaxGap::FromReal(0.5)));
-  REQUIRE(IsGap<double>(0, INFINITY, MaxGap::FromReal(1)));
+  ASSERT_FALSE(IsGap(1.0, 1.5 + 2 * unit, MaxGap::FromReal(0.5)));
+  ASSERT_TRUE(IsGap(1.0, 1.5 + 3 * unit, MaxGap::FromReal(0.5)));
+  ASSERT_TRUE(IsGap<double>(0, INFINITY, MaxGap::FromReal(1)));
 }
 
-TEST(ATimeThatDoesNotIncreaseStopsTheScan) {
+TEST(BoundariesTest, ATimeThatDoesNotIncreaseStopsTheScan) {
   for (const double bad : {2.0, 1.0, double{NAN}}) {
     const double times[] = {1, 2, bad, 9};
-    REQUIRE(CountInStep(0.0, times, 4, MaxGap::FromReal(INFINITY)) == 2);
+    ASSERT_EQ(CountInStep(0.0, times, 4, MaxGap::FromReal(INFINITY)), 2);
   }
 }
 
-TEST(ShortRunsAreSuspiciousInAStreakOrThroughout) {
+TEST(BoundariesTest, ShortRunsAreSuspiciousInAStreakOrThroughout) {
   ShortRuns runs;
   runs.Record(2, 3);
-  REQUIRE(!runs.Suspicious(false) && runs.Suspicious(true));
+  ASSERT_FALSE(runs.Suspicious(false));
+  ASSERT_TRUE(runs.Suspicious(true));
   runs.Record(3, 3);
   for (int i = 0; i < 999; ++i) runs.Record(1, 3);
-  REQUIRE(!runs.Suspicious(true));
+  ASSERT_FALSE(runs.Suspicious(true));
   runs.Record(1, 3);
-  REQUIRE(runs.Suspicious(false) && runs.longest == 1);
+  ASSERT_TRUE(runs.Suspicious(false));
+  ASSERT_EQ(runs.longest, 1);
 }
 
 }  // namespace

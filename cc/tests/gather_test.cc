@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cc/core/copy.h"
-#include "cc/tests/testing.h"
+#include "gtest/gtest.h"
 
 namespace tf_sliding {
 namespace {
@@ -41,7 +41,7 @@ struct Rows {
   std::vector<Block> blocks;
 };
 
-TEST(GatherAndMasksEqualARowByRowLoop) {
+TEST(GatherTest, GatherAndMasksEqualARowByRowLoop) {
   std::mt19937 random(1);
   const auto draw = [&](int64_t least, int64_t most) {
     return std::uniform_int_distribution<int64_t>(least, most)(random);
@@ -82,28 +82,29 @@ TEST(GatherAndMasksEqualARowByRowLoop) {
     }
 
     Bytes gathered(expected.size());
-    REQUIRE(Gather(offsets, windows.data(), windows.size(),
-                   {rows.finder(), row_bytes, pad, &kPadByte, 1}, CopyBytes{},
-                   gathered.data()));
-    REQUIRE(gathered == expected);
+    ASSERT_TRUE(Gather(offsets, windows.data(), windows.size(),
+                       {rows.finder(), row_bytes, pad, &kPadByte, 1},
+                       CopyBytes{}, gathered.data()));
+    ASSERT_EQ(gathered, expected);
     const auto mask = std::make_unique<bool[]>(expected_mask.size());
     WriteMasks(offsets, windows.data(), windows.size(), mask.get());
-    REQUIRE(std::equal(expected_mask.begin(), expected_mask.end(), mask.get()));
+    ASSERT_TRUE(
+        std::equal(expected_mask.begin(), expected_mask.end(), mask.get()));
   }
 }
 
-TEST(CopyingPastTheCacheKeepsEveryByte) {
+TEST(GatherTest, CopyingPastTheCacheKeepsEveryByte) {
   const Rows rows({1}, 9000);
   for (int64_t skew = 0; skew < 70; ++skew) {
     const int64_t bytes = 8000 + 3 * skew;
     Bytes out(skew + bytes);
     CopyBytes(/*past_cache=*/true)(&out[skew], &rows.memory[0][1], bytes, 1,
                                    bytes);
-    REQUIRE(std::equal(out.begin() + skew, out.end(), &rows.memory[0][1]));
+    ASSERT_TRUE(std::equal(out.begin() + skew, out.end(), &rows.memory[0][1]));
   }
 }
 
-TEST(GatherFailsOnARowThatIsNotHeld) {
+TEST(GatherTest, GatherFailsOnARowThatIsNotHeld) {
   Rows rows({2, 3, 6}, 1);
   rows.blocks.erase(rows.blocks.begin() + 1);
   const auto gathers = [&](OffsetRange range, Window window) {
@@ -111,14 +112,14 @@ TEST(GatherFailsOnARowThatIsNotHeld) {
     return Gather(*Offsets::Make({range}), &window, 1, {rows.finder(), 1},
                   CopyBytes{}, out.data());
   };
-  REQUIRE(gathers({0, 3, 2}, {1, 0, 6}));
-  REQUIRE(!gathers({0, 3, 1}, {1, 0, 6}));
-  REQUIRE(!gathers({0, 2, 1}, {4, 0, 5}));
+  ASSERT_TRUE(gathers({0, 3, 2}, {1, 0, 6}));
+  ASSERT_FALSE(gathers({0, 3, 1}, {1, 0, 6}));
+  ASSERT_FALSE(gathers({0, 2, 1}, {4, 0, 5}));
   rows.blocks.clear();
-  REQUIRE(!gathers({0, 1, 1}, {0, 0, 6}));
+  ASSERT_FALSE(gathers({0, 1, 1}, {0, 0, 6}));
 }
 
-TEST(GatherLeavesObjectsInTheirRows) {
+TEST(GatherTest, GatherLeavesObjectsInTheirRows) {
   const std::vector<std::string> rows = {
       std::string(50, 'a'), std::string(50, 'b'), std::string(50, 'c')};
   const Block block{0, 3, reinterpret_cast<const std::byte*>(rows.data())};
@@ -127,21 +128,21 @@ TEST(GatherLeavesObjectsInTheirRows) {
     to = from;
   };
   std::vector<std::string> out(4);
-  REQUIRE(Gather(*Offsets::Make({{0, 2, 1}}), windows.data(), 2,
-                 {{&block, &block + 1}, sizeof(std::string)},
-                 CopyObjects<std::string, decltype(assign)>{assign},
-                 reinterpret_cast<std::byte*>(out.data())));
-  REQUIRE(out == std::vector{rows[0], rows[1], rows[1], rows[2]});
-  REQUIRE(rows[1] == std::string(50, 'b'));
+  ASSERT_TRUE(Gather(*Offsets::Make({{0, 2, 1}}), windows.data(), 2,
+                     {{&block, &block + 1}, sizeof(std::string)},
+                     CopyObjects<std::string, decltype(assign)>{assign},
+                     reinterpret_cast<std::byte*>(out.data())));
+  ASSERT_EQ(out, (std::vector{rows[0], rows[1], rows[1], rows[2]}));
+  ASSERT_EQ(rows[1], std::string(50, 'b'));
 }
 
-TEST(InterleaveStacksAndConverts) {
+TEST(GatherTest, InterleaveStacksAndConverts) {
   const int first[] = {1, 2};
   const bool second[] = {true, false};
   std::vector<double> out(4);
   Interleave(first, 2, 2, out.data());
   Interleave(second, 2, 2, out.data() + 1);
-  REQUIRE(out == std::vector<double>{1, 1, 2, 0});
+  ASSERT_EQ(out, (std::vector<double>{1, 1, 2, 0}));
 }
 
 }  // namespace

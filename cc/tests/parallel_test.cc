@@ -4,29 +4,37 @@
 #include <utility>
 #include <vector>
 
-#include "cc/tests/testing.h"
+#include "gtest/gtest.h"
 
 namespace tf_sliding {
 namespace {
 
-TEST(SharedWorkIsDoneOnce) {
+TEST(ParallelTest, SharedWorkIsDoneOnce) {
   std::vector<std::thread> threads;
   std::vector<int> done(10000);
   ShareWork([&](auto task) { threads.emplace_back(std::move(task)); }, 3,
             done.size(), [&](int64_t i) { ++done[i]; });
   const bool complete_on_return = done == std::vector<int>(10000, 1);
   for (std::thread& thread : threads) thread.join();
-  REQUIRE(complete_on_return);
+  ASSERT_TRUE(complete_on_return);
 }
 
-TEST(HelpersThatStartLateAreNotWaitedFor) {
+TEST(ParallelTest, HelpersThatStartLateAreNotWaitedFor) {
   std::vector<std::function<void()>> queued;
   int calls = 0;
   ShareWork([&](auto task) { queued.push_back(std::move(task)); }, 2, 5,
             [&](int64_t) { ++calls; });
-  REQUIRE(calls == 5 && queued.size() == 2);
+  ASSERT_EQ(calls, 5);
+  ASSERT_EQ(queued.size(), 2u);
   for (const auto& task : queued) task();
-  REQUIRE(calls == 5);
+  ASSERT_EQ(calls, 5);
+}
+
+TEST(ParallelTest, ARunnerThatRunsOutOfMemoryOnlyLendsFewerHelpers) {
+  int calls = 0;
+  ShareWork([](auto) { throw std::bad_alloc(); }, 2, 5,
+            [&](int64_t) { ++calls; });
+  EXPECT_EQ(calls, 5);
 }
 
 }  // namespace

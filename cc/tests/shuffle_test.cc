@@ -7,7 +7,7 @@
 
 #include "cc/core/epochs.h"
 #include "cc/core/permutation.h"
-#include "cc/tests/testing.h"
+#include "gtest/gtest.h"
 
 namespace tf_sliding {
 namespace {
@@ -31,28 +31,28 @@ bool LooksUniform(const std::map<Key, int>& counts, size_t cells, int draws) {
          chi_square < cells + 5 * std::sqrt(2.0 * cells);
 }
 
-TEST(EveryIndexComesOnce) {
+TEST(ShuffleTest, EveryIndexComesOnce) {
   std::vector<int64_t> sizes(300);
   std::iota(sizes.begin(), sizes.end(), 0);
   sizes.insert(sizes.end(), {4095, 4096, 4097, 65537, 100003});
   for (int64_t size : sizes) {
     std::vector<int64_t> order = Order(size, size, 1);
     std::sort(order.begin(), order.end());
-    for (int64_t i = 0; i < size; ++i) REQUIRE(order[i] == i);
+    for (int64_t i = 0; i < size; ++i) ASSERT_EQ(order[i], i);
   }
 }
 
-TEST(EveryOrderOfASmallTableIsAsLikely) {
+TEST(ShuffleTest, EveryOrderOfASmallTableIsAsLikely) {
   size_t orders = 1;
   for (int64_t size = 2; size <= 6; ++size) {
     orders *= size;
     std::map<std::vector<int64_t>, int> counts;
     for (int epoch = 0; epoch < 30000; ++epoch) ++counts[Order(size, 0, epoch)];
-    REQUIRE(LooksUniform(counts, orders, 30000));
+    ASSERT_TRUE(LooksUniform(counts, orders, 30000));
   }
 }
 
-TEST(NeighboursInALargeOrderAreIndependent) {
+TEST(ShuffleTest, NeighboursInALargeOrderAreIndependent) {
   constexpr int64_t kSize = 250000;
   const std::vector<int64_t> order = Order(kSize, 3, 0);
   for (const int64_t lag : {1, 2, 512}) {
@@ -61,29 +61,33 @@ TEST(NeighboursInALargeOrderAreIndependent) {
       ++coarse[order[i] * 32 / kSize * 32 + order[i - lag] * 32 / kSize];
       ++fine[order[i] % 32 * 32 + order[i - lag] % 32];
     }
-    REQUIRE(LooksUniform(coarse, 1024, kSize - lag));
-    REQUIRE(LooksUniform(fine, 1024, kSize - lag));
+    ASSERT_TRUE(LooksUniform(coarse, 1024, kSize - lag));
+    ASSERT_TRUE(LooksUniform(fine, 1024, kSize - lag));
   }
 }
 
-TEST(TheLargestOrderStaysInRange) {
+TEST(ShuffleTest, TheLargestOrderStaysInRange) {
   int64_t positions[] = {0, 1, (int64_t{1} << 62) - 1};
   Permutation(int64_t{1} << 62, -1, 0).Apply(positions, 3);
   for (int64_t index : positions) {
-    REQUIRE(index >= 0 && index < int64_t{1} << 62);
+    ASSERT_GE(index, 0);
+    ASSERT_LT(index, int64_t{1} << 62);
   }
 }
 
-TEST(PipelinesCountTheirOwnEpochs) {
+TEST(ShuffleTest, PipelinesCountTheirOwnEpochs) {
   EpochCounter epochs;
   const auto first = std::make_shared<int>(), second = std::make_shared<int>();
-  REQUIRE(epochs.Draw(first) == 0 && epochs.Draw(second) == 1);
-  REQUIRE(epochs.Draw(first) == 1 && epochs.Draw(first) == 2);
+  ASSERT_EQ(epochs.Draw(first), 0);
+  ASSERT_EQ(epochs.Draw(second), 1);
+  ASSERT_EQ(epochs.Draw(first), 1);
+  ASSERT_EQ(epochs.Draw(first), 2);
   epochs.MarkRead(2);
-  REQUIRE(epochs.Upcoming(second) == 2);
-  REQUIRE(epochs.Draw(std::make_shared<int>()) == 3);
+  ASSERT_EQ(epochs.Upcoming(second), 2);
+  ASSERT_EQ(epochs.Draw(std::make_shared<int>()), 3);
   epochs.Resume(second, 9);
-  REQUIRE(epochs.Draw(first) == 3 && epochs.Draw(second) == 9);
+  ASSERT_EQ(epochs.Draw(first), 3);
+  ASSERT_EQ(epochs.Draw(second), 9);
 }
 
 }  // namespace

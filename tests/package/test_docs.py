@@ -19,19 +19,29 @@ def blocks_of(page):
     return re.findall(r"^```(python|pycon)\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
+def framework_of(code):
+    """Returns the framework that a block needs and that is no dependency."""
+    found = re.search(r"^import (torch|jax)\b", code, re.M)
+    return found and found[1]
+
+
 class DocsTest(tf.test.TestCase, parameterized.TestCase):
     @parameterized.named_parameters(
-        (page.stem, page) for page in PAGES if blocks_of(page)
+        (f"{page.stem} {framework or ''}".strip(), page, framework)
+        for page in PAGES
+        for framework in dict.fromkeys(framework_of(c) for _, c in blocks_of(page))
     )
-    def test_code_blocks(self, page):
+    def test_code_blocks(self, page, framework):
+        if framework and not importlib.util.find_spec(framework):
+            self.skipTest(f"{framework} is not installed: run `nox -s frameworks`.")
         self.enterContext(
             contextlib.chdir(self.enterContext(tempfile.TemporaryDirectory()))
         )
         names = {"__name__": page.stem}
         self.addCleanup(names.clear)
         for language, code in blocks_of(page):
-            if "import torch" in code and not importlib.util.find_spec("torch"):
-                continue  # PyTorch is no dependency, so this runs only where it is.
+            if framework_of(code) not in (None, framework):
+                continue
             if language == "python":
                 exec(compile(code, str(page), "exec"), names)
                 continue

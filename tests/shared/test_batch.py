@@ -2,6 +2,7 @@
 
 import hypothesis
 import numpy as np
+import pytest
 import tensorflow as tf
 from hypothesis import strategies as st
 
@@ -14,6 +15,7 @@ def is_fused(dataset):
     return not any("BatchDataset" in node.op for node in graph.node)
 
 
+@pytest.mark.sanitized
 class BatchTest(tf.test.TestCase):
     def assert_like_stock(self, windows, *args, **kwargs):
         fused, stock = (

@@ -6,6 +6,7 @@ import tempfile
 
 import hypothesis
 import numpy as np
+import pytest
 import tensorflow as tf
 from absl.testing import parameterized
 from hypothesis import strategies as st
@@ -119,6 +120,7 @@ class RestoreTest(tf.test.TestCase, parameterized.TestCase):
             self.assertEqual(first + rest[name], [repr(x) for x in expected], name)
 
 
+@pytest.mark.sanitized
 class RefusalTest(tf.test.TestCase):
     def state_after(self, dataset, count):
         iterator = iter(dataset)

@@ -12,9 +12,12 @@ class LimitsTest(tf.test.TestCase):
     def test_extremes_and_misfits_end_cleanly_under_a_memory_cap(self):
         results = run_child("limits.py")
         self.assertGreater(len(results), 80)
-        self.assertEqual(
-            {name: pair for name, pair in results.items() if pair[0] != pair[1]}, {}
-        )
+        for name, (found, expected) in results.items():
+            with self.subTest(name):
+                if isinstance(expected, int):
+                    self.assertEqual(found, expected)
+                else:
+                    self.assertRegex(str(found), expected)
 
     def test_a_stream_holds_only_what_its_windows_need(self):
         peaks = run_child("memory.py", "streams")

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 import tf_sliding as tfs
-from support.elements import Dataset, read
+from support.elements import Dataset, idiom, read
 from support.processes import free_ports, running_child
 
 service = tf.data.experimental.service
@@ -92,6 +92,10 @@ class ServiceTest(tf.test.TestCase):
                 "`interleave` or `flat_map`.*`from_table`",
             ):
                 read(self.served(dataset))
+
+    def test_the_idiom_joins_rows_that_are_not_neighbours(self):
+        found = read(self.served(idiom(Dataset.range(3000), 3)))
+        self.assertNotEqual(found, windows_at(window[0] for window in found))
 
     def test_without_sharding_each_worker_gives_all_windows(self):
         for dataset in (Dataset.range(52).apply(slide(3)), table(50)):

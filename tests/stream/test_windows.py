@@ -6,6 +6,7 @@ import itertools
 import hypothesis
 import numpy as np
 import pandas as pd
+import pytest
 import tensorflow as tf
 import weather
 from hypothesis import strategies as st
@@ -29,6 +30,7 @@ def windows_of(columns, select, **arguments):
     )
 
 
+@pytest.mark.sanitized
 class WindowsTest(tf.test.TestCase):
     def assert_windows(self, columns, select, expected, **arguments):
         """Checks the columns as rows, and as chunks of several lengths."""

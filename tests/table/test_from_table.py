@@ -6,6 +6,7 @@ import warnings
 import hypothesis
 import numpy as np
 import pandas as pd
+import pytest
 import tensorflow as tf
 import weather
 from hypothesis import strategies as st
@@ -31,6 +32,7 @@ def order_of(dataset):
     return np.concatenate([np.ravel(x) for x in dataset]).tolist()
 
 
+@pytest.mark.sanitized
 class TableTest(tf.test.TestCase):
     @hypothesis.given(model.cases(), st.integers(1, 7), st.integers(0, 9))
     def test_equals_windows_over_the_ordered_rows(self, case, batch, seed):

@@ -60,7 +60,7 @@ Status BufferPool::Allocate(Allocator* allocator, DataType dtype,
 
 BufferPool::Memory BufferPool::Take(Allocator* allocator, size_t bytes) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     // Newest first: that one is the most likely to be in the cache.
     for (size_t i = spare_.size(); i-- > 0;) {
       const Memory memory = spare_[i];
@@ -76,7 +76,7 @@ BufferPool::Memory BufferPool::Take(Allocator* allocator, size_t bytes) {
 
 void BufferPool::PutBack(Memory memory) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     spare_.push_back(memory);
     if (spare_.size() <= max_spare_) return;
     memory = spare_.front();
@@ -88,7 +88,7 @@ void BufferPool::PutBack(Memory memory) {
 std::shared_ptr<BufferPool> SharedPool::Get(size_t num_outputs) {
   // Two to alternate with a consumer, and one for an epoch's short last batch.
   constexpr size_t kSparePerOutput = 3;
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   std::shared_ptr<BufferPool> pool = pool_.lock();
   if (pool == nullptr) {
     pool_ = pool = std::make_shared<BufferPool>(kSparePerOutput * num_outputs);

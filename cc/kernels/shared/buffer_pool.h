@@ -3,11 +3,10 @@
 
 #include <cstddef>
 #include <memory>
-#include <mutex>
 #include <vector>
 
+#include "cc/core/mutex.h"
 #include "cc/kernels/shared/common.h"
-#include "tensorflow/core/platform/thread_annotations.h"
 
 namespace tf_sliding {
 
@@ -37,8 +36,8 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   void PutBack(Memory memory);
 
   const size_t max_spare_;
-  std::mutex mutex_;
-  std::vector<Memory> spare_ TF_GUARDED_BY(mutex_);  // Oldest first.
+  Mutex mutex_;
+  std::vector<Memory> spare_ SLIDE_GUARDED_BY(mutex_);  // Oldest first.
 };
 
 // A dataset's pool. It carries over from one repetition to the next, and is
@@ -48,8 +47,8 @@ class SharedPool {
   std::shared_ptr<BufferPool> Get(size_t num_outputs);
 
  private:
-  std::mutex mutex_;
-  std::weak_ptr<BufferPool> pool_ TF_GUARDED_BY(mutex_);
+  Mutex mutex_;
+  std::weak_ptr<BufferPool> pool_ SLIDE_GUARDED_BY(mutex_);
 };
 
 }  // namespace tf_sliding

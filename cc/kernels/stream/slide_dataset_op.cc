@@ -2,12 +2,12 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "cc/core/mutex.h"
 #include "cc/kernels/shared/buffer_pool.h"
 #include "cc/kernels/shared/checkpoint.h"
 #include "cc/kernels/shared/common.h"
@@ -122,7 +122,7 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
   bool SymbolicCheckpointCompatible() const override { return true; }
 
   Status Initialize(data::IteratorContext* ctx) override {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     const DatasetBase& input = *dataset()->input_;
     if (!IsPlainSource(input)) {
       return input.MakeIterator(ctx, this, prefix(), &input_);
@@ -140,7 +140,7 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
   Status GetNextInternal(data::IteratorContext* ctx,
                          std::vector<Tensor>* element,
                          bool* end_of_sequence) override {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     element->clear();
     const Status status = ctx->symbolic_checkpoint()
                               ? NextWithInputState(ctx, element)
@@ -176,7 +176,7 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
 
   Status SaveInternal(data::SerializationContext* ctx,
                       data::IteratorStateWriter* writer) override {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     StateWriter state(writer, prefix());
     TF_RETURN_IF_ERROR(stream_.Save(state));
     return input_ ? SaveInput(ctx, writer, input_) : OkStatus();
@@ -184,7 +184,7 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
 
   Status RestoreInternal(data::IteratorContext* ctx,
                          data::IteratorStateReader* reader) override {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     TF_RETURN_IF_ERROR(stream_.Restore(StateReader(reader, prefix())));
     if (stream_.input_ended()) input_.reset();
     return input_ ? RestoreInput(ctx, reader, input_) : OkStatus();
@@ -196,7 +196,7 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
   // the input's old one. So each call reports the input's state in full.
   Status NextWithInputState(data::IteratorContext* ctx,
                             std::vector<Tensor>* element)
-      TF_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+      SLIDE_REQUIRES(mutex_) {
     data::IteratorContext input_ctx(*ctx);
     const Status status = stream_.Next(&input_ctx, input_.get(), element);
     if (!input_state_) input_state_.emplace(ctx->id_registry());
@@ -205,11 +205,11 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
     return status;
   }
 
-  std::mutex mutex_;
-  std::optional<data::MemoryCheckpoint> input_state_ TF_GUARDED_BY(mutex_);
-  WindowStream stream_ TF_GUARDED_BY(mutex_);
+  Mutex mutex_;
+  std::optional<data::MemoryCheckpoint> input_state_ SLIDE_GUARDED_BY(mutex_);
+  WindowStream stream_ SLIDE_GUARDED_BY(mutex_);
   // Null once the input has ended.
-  std::unique_ptr<data::IteratorBase> input_ TF_GUARDED_BY(mutex_);
+  std::unique_ptr<data::IteratorBase> input_ SLIDE_GUARDED_BY(mutex_);
 };
 
 std::unique_ptr<data::IteratorBase> SlideDataset::MakeIteratorInternal(

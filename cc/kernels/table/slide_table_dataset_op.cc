@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cc/core/epochs.h"
+#include "cc/core/mutex.h"
 #include "cc/kernels/shared/buffer_pool.h"
 #include "cc/kernels/shared/checkpoint.h"
 #include "cc/kernels/shared/common.h"
@@ -129,7 +130,7 @@ class SlideTableDataset::Iterator
   bool SymbolicCheckpointCompatible() const override { return true; }
 
   Status Initialize(data::IteratorContext* ctx) override {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     return cursor_.Start(ctx);
   }
 
@@ -137,7 +138,7 @@ class SlideTableDataset::Iterator
   Status GetNextInternal(data::IteratorContext* ctx,
                          std::vector<Tensor>* element,
                          bool* end_of_sequence) override {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     element->clear();
     Split claimed;
     TF_RETURN_IF_ERROR(cursor_.Claim(&claimed, end_of_sequence));
@@ -151,7 +152,7 @@ class SlideTableDataset::Iterator
   Status SkipInternal(data::IteratorContext* ctx, int count,
                       bool* end_of_sequence, int* skipped) override {
     {
-      const std::lock_guard lock(mutex_);
+      const Lock lock(mutex_);
       *end_of_sequence = false;
       for (*skipped = 0; *skipped < count; ++*skipped) {
         Split claimed;
@@ -170,7 +171,7 @@ class SlideTableDataset::Iterator
 
   Status SaveInternal(data::SerializationContext*,
                       data::IteratorStateWriter* writer) override {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     StateWriter state(writer, prefix());
     TF_RETURN_IF_ERROR(state.WriteHeader(dataset()->arguments()));
     return cursor_.Save(state);
@@ -178,16 +179,16 @@ class SlideTableDataset::Iterator
 
   Status RestoreInternal(data::IteratorContext*,
                          data::IteratorStateReader* reader) override {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     const StateReader state(reader, prefix());
     TF_RETURN_IF_ERROR(state.CheckHeader(dataset()->arguments()));
     return cursor_.Restore(state);
   }
 
  private:
-  std::mutex mutex_;
-  EpochCursor cursor_ TF_GUARDED_BY(mutex_);
-  TableReader reader_ TF_GUARDED_BY(mutex_);
+  Mutex mutex_;
+  EpochCursor cursor_ SLIDE_GUARDED_BY(mutex_);
+  TableReader reader_ SLIDE_GUARDED_BY(mutex_);
 };
 
 std::unique_ptr<data::IteratorBase> SlideTableDataset::MakeIteratorInternal(

@@ -43,14 +43,14 @@ TableSplitProvider::TableSplitProvider(int64_t num_windows, int64_t batch_size)
       remaining_{0, 0, num_windows} {}
 
 Status TableSplitProvider::GetNext(Tensor* split, bool* end_of_splits) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   *end_of_splits = remaining_.size() == 0;
   if (!*end_of_splits) *split = remaining_.TakeFront(split_windows_).Encode();
   return OkStatus();
 }
 
 Status TableSplitProvider::Reset() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   remaining_ = {remaining_.epoch + 1, 0, num_windows_};
   return OkStatus();
 }
@@ -58,14 +58,14 @@ Status TableSplitProvider::Reset() {
 Status TableSplitProvider::Save(
     std::function<std::string(std::string)> full_name,
     tensorflow::data::IteratorStateWriter* writer) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return writer->WriteTensor(full_name(kRemainingKey), remaining_.Encode());
 }
 
 Status TableSplitProvider::Restore(
     std::function<std::string(std::string)> full_name,
     tensorflow::data::IteratorStateReader* reader) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   Tensor encoded;
   TF_RETURN_IF_ERROR(reader->ReadTensor(full_name(kRemainingKey), &encoded));
   return Split::Decode(encoded, num_windows_, &remaining_);

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <string>
 
+#include "cc/core/mutex.h"
 #include "cc/kernels/shared/common.h"
 #include "tensorflow/core/framework/dataset.h"
 
@@ -53,8 +53,8 @@ class TableSplitProvider : public tensorflow::data::SplitProvider {
  private:
   const int64_t num_windows_;
   const int64_t split_windows_;
-  std::mutex mutex_;
-  Split remaining_ TF_GUARDED_BY(mutex_);
+  Mutex mutex_;
+  Split remaining_ SLIDE_GUARDED_BY(mutex_);
 };
 
 }  // namespace tf_sliding

@@ -63,22 +63,35 @@ def padded(rows, count):
     return rows.apply(tfs.windows(at(..., range(count), pad="edge")))
 
 
-INVALID, EXHAUSTED = "InvalidArgumentError", "ResourceExhaustedError"
+def invalid(cause):
+    return f"InvalidArgumentError: .*{re.escape(cause)}"
+
+
+def exhausted(cause):
+    return f"ResourceExhaustedError: .*{re.escape(cause)}"
+
+
 TEXT, FRAME = (
     Dataset.from_tensors(b"x" * 2**20),
     Dataset.from_tensors(tf.zeros([2**18])),
 )
-# Each case: the number of elements, or the error, that it must end in.
+# Each case: the number of elements, or the error and cause, that it must end in.
 CASES = {
     "largest size": (0, lambda: ROWS.apply(slide(SPAN))),
     "largest size, short": (10, lambda: ROWS.apply(slide(SPAN, drop_remainder=False))),
-    "size past the limit": (INVALID, lambda: ROWS.apply(slide(SPAN + 1))),
+    "size past the limit": (
+        invalid("window_size is 2147483648"),
+        lambda: ROWS.apply(slide(SPAN + 1)),
+    ),
     "size and stride overflow": (
-        INVALID,
+        invalid("window_stride is 4"),
         lambda: ROWS.apply(slide(2**62, window_stride=4)),
     ),
-    "size past int64": (INVALID, lambda: ROWS.apply(slide(2**70))),
-    "largest stride": (INVALID, lambda: ROWS.apply(slide(2, window_stride=MOST))),
+    "size past int64": (invalid("must fit an int64"), lambda: ROWS.apply(slide(2**70))),
+    "largest stride": (
+        invalid("window_stride is 9223372036854775807"),
+        lambda: ROWS.apply(slide(2, window_stride=MOST)),
+    ),
     "largest stride, one row": (10, lambda: ROWS.apply(slide(1, window_stride=MOST))),
     "largest shift": (1, lambda: ROWS.apply(slide(2, MOST))),
     "largest shift, padded": (
@@ -91,7 +104,7 @@ CASES = {
     "large batch, dropped": (0, lambda: ROWS.apply(slide(2)).batch(2**40, True)),
     "large batch, dropped, table": (0, lambda: table(at(..., 0)).batch(2**40, True)),
     "batch whose shape overflows": (
-        INVALID,
+        invalid("Shape [9223372036854775807,4] is too large"),
         lambda: ROWS.apply(slide(4)).batch(MOST, True),
     ),
     "farthest offset": (
@@ -102,19 +115,40 @@ CASES = {
         10,
         lambda: table(at(..., 1 - SPAN, pad="edge"), period=[True] * 10),
     ),
-    "huge padding": (EXHAUSTED, lambda: padded(ROWS, SPAN)),
-    "huge padding of frames": (EXHAUSTED, lambda: padded(FRAME, SPAN).batch(2**20)),
-    "huge padding of text": (EXHAUSTED, lambda: padded(TEXT, 10**6)),
-    "huge padding, table": (EXHAUSTED, lambda: table(at(..., range(SPAN), pad=0))),
-    "huge mask": (EXHAUSTED, lambda: table(mask(range(SPAN))).batch(10)),
-    "huge window of one frame": (EXHAUSTED, lambda: FRAME.repeat().apply(slide(10**5))),
-    "endless batch": (EXHAUSTED, lambda: FRAME.repeat().apply(slide(1, 2)).batch(MOST)),
+    "huge padding": (
+        exhausted("tensor of shape [2147483647]"),
+        lambda: padded(ROWS, SPAN),
+    ),
+    "huge padding of frames": (
+        exhausted("float tensor of shape [1,2147483647,262144]"),
+        lambda: padded(FRAME, SPAN).batch(2**20),
+    ),
+    "huge padding of text": (
+        exhausted("while building sliding windows"),
+        lambda: padded(TEXT, 10**6),
+    ),
+    "huge padding, table": (
+        exhausted("tensor of shape [2147483647]"),
+        lambda: table(at(..., range(SPAN), pad=0)),
+    ),
+    "huge mask": (
+        exhausted("bool tensor of shape [10,2147483647]"),
+        lambda: table(mask(range(SPAN))).batch(10),
+    ),
+    "huge window of one frame": (
+        exhausted("tensor of shape [100000,262144]"),
+        lambda: FRAME.repeat().apply(slide(10**5)),
+    ),
+    "endless batch": (
+        exhausted("Out of memory for a float tensor"),
+        lambda: FRAME.repeat().apply(slide(1, 2)).batch(MOST),
+    ),
     "endless fill": (
-        EXHAUSTED,
+        exhausted("Out of memory for a float tensor"),
         lambda: Dataset.from_tensors(tf.zeros([1000])).repeat().apply(slide(SPAN)),
     ),
     "too many axes": (
-        EXHAUSTED,
+        exhausted("No tensor can have the shape"),
         lambda: raw_stream(
             Dataset.from_tensors(tf.zeros([1] * 253, tf.int64)).repeat(2), batched=True
         ),
@@ -123,64 +157,97 @@ CASES = {
     "raw table": (2, raw_table),
 }
 SHARED_MISFITS = [
-    {"read_components": [1]},
-    {"read_components": [-1]},
-    {"read_components": [[[0]]]},
-    {"read_components": [[0, 0]], "output_types": [tf.string]},
-    {"read_offsets": [[0, 1, 2]]},
-    {"read_offsets": [[[0, 0, 1]]]},
-    {"read_offsets": [[[-MOST - 1, 2, MOST]]]},
-    {"read_offsets": [np.zeros((0, 3), np.int64)]},
-    {"pad_modes": []},
-    {"pad_modes": ["value"]},
-    {"pad_modes": ["value"], "pad_values": ["text"]},
-    {"pad_modes": ["value"], "pad_values": [np.zeros(0, np.int64)]},
-    {"pad_modes": ["value"], "pad_values": [np.zeros(3, np.int64)]},
-    {"output_types": [tf.string]},
-    {"output_types": [tf.int64] * 2, "output_shapes": [None] * 2},
-    {"output_shapes": [None] * 2},
-    {"batch_size": 2},
-    {"batch_size": [1]},
-    {"batch_size": -1, "batched": True},
+    ("read_components names component 1", {"read_components": [1]}),
+    ("read_components names component -1", {"read_components": [-1]}),
+    ("read_components must have rank 0 or 1", {"read_components": [[[0]]]}),
+    (
+        "Cannot stack component 0",
+        {"read_components": [[0, 0]], "output_types": [tf.string]},
+    ),
+    ("read_offsets must have shape [] or [n,3]", {"read_offsets": [[0, 1, 2]]}),
+    ("read_offsets must hold 1 to", {"read_offsets": [[[0, 0, 1]]]}),
+    ("read_offsets must hold 1 to", {"read_offsets": [[[-MOST - 1, 2, MOST]]]}),
+    ("read_offsets must hold 1 to", {"read_offsets": [np.zeros((0, 3), np.int64)]}),
+    ("the modes [] and 0 values", {"pad_modes": []}),
+    ("the modes [value] and 0 values", {"pad_modes": ["value"]}),
+    ("padded with a string tensor", {"pad_modes": ["value"], "pad_values": ["text"]}),
+    (
+        "padded with a int64 tensor of shape [0]",
+        {"pad_modes": ["value"], "pad_values": [np.zeros(0, np.int64)]},
+    ),
+    (
+        "A pad of shape [3] does not fit",
+        {"pad_modes": ["value"], "pad_values": [np.zeros(3, np.int64)]},
+    ),
+    ("output_types is [string]", {"output_types": [tf.string]}),
+    (
+        "there are 2 outputs",
+        {"output_types": [tf.int64] * 2, "output_shapes": [None] * 2},
+    ),
+    ("2 output_shapes", {"output_shapes": [None] * 2}),
+    ("batch_size must be 1 unless", {"batch_size": 2}),
+    ("batch_size must be a scalar", {"batch_size": [1]}),
+    ("greater than zero. Got -1", {"batch_size": -1, "batched": True}),
 ]
 STREAM_MISFITS = [
-    {"window_size": 2},
-    {"window_shift": [1, 1]},
-    {"key_components": [4]},
-    {"time_component": -2},
-    {"start_component": 0},
-    {"time_component": 0, "max_gap": np.float64("nan")},
-    {"max_gap": np.zeros(0)},
-    {"input_elements": "chunks"},
-    {"input_elements": "runs", "chunk_rows": -2},
-    {"rows": ROWS.batch(2), "input_elements": "chunks", "chunk_rows": 3},
-    {"rows": ROWS.batch(2), "time_component": 0},
-    {
-        "rows": Dataset.from_tensors("a"),
-        "time_component": 0,
-        "output_types": [tf.string],
-    },
-    {"rows": lying_rows(np.int8(1), tf.string), "output_types": [tf.string]},
-    {"drop_remainder": False},
+    ("must be 1 with reads, got 2", {"window_size": 2}),
+    ("window_shift must be a scalar", {"window_shift": [1, 1]}),
+    ("key_components names component 4", {"key_components": [4]}),
+    ("time_component names component -2", {"time_component": -2}),
+    ("start_component cannot name component 0", {"start_component": 0}),
+    (
+        "max_gap must be a scalar of at least 0, got nan",
+        {"time_component": 0, "max_gap": np.float64("nan")},
+    ),
+    ("max_gap must be a scalar", {"max_gap": np.zeros(0)}),
+    ("A chunk needs an axis of rows", {"input_elements": "chunks"}),
+    ("chunk_rows is out of range: -2", {"input_elements": "runs", "chunk_rows": -2}),
+    (
+        "chunks of 3 rows, but gave one of 2",
+        {"rows": ROWS.batch(2), "input_elements": "chunks", "chunk_rows": 3},
+    ),
+    (
+        "`time` must be one value in each row",
+        {"rows": ROWS.batch(2), "time_component": 0},
+    ),
+    (
+        "time_component cannot name component 0",
+        {
+            "rows": Dataset.from_tensors("a"),
+            "time_component": 0,
+            "output_types": [tf.string],
+        },
+    ),
+    (
+        "as string, but gave int8",
+        {"rows": lying_rows(np.int8(1), tf.string), "output_types": [tf.string]},
+    ),
+    ("drop_remainder must be true", {"drop_remainder": False}),
 ]
 TABLE_MISFITS = [
-    {"anchors": [4]},
-    {"anchors": [9]},
-    {"anchors": [-1]},
-    {"anchors": [MOST]},
-    {"anchors": [1, 0]},
-    {"anchors": [[0]]},
-    {"run_ends": [5, 11]},
-    {"run_ends": [10, 5]},
-    {"run_ends": np.zeros(0, np.int64)},
-    {"table": [np.int64(1)]},
-    {"table": []},
-    {"read_components": [[0]]},
-    {"epoch_source": [tf.data.experimental.to_variant(ROWS)]},
+    ("Anchor 4 is", {"anchors": [4]}),
+    ("Anchor 9 is", {"anchors": [9]}),
+    ("Anchor -1 is", {"anchors": [-1]}),
+    ("Anchor 9223372036854775807 is", {"anchors": [MOST]}),
+    ("Anchor 0 is", {"anchors": [1, 0]}),
+    ("anchors must be a vector", {"anchors": [[0]]}),
+    ("has 10 rows, but the last run ends at 11", {"run_ends": [5, 11]}),
+    ("got 5 after 10", {"run_ends": [10, 5]}),
+    ("Anchor 0 is", {"run_ends": np.zeros(0, np.int64)}),
+    ("A chunk needs an axis of rows", {"table": [np.int64(1)]}),
+    ("but the rows have 0", {"table": []}),
+    ("must be stacked beforehand", {"read_components": [[0]]}),
+    (
+        "epoch_source must be one SlideTableDataset",
+        {"epoch_source": [tf.data.experimental.to_variant(ROWS)]},
+    ),
 ]
 for raw, misfits in {raw_stream: STREAM_MISFITS, raw_table: TABLE_MISFITS}.items():
-    for changes in SHARED_MISFITS + misfits:
-        CASES[f"{raw.__name__} {changes}"] = (INVALID, lambda r=raw, c=changes: r(**c))
+    for cause, changes in SHARED_MISFITS + misfits:
+        CASES[f"{raw.__name__} {changes}"] = (
+            invalid(cause),
+            lambda r=raw, c=changes: r(**c),
+        )
 
 
 def outcome(make):
@@ -189,7 +256,7 @@ def outcome(make):
     try:
         return sum(1 for _ in make().with_options(options))
     except tf.errors.OpError as error:
-        return type(error).__name__
+        return f"{type(error).__name__}: {error.message.split('}} ', 1)[-1]}"
 
 
 outcome(raw_stream)  # Starts the runtime's threads, before memory is scarce.

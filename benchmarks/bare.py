@@ -1,0 +1,77 @@
+"""Compiles and calls bare.cc, the limit that every path is set against."""
+
+import ctypes
+import dataclasses
+import functools
+import os
+import pathlib
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from benchmarks.timing import BATCH, Contender
+from benchmarks.workloads import Workload
+
+
+@functools.cache
+def _copy_batches() -> Callable[..., None]:
+    source = pathlib.Path(__file__).with_suffix(".cc")
+    flags = ["-std=c++17", "-O3", "-march=native", "-Wall", "-Wextra", "-Werror"]
+    with tempfile.TemporaryDirectory() as folder:
+        library = f"{folder}/bare.so"
+        command = ["c++", *flags, "-fPIC", "-shared", "-pthread", source, "-o", library]
+        subprocess.run(command, check=True)
+        function = ctypes.CDLL(library).CopyBatches
+    array, number = np.ctypeslib.ndpointer(flags="C"), ctypes.c_int64
+    function.argtypes = [array, array, *[number] * 3, array, *[number] * 3]
+    return function
+
+
+@dataclasses.dataclass(frozen=True)
+class _Loop:
+    data: np.ndarray
+    starts: np.ndarray
+    batch: np.ndarray
+    threads: int
+    streaming: bool
+
+    def copy(self, starts: np.ndarray, passes: int) -> None:
+        windows = (self.data, starts, len(starts), self.batch[0].nbytes)
+        _copy_batches()(
+            *windows, BATCH, self.batch, passes, self.threads, self.streaming
+        )
+
+    def batches(self) -> Iterator[np.ndarray]:
+        for first in range(0, len(self.starts), BATCH):
+            starts = self.starts[first : first + BATCH]
+            self.copy(starts, 1)
+            yield self.batch[: len(starts)]
+
+
+def _aligned(values: np.ndarray) -> np.ndarray:
+    """Returns a copy that begins on a cache line, as a tensor does."""
+    memory = np.empty(values.nbytes + 64, np.uint8)
+    memory = memory[-memory.ctypes.data % 64 :][: values.nbytes]
+    copy = memory.view(values.dtype).reshape(values.shape)
+    copy[...] = values
+    return copy
+
+
+def contenders(w: Workload, shuffled: bool = False) -> list[Contender]:
+    """Returns the loop on one thread and on all, with both kinds of store."""
+    data = _aligned(w.data)
+    starts = np.arange(w.windows) * w.shift * data[:1].nbytes
+    if shuffled:
+        np.random.default_rng(0).shuffle(starts)
+    batch = _aligned(np.zeros((BATCH, w.size, *w.row), data.dtype))
+    loops = [
+        _Loop(data, starts, batch, threads, streaming)
+        for threads in sorted({1, len(os.sched_getaffinity(0))})
+        for streaming in (False, True)
+    ]
+    return [
+        Contender(x.batches, w.windows, BATCH, functools.partial(x.copy, starts))
+        for x in loops
+    ]

@@ -1,0 +1,103 @@
+"""Each path against its peers and the limit."""
+
+from collections.abc import Callable
+
+from benchmarks import bare, chart, paths, peers, report, timing
+from benchmarks.timing import BATCH, Contender, Effort, Entry
+from benchmarks.workloads import MAIN, WORKLOADS, Workload
+
+IN_ORDER: dict[str, Callable[[Workload], Entry]] = {
+    "rows, unbatched": lambda w: w.contender(paths.rows(w), batched=False),
+    "idiom, unbatched": lambda w: w.contender(peers.idiom(w), batched=False),
+    "raw, unbatched": lambda w: w.contender(peers.raw(w), batched=False),
+    "rows": lambda w: w.contender(paths.rows(w).batch(BATCH)),
+    "raw": lambda w: w.contender(peers.raw(w).batch(BATCH)),
+    "chunks": lambda w: w.contender(paths.chunks(w).batch(BATCH)),
+    "frame": lambda w: w.contender(peers.frames(w).rebatch(BATCH)),
+    "bare": bare.contenders,
+}
+SHUFFLED: dict[str, Callable[[Workload], Entry]] = {
+    "shuffled table": lambda w: w.contender(paths.shuffled_table(w).batch(BATCH)),
+    "Keras": lambda w: w.contender(peers.keras_shuffled(w)),
+    "gather": peers.gather_shuffled,
+    "stock shuffle": lambda w: w.contender(peers.stock_shuffle(w)),
+    "memmap loop": peers.memmap_shuffled,
+    "bare, shuffled": lambda w: bare.contenders(w, shuffled=True),
+}
+MAIN_PAIRS = [
+    ("rows, unbatched", "idiom, unbatched"),
+    ("rows, unbatched", "raw, unbatched"),
+    ("rows", "raw"),
+    ("chunks", "bare"),
+    ("shuffled table", "Keras"),
+    ("shuffled table", "gather"),
+    ("shuffled table", "stock shuffle"),
+    ("shuffled table", "memmap loop"),
+    ("shuffled table", "bare, shuffled"),
+]
+OTHER_PAIRS = {
+    "video, shift 1": [("rows, unbatched", "raw, unbatched")],
+    "video, shift 6": [("rows, unbatched", "raw, unbatched")],
+    "audio": [("chunks", "raw"), ("chunks", "frame"), ("chunks", "bare")],
+}
+
+
+def measure(name: str, names: list[str], effort: Effort) -> dict[str, float]:
+    """Returns the rates of some contenders on a workload."""
+    full = WORKLOADS[name]
+    # Enough for a whole batch and a short one, and few enough to hold at once.
+    sample = full.with_windows(min(BATCH + 44, full.windows // 5))
+    for makers in (IN_ORDER, SHUFFLED):
+        entries = {each: makers[each](sample) for each in names if each in makers}
+        oracle = {"idiom": IN_ORDER["idiom, unbatched"](sample)}
+        timing.check_equal(oracle | entries, shuffled=makers is SHUFFLED)
+    workload = full if effort.scale == 1 else sample
+    entries = {each: (IN_ORDER | SHUFFLED)[each](workload) for each in names}
+    # What TensorFlow takes to hand over single rows, with no windows made.
+    entries["input rows alone"] = Contender(workload.stream(), workload.rows)
+    return timing.rates(entries, effort)
+
+
+def run(effort: Effort, pages: report.Pages) -> None:
+    rates = {
+        name: measure(name, list(dict.fromkeys(sum(pairs, ()))), effort)
+        for name, pairs in (dict.fromkeys(MAIN, MAIN_PAIRS) | OTHER_PAIRS).items()
+    }
+
+    def ratios(ours: str, peer: str, names: tuple[str, ...] = MAIN) -> list[float]:
+        return [rates[name][ours] / rates[name][peer] for name in names]
+
+    pages.table(
+        "peers",
+        ["path", "against", *MAIN],
+        [[*pair, *ratios(*pair)] for pair in MAIN_PAIRS],
+    )
+    pages.table(
+        "video and audio",
+        ["workload", "path", "against", "times as fast"],
+        [
+            [name, *pair, *ratios(*pair, (name,))]
+            for name, pairs in OTHER_PAIRS.items()
+            for pair in pairs
+        ],
+    )
+    pages.table(
+        "rates",
+        ["contender", *MAIN],
+        [[x, *(rates[name][x] / 1000 for name in MAIN)] for x in rates[MAIN[0]]],
+    )
+
+    def between(ours: str, peer: str) -> str:
+        return report.interval(ratios(ours, peer))
+
+    pages.text(
+        "headline",
+        f"Row by row, it is {between('rows, unbatched', 'idiom, unbatched')} times as "
+        "fast as `window(...).flat_map(...)`, which TensorFlow recommends. A shuffled "
+        f"table is {between('shuffled table', 'Keras')} times as fast as Keras's "
+        f"helper, and {between('shuffled table', 'gather')} times a tuned `tf.gather`. "
+        "Against a bare C++ copy of the same windows, chunks run at "
+        f"{between('chunks', 'bare')} and a shuffled table at "
+        f"{between('shuffled table', 'bare, shuffled')}.",
+    )
+    pages.chart(chart.draw(rates))

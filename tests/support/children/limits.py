@@ -48,9 +48,11 @@ def as_dataset(op, arguments):
 
 def lying_rows(value, dtype):
     """Returns rows that are not of the type that their dataset declares."""
-    variant = tf.raw_ops.RepeatDataset(
-        input_dataset=tf.data.experimental.to_variant(Dataset.from_tensors(value)),
-        count=3, output_types=[dtype], output_shapes=[[]],
+    function = tf.function(lambda _: tf.constant(value))
+    variant = tf.raw_ops.MapDataset(
+        input_dataset=tf.data.experimental.to_variant(Dataset.range(3)),
+        f=function.get_concrete_function(tf.TensorSpec([], tf.int64)),
+        other_arguments=[], output_types=[dtype], output_shapes=[[]],
     )  # fmt: skip
     return tf.data.experimental.from_variant(variant, tf.TensorSpec([], dtype))
 

@@ -45,7 +45,8 @@ def sanitizers(session: nox.Session) -> None:
 
 @nox.session(venv_backend="virtualenv")
 def frameworks(session: nox.Session) -> None:
-    """Runs the blocks of the manual that need another framework."""
-    session.install("-e", ".[test]", "torch==2.13.0")
-    session.run("python", "-c", "import torch")
-    session.run("pytest", "-n", "0", "tests/package/test_docs.py", "-k", "torch")
+    """Runs the tests that need another framework."""
+    session.install("-e", ".[test]", "torch==2.13.0", "jax")
+    session.run("python", "-c", "import jax, torch")
+    files = ["tests/package/test_docs.py", "tests/shared/test_distribute.py"]
+    session.run("pytest", "-n", "0", *files, "-k", "torch or jax")

@@ -112,9 +112,31 @@ def encode_row_by_row(chunks: tf.data.Dataset) -> tf.data.Dataset:
 def new_tensor_with_view(
     shape: tuple[int, ...], dtype: tf.DType
 ) -> tuple[tf.Tensor, Any]:
-    """Returns a new eager tensor, and a NumPy array that writes to its memory."""
-    tensor = tf.zeros(shape, dtype)
+    """Returns a new tensor on this host, and an array that writes to its memory."""
+    # The array of a tensor on another host, as the default may be, is a copy.
+    with tf.device(None), tf.device("CPU:0"):
+        tensor = tf.zeros(shape, dtype)
     return tensor, tensor._numpy()
+
+
+def count_workers() -> int:
+    """Returns the number of processes under a `MultiWorkerMirroredStrategy`, or 0."""
+    server = context.context()._collective_ops_server_def
+    return sum(len(job.tasks) for job in server.cluster.job) if server else 0
+
+
+def has_unseeded_order(dataset: tf.data.Dataset) -> bool:
+    """Returns whether `dataset` or an input of it draws a seed of its own."""
+    pending, seen = [dataset], set()
+    while pending:
+        each = pending.pop()
+        # Two zeros are how a shuffle, or a stream of random numbers, has none.
+        seeds = [getattr(each, name, None) for name in ("_seed", "_seed2")]
+        if all(tf.is_tensor(s) and tf.get_static_value(s) == 0 for s in seeds):
+            return True
+        seen.add(id(each))
+        pending += [part for part in each._inputs() if id(part) not in seen]
+    return False
 
 
 def global_seed() -> int | None:

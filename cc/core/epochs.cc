@@ -3,32 +3,86 @@
 #include <algorithm>
 #include <iterator>
 
+#include "cc/core/permutation.h"
+
 namespace tf_sliding {
+namespace {
 
-int64_t EpochCounter::Draw(const Pipeline& pipeline) {
+// Part of the checkpoint format, as the orders are.
+int64_t DerivedEpoch(int64_t first, const Lineage& lineage) {
+  uint64_t digest = Scramble(first);
+  for (int64_t index : lineage.indices) digest = Scramble(digest ^ index);
+  return EpochCounter::kFirstDerived + digest % EpochCounter::kFirstDerived;
+}
+
+}  // namespace
+
+int64_t EpochCounter::Draw(const Pipeline& pipeline, const Lineage& lineage,
+                           bool restoring) {
   const Lock lock(mutex_);
-  for (auto it = by_pipeline_.begin(); it != by_pipeline_.end();) {
-    it = it->first.expired() ? by_pipeline_.erase(it) : std::next(it);
+  const bool first_pass =
+      lineage.repetition == 0 && lineage.in_first_outer_pass;
+  // Only a restored pipeline can begin with a later pass.
+  auto& [count, lost_count, sites] =
+      ProgressOf(pipeline, restoring || !first_pass);
+  if (!first_pass && !first_repeated_) first_repeated_ = count.first;
+
+  if (lineage.may_lose_count && !lineage.in_first_outer_pass && count.first) {
+    return DerivedEpoch(*count.first, lineage);
   }
-  const auto [entry, is_new] = by_pipeline_.try_emplace(pipeline, upcoming_);
-  if (is_new) ++upcoming_;
-  return entry->second++;
+  if (lost_count) {
+    const int64_t rank =
+        std::find(sites.begin(), sites.end(), lineage.site) - sites.begin();
+    if (rank == static_cast<int64_t>(sites.size()))
+      sites.push_back(lineage.site);
+    // Unsigned, as a damaged checkpoint may name any pass.
+    const uint64_t drawn = lineage.repetition * uint64_t{sites.size()} + rank;
+    count.upcoming = (*count.first + drawn) % kFirstDerived;
+  }
+  return count.upcoming++;
 }
 
-void EpochCounter::MarkRead(int64_t epoch) {
-  const Lock lock(mutex_);
-  upcoming_ = std::max(upcoming_, epoch + 1);
+EpochCounter::Progress& EpochCounter::ProgressOf(const Pipeline& pipeline,
+                                                 bool restored) {
+  for (auto it = pipelines_.begin(); it != pipelines_.end();) {
+    it = it->first.expired() ? pipelines_.erase(it) : std::next(it);
+  }
+  if (const auto it = pipelines_.find(pipeline); it != pipelines_.end())
+    return it->second;
+  const int64_t first = restored ? FirstEpochOfSavedPipeline() : upcoming_;
+  upcoming_ = std::max(upcoming_, first + 1);
+  return pipelines_[pipeline] = {{first, first}, restored, {}};
 }
 
-int64_t EpochCounter::Upcoming(const Pipeline& pipeline) const {
-  const Lock lock(mutex_);
-  const auto entry = by_pipeline_.find(pipeline);
-  return entry == by_pipeline_.end() ? upcoming_ : entry->second;
+// It was saved from a pipeline of this process, or is restored into the one
+// that the same program has made anew.
+int64_t EpochCounter::FirstEpochOfSavedPipeline() const {
+  if (first_repeated_) return *first_repeated_;
+  int64_t oldest = upcoming_;
+  for (const auto& [pipeline, progress] : pipelines_) {
+    oldest = std::min(oldest, progress.count.first.value_or(oldest));
+  }
+  return oldest;
 }
 
-void EpochCounter::Resume(const Pipeline& pipeline, int64_t upcoming) {
+void EpochCounter::MarkRead(const Pipeline& pipeline, int64_t epoch) {
   const Lock lock(mutex_);
-  upcoming_ = by_pipeline_[pipeline] = upcoming;
+  if (epoch < kFirstDerived) upcoming_ = std::max(upcoming_, epoch + 1);
+  if (const auto it = pipelines_.find(pipeline); it != pipelines_.end()) {
+    it->second.lost_count = false;
+  }
+}
+
+EpochCounter::Count EpochCounter::CountOf(const Pipeline& pipeline) const {
+  const Lock lock(mutex_);
+  const auto it = pipelines_.find(pipeline);
+  return it == pipelines_.end() ? Count{upcoming_, {}} : it->second.count;
+}
+
+void EpochCounter::Resume(const Pipeline& pipeline, Count count) {
+  const Lock lock(mutex_);
+  upcoming_ = count.upcoming;
+  pipelines_[pipeline] = {count, false, {}};
 }
 
 }  // namespace tf_sliding

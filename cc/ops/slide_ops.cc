@@ -66,6 +66,7 @@ REGISTER_OP("SlideDataset")
     .Attr("input_elements: {'rows', 'chunks', 'runs'} = 'rows'")
     .Attr("chunk_rows: int = -1")
     .Attr("drop_remainder: bool = true")
+    .Attr("workers_differ: bool = false")
     .Attr("batched: bool = false")
     .Attr("output_types: list(type) >= 1")
     .Attr("output_shapes: list(shape) >= 1")
@@ -111,6 +112,8 @@ input_elements: Whether an input element is a row, a chunk of rows along axis 0,
 chunk_rows: The number of rows in every chunk, or -1 if that is not known.
 drop_remainder: Whether to drop the short windows at the end of a run. Only a
   dataset with no reads and no batches can keep them.
+workers_differ: Whether each of several workers has the input in an order of its
+  own. They may then not share out the batches of what each takes for one stream.
 batched: Whether elements are batches of windows, on a new first axis.
 )doc");
 

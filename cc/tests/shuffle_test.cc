@@ -5,7 +5,6 @@
 #include <numeric>
 #include <vector>
 
-#include "cc/core/epochs.h"
 #include "cc/core/permutation.h"
 #include "gtest/gtest.h"
 
@@ -73,21 +72,6 @@ TEST(ShuffleTest, TheLargestOrderStaysInRange) {
     ASSERT_GE(index, 0);
     ASSERT_LT(index, int64_t{1} << 62);
   }
-}
-
-TEST(ShuffleTest, PipelinesCountTheirOwnEpochs) {
-  EpochCounter epochs;
-  const auto first = std::make_shared<int>(), second = std::make_shared<int>();
-  ASSERT_EQ(epochs.Draw(first), 0);
-  ASSERT_EQ(epochs.Draw(second), 1);
-  ASSERT_EQ(epochs.Draw(first), 1);
-  ASSERT_EQ(epochs.Draw(first), 2);
-  epochs.MarkRead(2);
-  ASSERT_EQ(epochs.Upcoming(second), 2);
-  ASSERT_EQ(epochs.Draw(std::make_shared<int>()), 3);
-  epochs.Resume(second, 9);
-  ASSERT_EQ(epochs.Draw(first), 3);
-  ASSERT_EQ(epochs.Draw(second), 9);
 }
 
 }  // namespace

@@ -229,6 +229,24 @@ class RefusalTest(tf.test.TestCase):
             ):
                 saved_state.restore(dataset, state)
 
+    def test_more_than_2_gib_of_rows_of_any_kind(self):
+        # Each row is one and the same 64 MiB, which the stream holds by reference.
+        values = tf.zeros([2**24])
+        text = tf.io.serialize_tensor(values)
+        for row in (
+            values,
+            text,
+            tf.RaggedTensor.from_row_lengths(values, [2**24]),
+            tf.RaggedTensor.from_row_lengths([text], [1]),
+            tf.SparseTensor([[0]], [text], [1]),
+        ):
+            rows = Dataset.zip(Dataset.from_tensors(row).repeat(), Dataset.range(99))
+            windows = rows.apply(tfs.windows((at(0, 0), at(1, 34))))
+            with self.assertRaisesRegex(
+                tf.errors.FailedPreconditionError, r"at least 21\d{8} bytes.*2 GiB"
+            ):
+                self.state_after(with_options(windows, optimize=False), 1)
+
     def test_only_rows_that_windows_read_are_held(self):
         rows = with_options(
             Dataset.range(99).map(

@@ -2,6 +2,8 @@
 
 import collections
 import contextlib
+import tempfile
+import time
 
 import numpy as np
 import tensorflow as tf
@@ -12,6 +14,7 @@ from support.processes import free_ports, running_child
 
 service = tf.data.experimental.service
 DYNAMIC, OFF = service.ShardingPolicy.DYNAMIC, service.ShardingPolicy.OFF
+DISPATCHER, WORKER = 0, 1
 slide = tfs.sliding_window_batch
 
 
@@ -37,18 +40,27 @@ class ServiceTest(tf.test.TestCase):
         super().setUpClass()
         cls.processes = contextlib.ExitStack()
         cls.addClassCleanup(cls.processes.close)
-        dispatcher = cls.processes.enter_context(running_child("service.py"))
-        cls.address = dispatcher.stdout.readline().strip()
-        cls.ports = free_ports(2)
-        cls.workers = [cls.start_worker(port) for port in cls.ports]
+        journal = cls.processes.enter_context(tempfile.TemporaryDirectory())
+        port, *worker_ports = free_ports(3)
+        cls.address = f"localhost:{port}"
+        cls.arguments = [
+            ("dispatcher", port, journal),
+            *(("worker", each, cls.address) for each in worker_ports),
+        ]
+        cls.servers = [cls.start(index) for index in range(3)]
 
     @classmethod
-    def start_worker(cls, port):
-        worker = cls.processes.enter_context(
-            running_child("service.py", cls.address, port)
+    def start(cls, index):
+        server = cls.processes.enter_context(
+            running_child("service.py", *cls.arguments[index])
         )
-        assert worker.stdout.readline() == "ready\n"
-        return worker
+        assert server.stdout.readline() == "ready\n"
+        return server
+
+    def restart(self, index):
+        self.servers[index].kill()
+        self.servers[index].wait()
+        self.servers[index] = self.start(index)
 
     def served(self, dataset, sharding=DYNAMIC):
         return dataset.apply(
@@ -116,13 +128,37 @@ class ServiceTest(tf.test.TestCase):
             for index, batch in enumerate(self.served(dataset)):
                 found += batch.numpy().tolist()
                 if index == 300:
-                    self.workers[0].kill()
-                    self.workers[0].wait()
                     # The service waits for a lost worker to return at its address.
-                    self.workers[0] = self.start_worker(self.ports[0])
+                    self.restart(WORKER)
             starts = collections.Counter(window[0] for window in found)
             self.assertEqual(found, windows_at(window[0] for window in found))
             self.assertEqual(set(starts.values()), {1})
             self.assertContainsSubset(starts, possible)
             # Only what the dead worker held is lost.
             self.assertGreater(len(found), 0.9 * len(possible))
+
+    def read_with_restarts(self, server):
+        """Returns three passes of batches, with a restart in the middle of each."""
+        found = []
+        for batch in self.served(table(4000).batch(4).repeat(3)):
+            found.append(batch.numpy().tolist())
+            if len(found) % 1000 == 400:
+                # A split that is journalled but not yet sent would be lost with any
+                # source. So wait until the workers' buffers are full.
+                time.sleep(1)
+                self.restart(server)
+        return found
+
+    def test_a_restarted_dispatcher_loses_and_repeats_nothing(self):
+        self.assertEqual(
+            sorted(self.read_with_restarts(DISPATCHER)),
+            sorted(read(table(4000).batch(4).repeat(3))),
+        )
+
+    def test_a_restarted_worker_joins_the_order_of_the_current_pass(self):
+        found = [repr(batch) for batch in self.read_with_restarts(WORKER)]
+        self.assertLen(set(found), len(found))
+        self.assertContainsSubset(
+            found, map(repr, read(table(4000).batch(4).repeat(3)))
+        )
+        self.assertGreater(len(found), 2700)

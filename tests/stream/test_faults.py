@@ -9,7 +9,15 @@ import tensorflow as tf
 
 import tf_sliding as tfs
 from support import model
-from support.elements import ERROR, Dataset, failing_at, outcomes, read, stock_batch
+from support.elements import (
+    ERROR,
+    Dataset,
+    failing_at,
+    outcomes,
+    read,
+    stock_batch,
+    with_options,
+)
 from tf_sliding import at
 
 slide = tfs.sliding_window_batch
@@ -65,7 +73,7 @@ class InputErrorTest(tf.test.TestCase):
         )
         self.assertEqual(outcomes(windows), [[0, 1], [2], ERROR, [4]])
 
-    def test_cancellation_ends_no_run(self):
+    def test_a_row_whose_own_work_is_cancelled_is_lost(self):
         closed = tf.queue.FIFOQueue(1, tf.int64)
         closed.close()
 
@@ -74,11 +82,11 @@ class InputErrorTest(tf.test.TestCase):
                 closed.enqueue(i)
             return i
 
-        rows = Dataset.range(5).map(cancel_once)
+        rows = Dataset.range(7).map(cancel_once)
         iterator = iter(rows.apply(slide(3)))
         with self.assertRaises(tf.errors.CancelledError):
             next(iterator)
-        self.assertEqual(outcomes(iterator), [[0, 1, 3], [1, 3, 4]])
+        self.assertEqual(outcomes(iterator), [[3, 4, 5], [4, 5, 6]])
 
 
 def endless_work():
@@ -111,6 +119,25 @@ class ConcurrencyTest(tf.test.TestCase):
                         )
 
         self.assert_returns(work)
+
+    def test_our_own_cancellation_loses_no_row(self):
+        far = 3_000_000
+        with tf.Graph().as_default(), v1.Session() as session:
+            windows = Dataset.range(far + 2).apply(slide(2, window_stride=far))
+            iterator = v1.data.make_initializable_iterator(
+                with_options(windows, optimize=False)
+            )
+            window, handle = iterator.get_next(), iterator._iterator_resource
+            session.run(iterator.initializer)
+            with self.assertRaises(tf.errors.DeadlineExceededError):
+                session.run(window, options=v1.RunOptions(timeout_in_ms=20))
+            # A cancelled iterator stays so, but its state lives on.
+            state = tf.raw_ops.SerializeIterator(resource_handle=handle)
+            session.run(
+                tf.raw_ops.DeserializeIterator(resource_handle=handle, serialized=state)
+            )
+            self.assertAllEqual(session.run(window), [0, far])
+            self.assertAllEqual(session.run(window), [1, far + 1])
 
     def test_deleting_an_iterator_stops_an_endless_fill_or_skip(self):
         def work():

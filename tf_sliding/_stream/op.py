@@ -54,6 +54,7 @@ class StreamWindows(_dataset.WindowDataset):
             input_dataset=_tf_private.variant_of(arguments.stream.dataset),
             input_elements=arguments.stream.input_elements,
             chunk_rows=arguments.stream.chunk_rows,
+            workers_differ=_workers_differ(arguments.stream.dataset),
             window_size=arguments.window_size,
             window_shift=arguments.window_shift,
             window_stride=arguments.window_stride,
@@ -73,3 +74,7 @@ class StreamWindows(_dataset.WindowDataset):
             output_shapes=outputs.shapes,
             metadata=outputs.metadata,
         )
+
+
+def _workers_differ(rows: tf.data.Dataset) -> bool:
+    return _tf_private.count_workers() > 1 and _tf_private.has_unseeded_order(rows)

@@ -40,7 +40,8 @@ def pack(
         values = _as_selected(column)
         for places in order.blocks(values[:1].size):
             target[places] = order.take(values, places)
-    return result
+    # This moves a tensor to the default host, if that is another, and else is free.
+    return tf.identity(result) if tf.is_tensor(result) else result
 
 
 def as_tensors(arrays: list[Array | tf.Tensor]) -> list[tf.Tensor]:

@@ -44,7 +44,7 @@ Status StateWriter::WriteText(absl::string_view key, absl::string_view text) {
 
 Status StateWriter::WriteRows(absl::string_view key, const RowTensor& rows,
                               int64_t begin, int64_t count) {
-  row_bytes_written_ += count * rows.row_bytes();
+  row_bytes_written_ += rows.SavedBytes(begin, count);
   if (row_bytes_written_ > kMaxStoredBytes) {
     return FailedPrecondition(
         "Cannot save ", prefix_, ": it holds at least ", row_bytes_written_,
@@ -61,7 +61,7 @@ Status StateWriter::WriteSplits(tensorflow::data::SplitProvider& provider) {
 }
 
 Status StateReader::CheckHeader(const Tensor& arguments) const {
-  if (!reader_->Contains(prefix_, kFormatVersionKey)) {
+  if (!Has(kFormatVersionKey)) {
     return FailedPrecondition("The checkpoint has no state for ", prefix_,
                               ". It was saved from another pipeline");
   }
@@ -128,7 +128,7 @@ Status StateReader::ReadSplits(
 // before their value is touched.
 Status StateReader::Read(absl::string_view key, DataType dtype, int rank,
                          Tensor* tensor) const {
-  if (!reader_->Contains(prefix_, key)) return Damaged(key, "is missing");
+  if (!Has(key)) return Damaged(key, "is missing");
   TF_RETURN_IF_ERROR(reader_->ReadTensor(prefix_, key, tensor));
   const bool rank_fits = rank < 0 ? tensor->dims() > 0 : tensor->dims() == rank;
   if (tensor->dtype() != dtype || !rank_fits || !tensor->IsInitialized()) {

@@ -50,6 +50,10 @@ class StateReader {
 
   // Refuses another format version, or other arguments.
   Status CheckHeader(const Tensor& arguments) const;
+  bool Has(absl::string_view key) const {
+    return reader_->Contains(prefix_, key);
+  }
+
   Status ReadInt(absl::string_view key, int64_t least, int64_t most,
                  int64_t* value) const;
   Status ReadBool(absl::string_view key, bool* value) const;

@@ -29,6 +29,7 @@ void RowTensor::Adopt(Tensor tensor, int64_t num_rows) {
   tensor_ = std::move(tensor);
   data_ = BytesOf(tensor_);
   num_rows_ = num_rows;
+  saved_bytes_below_.reset();
   // With no rows, the row shape may be one whose bytes overflow.
   row_bytes_ = num_rows == 0 ? 0 : row_size() * ValueBytes(dtype());
 }
@@ -40,6 +41,18 @@ int64_t RowTensor::Weight(int64_t begin, int64_t count) const {
     for (int64_t i = 0; i < count * row_size(); ++i) bytes += text[i].size();
   }
   return bytes;
+}
+
+int64_t RowTensor::SavedBytes(int64_t begin, int64_t count) const {
+  if (IsPlain(dtype()) || row_bytes_ == 0) return count * row_bytes_;
+  if (!saved_bytes_below_) {
+    saved_bytes_below_ = std::make_shared<std::vector<int64_t>>(1, 0);
+  }
+  std::vector<int64_t>& below = *saved_bytes_below_;
+  for (int64_t i = below.size() - 1; i < begin + count; ++i) {
+    below.push_back(below.back() + EncodedBytes(dtype(), row(i), row_size()));
+  }
+  return below[begin + count] - below[begin];
 }
 
 Status RowTensor::View(int64_t begin, int64_t count, Tensor* view) const {

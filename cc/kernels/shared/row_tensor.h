@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <vector>
 
 #include "cc/kernels/shared/common.h"
 
@@ -32,6 +34,10 @@ class RowTensor {
   // The bytes that `count` rows from `begin` on keep alive, text included.
   int64_t Weight(int64_t begin, int64_t count) const;
 
+  // The bytes that those rows take in a checkpoint, all that variants hold
+  // included. No row up to their last may be written again.
+  int64_t SavedBytes(int64_t begin, int64_t count) const;
+
   // Those rows as a chunk that shares memory. For checkpoints only: a view may
   // be unaligned, which other ops cannot read.
   Status View(int64_t begin, int64_t count, Tensor* view) const;
@@ -44,6 +50,9 @@ class RowTensor {
   std::byte* data_ = nullptr;
   int64_t num_rows_ = 0;
   int64_t row_bytes_ = 0;
+  // Entry `i` is what the rows below `i` take in a checkpoint. It is kept, and
+  // shared with copies, as a symbolic checkpoint asks after every element.
+  mutable std::shared_ptr<std::vector<int64_t>> saved_bytes_below_;
 };
 
 }  // namespace tf_sliding

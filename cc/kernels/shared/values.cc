@@ -5,6 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_join.h"
+#include "tensorflow/core/framework/variant_tensor_data.h"
 
 namespace tf_sliding {
 
@@ -19,6 +20,23 @@ int64_t ValueBytes(DataType dtype) {
     default:
       return tensorflow::DataTypeSize(dtype);
   }
+}
+
+int64_t EncodedBytes(DataType dtype, const std::byte* values, int64_t count) {
+  int64_t bytes = count * ValueBytes(dtype);
+  for (int64_t i = 0; i < count && dtype == tensorflow::DT_STRING; ++i) {
+    bytes += reinterpret_cast<const tstring*>(values)[i].size();
+  }
+  for (int64_t i = 0; i < count && dtype == tensorflow::DT_VARIANT; ++i) {
+    // This refers to the variant's tensors, and copies none.
+    tensorflow::VariantTensorData parts;
+    reinterpret_cast<const tensorflow::Variant*>(values)[i].Encode(&parts);
+    bytes += parts.metadata_string().size();
+    for (const Tensor& part : parts.tensors()) {
+      bytes += EncodedBytes(part.dtype(), BytesOf(part), part.NumElements());
+    }
+  }
+  return bytes;
 }
 
 Status JoinShape(absl::Span<const int64_t> outer, const TensorShape& inner,

@@ -27,6 +27,10 @@ inline bool IsPlain(DataType dtype) {
 // The bytes that one value takes in a tensor, or 0 if no tensor has `dtype`.
 int64_t ValueBytes(DataType dtype);
 
+// About the bytes that `count` values take once encoded, with all that they
+// own.
+int64_t EncodedBytes(DataType dtype, const std::byte* values, int64_t count);
+
 inline std::byte* BytesOf(const Tensor& tensor) {
   return static_cast<std::byte*>(tensor.data());
 }

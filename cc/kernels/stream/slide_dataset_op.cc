@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "cc/core/lineage.h"
 #include "cc/core/mutex.h"
 #include "cc/kernels/shared/buffer_pool.h"
 #include "cc/kernels/shared/checkpoint.h"
@@ -122,6 +123,16 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
   bool SymbolicCheckpointCompatible() const override { return true; }
 
   Status Initialize(data::IteratorContext* ctx) override {
+    if (dataset()->plan_.workers_differ &&
+        Lineage::Parse(prefix()).dealt_by_batch) {
+      return FailedPrecondition(
+          "The input of these windows is shuffled with no seed, so each worker "
+          "has an order of its own. "
+          "But tf.distribute shards them by data, which needs one order: some "
+          "windows would be lost, and others repeated. "
+          "Give `list_files`, `shuffle` or `sample_from_datasets` a `seed`, "
+          "the same on every worker.");
+    }
     const Lock lock(mutex_);
     const DatasetBase& input = *dataset()->input_;
     if (!IsPlainSource(input)) {

@@ -19,6 +19,7 @@ constexpr char kNumReads[] = "num_reads";
 constexpr char kInputElements[] = "input_elements";
 constexpr char kChunkRows[] = "chunk_rows";
 constexpr char kDropRemainder[] = "drop_remainder";
+constexpr char kWorkersDiffer[] = "workers_differ";
 
 Status ParsePositive(tensorflow::OpKernelContext* ctx, absl::string_view name,
                      int64_t* value) {
@@ -91,6 +92,7 @@ Status StreamPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
     return InvalidArgument(kChunkRows, " is out of range: ", plan->chunk_rows,
                            ".");
   }
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kWorkersDiffer, &plan->workers_differ));
   TF_RETURN_IF_ERROR(Batching::Parse(ctx, &plan->batching));
   TF_RETURN_IF_ERROR(RunFields::Parse(ctx, row_dtypes, &plan->run_fields));
   TF_RETURN_IF_ERROR(ParseWindow(ctx, call, plan));

@@ -41,6 +41,7 @@ struct StreamPlan {
   Selection selection;
   Batching batching;
   bool drop_remainder = true;
+  bool workers_differ = false;
 
   AnchorRule rule;
   std::vector<RowDemand> demands;    // For each column.

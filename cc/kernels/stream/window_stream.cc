@@ -50,7 +50,7 @@ Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
       interruption = std::exchange(fault_, OkStatus());
       run_.Reopen();
     } else {
-      if (chunk_.remaining() == 0) interruption = Pull(ctx, input);
+      if (chunk_.remaining() == 0) Pull(ctx, input);
       if (chunk_.remaining() > 0) {
         Status fault = run_.Extend(resources.allocator, chunk_);
         if (run_.ended()) EndRun(std::move(fault));
@@ -66,11 +66,10 @@ Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
 
 // Rows between windows are pulled like any other, and then not stored. `Skip`
 // would neither poll for cancellation nor update a symbolic checkpoint.
-Status WindowStream::Pull(tensorflow::data::IteratorContext* ctx,
-                          tensorflow::data::IteratorBase* input) {
+void WindowStream::Pull(tensorflow::data::IteratorContext* ctx,
+                        tensorflow::data::IteratorBase* input) {
   bool end_of_input = false;
   Status status = input->GetNext(ctx, &pulled_, &end_of_input);
-  if (status.code() == absl::StatusCode::kCancelled) return status;
   input_ended_ = status.ok() && end_of_input;
   if (status.ok() && !end_of_input) status = chunk_.Reset(&pulled_);
   if (status.ok() && !plan_.run_fields.empty() && chunk_.remaining() > 0) {
@@ -78,7 +77,6 @@ Status WindowStream::Pull(tensorflow::data::IteratorContext* ctx,
     if (!status.ok()) chunk_.Advance(chunk_.remaining());
   }
   if (!status.ok() || input_ended_) EndRun(std::move(status));
-  return OkStatus();
 }
 
 void WindowStream::EndRun(Status fault) {

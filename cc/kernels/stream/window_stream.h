@@ -39,9 +39,10 @@ class WindowStream {
   Status Restore(const StateReader& reader);
 
  private:
-  // Fails only on cancellation. Any other error ends the run.
-  Status Pull(tensorflow::data::IteratorContext* ctx,
-              tensorflow::data::IteratorBase* input);
+  // Any error ends the run, as it may stand for a lost row. Even a cancellation
+  // may be that of one row's own work.
+  void Pull(tensorflow::data::IteratorContext* ctx,
+            tensorflow::data::IteratorBase* input);
   void EndRun(Status fault);
 
   const StreamPlan& plan_;

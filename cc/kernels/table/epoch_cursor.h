@@ -22,7 +22,7 @@ class EpochCursor {
   EpochCursor(int64_t size, Batching batching, EpochCounter& epochs)
       : size_(size), batching_(batching), epochs_(epochs) {}
 
-  Status Start(tensorflow::data::IteratorContext* ctx);
+  Status Start(tensorflow::data::IteratorContext* ctx, const Lineage& lineage);
 
   // Takes the positions of the next element.
   Status Claim(Split* claimed, bool* end_of_sequence);
@@ -40,6 +40,7 @@ class EpochCursor {
   // What is left of the epoch, or of the latest split.
   Split remaining_;
   bool has_read_ = false;
+  bool saves_first_epoch_ = false;
 };
 
 }  // namespace tf_sliding

@@ -131,7 +131,7 @@ class SlideTableDataset::Iterator
 
   Status Initialize(data::IteratorContext* ctx) override {
     const Lock lock(mutex_);
-    return cursor_.Start(ctx);
+    return cursor_.Start(ctx, Lineage::Parse(prefix()));
   }
 
  protected:

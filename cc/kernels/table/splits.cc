@@ -18,12 +18,12 @@ int64_t WindowsPerSplit(int64_t num_windows, int64_t batch_size) {
 
 }  // namespace
 
-Status Split::Decode(const Tensor& encoded, int64_t num_windows, Split* split) {
+Status Split::DecodePositions(const Tensor& encoded, int64_t num_windows) {
   if (encoded.dtype() == tensorflow::DT_INT64 && encoded.NumElements() == 3) {
     const auto values = encoded.unaligned_flat<int64_t>();
-    *split = {values(0), values(1), values(2)};
-    if (split->epoch >= 0 && split->epoch <= kMaxEpoch && split->begin >= 0 &&
-        split->begin <= split->end && split->end <= num_windows) {
+    if (values(1) >= 0 && values(1) <= values(2) && values(2) <= num_windows) {
+      begin = values(1);
+      end = values(2);
       return OkStatus();
     }
   }
@@ -31,9 +31,9 @@ Status Split::Decode(const Tensor& encoded, int64_t num_windows, Split* split) {
                   " does not fit a table of ", num_windows, " windows.");
 }
 
-Tensor Split::Encode() const {
+Tensor Split::EncodePositions() const {
   Tensor encoded(tensorflow::DT_INT64, {3});
-  encoded.vec<int64_t>().setValues({epoch, begin, end});
+  encoded.vec<int64_t>().setValues({0, begin, end});
   return encoded;
 }
 
@@ -45,13 +45,14 @@ TableSplitProvider::TableSplitProvider(int64_t num_windows, int64_t batch_size)
 Status TableSplitProvider::GetNext(Tensor* split, bool* end_of_splits) {
   const Lock lock(mutex_);
   *end_of_splits = remaining_.size() == 0;
-  if (!*end_of_splits) *split = remaining_.TakeFront(split_windows_).Encode();
+  if (!*end_of_splits)
+    *split = remaining_.TakeFront(split_windows_).EncodePositions();
   return OkStatus();
 }
 
 Status TableSplitProvider::Reset() {
   const Lock lock(mutex_);
-  remaining_ = {remaining_.epoch + 1, 0, num_windows_};
+  remaining_ = {0, 0, num_windows_};
   return OkStatus();
 }
 
@@ -59,7 +60,8 @@ Status TableSplitProvider::Save(
     std::function<std::string(std::string)> full_name,
     tensorflow::data::IteratorStateWriter* writer) {
   const Lock lock(mutex_);
-  return writer->WriteTensor(full_name(kRemainingKey), remaining_.Encode());
+  return writer->WriteTensor(full_name(kRemainingKey),
+                             remaining_.EncodePositions());
 }
 
 Status TableSplitProvider::Restore(
@@ -68,7 +70,7 @@ Status TableSplitProvider::Restore(
   const Lock lock(mutex_);
   Tensor encoded;
   TF_RETURN_IF_ERROR(reader->ReadTensor(full_name(kRemainingKey), &encoded));
-  return Split::Decode(encoded, num_windows_, &remaining_);
+  return remaining_.DecodePositions(encoded, num_windows_);
 }
 
 int64_t TableSplitProvider::Cardinality() const {

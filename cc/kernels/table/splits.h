@@ -17,9 +17,9 @@ struct Split {
   // Far beyond any real count, and safe to add to.
   static constexpr int64_t kMaxEpoch = int64_t{1} << 62;
 
-  static Status Decode(const Tensor& encoded, int64_t num_windows,
-                       Split* split);
-  Tensor Encode() const;
+  // The encoding is (0, begin, end). Format 1 allows any number for the 0.
+  Tensor EncodePositions() const;
+  Status DecodePositions(const Tensor& encoded, int64_t num_windows);
 
   int64_t size() const { return end - begin; }
   // Removes the first `count` positions, or all that there are.
@@ -35,14 +35,13 @@ struct Split {
 };
 
 // Deals a table's windows out to the workers of the tf.data service. A split is
-// whole batches, and names its epoch, so workers that joined late agree on the
-// order.
+// whole batches. It names no epoch: a dispatcher that restarts makes a new
+// provider, and replays the current pass alone.
 class TableSplitProvider : public tensorflow::data::SplitProvider {
  public:
   TableSplitProvider(int64_t num_windows, int64_t batch_size);
 
   Status GetNext(Tensor* split, bool* end_of_splits) override;
-  // Called for each repetition, so it starts the next epoch.
   Status Reset() override;
   Status Save(std::function<std::string(std::string)> full_name,
               tensorflow::data::IteratorStateWriter* writer) override;

@@ -1,4 +1,4 @@
-"""Runs a dispatcher of the tf.data service, or given its address, a worker."""
+"""Runs a dispatcher of the tf.data service, with a journal, or a worker."""
 
 import sys
 
@@ -9,14 +9,15 @@ import tf_sliding as tfs
 service = tf.data.experimental.service
 
 tfs.load()
-if sys.argv[1:]:
-    dispatcher, port = sys.argv[1:]
+role, port, argument = sys.argv[1:]
+if role == "worker":
     config = service.WorkerConfig(
-        dispatcher, "localhost:%port%", int(port), heartbeat_interval_ms=100
+        argument, "localhost:%port%", int(port), heartbeat_interval_ms=100
     )
     server = service.WorkerServer(config)
-    print("ready", flush=True)
 else:
-    server = service.DispatchServer()
-    print(server.target.partition("://")[2], flush=True)
+    server = service.DispatchServer(
+        service.DispatcherConfig(int(port), work_dir=argument, fault_tolerant_mode=True)
+    )
+print("ready", flush=True)
 server.join()

@@ -1,0 +1,155 @@
+"""One of two workers. Prints what it gets from each pipeline of docs/scaling.md."""
+
+import json
+import pathlib
+import sys
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+import tf_sliding as tfs
+from support.elements import Dataset
+
+strategy = tf.distribute.MultiWorkerMirroredStrategy()
+worker = strategy.cluster_resolver.task_id
+folder = pathlib.Path(sys.argv[1])
+pattern = str(folder / "*.txt")
+paths = sorted(map(str, folder.glob("*.txt")))
+slide = tfs.sliding_window_batch(3)
+
+
+def read(path):
+    return tf.data.TextLineDataset(path).map(
+        lambda x: tf.strings.to_number(x, tf.int64)
+    )
+
+
+def table(**arguments):
+    rows = np.concatenate([np.loadtxt(path, np.int64) for path in paths])
+    return tfs.from_table(
+        {"v": rows, "file": rows // 100}, tfs.at("v", range(3)), key="file", **arguments
+    )
+
+
+def by_key(rows):
+    keyed = rows.map(lambda value: {"v": value, "file": value // 100})
+    return keyed.apply(tfs.windows(tfs.at("v", range(3)), key="file"))
+
+
+def each_file(seed):
+    files = Dataset.list_files(pattern, seed=seed)
+    return files.interleave(lambda path: read(path).apply(slide), 2)
+
+
+def all_files(seed):
+    return by_key(Dataset.list_files(pattern, seed=seed).flat_map(read))
+
+
+def each_chunk():
+    chunks = read(paths).batch(12)
+    chunked = tfs.sliding_window_batch(3, chunked=True)
+    return chunks.interleave(lambda x: Dataset.from_tensors(x).apply(chunked), 2)
+
+
+def windows_of(batches):
+    local = (part for x in batches for part in strategy.experimental_local_results(x))
+    return [window for batch in local for window in batch.numpy().tolist()]
+
+
+def distributed(dataset, policy="AUTO"):
+    options = tf.data.Options()
+    options.experimental_distribute.auto_shard_policy = (
+        tf.data.experimental.AutoShardPolicy[policy]
+    )
+    try:
+        return windows_of(
+            strategy.experimental_distribute_dataset(dataset.with_options(options))
+        )
+    except tf.errors.OpError as error:
+        return error.message
+
+
+def batched(make, *policies):
+    return [distributed(make().batch(8), policy) for policy in policies]
+
+
+def unbatched():
+    windows = strategy.experimental_distribute_dataset(table())
+    return [strategy.experimental_local_results(x)[0].numpy().tolist() for x in windows]
+
+
+def from_function(make):
+    return windows_of(
+        strategy.distribute_datasets_from_function(
+            lambda context: make(context.input_pipeline_id).batch(4)
+        )
+    )
+
+
+def after_an_iterator_that_read_ahead():
+    windows = table(shuffle=True)
+    # One host's prefetch thread has reached the next pass, and the other's has not.
+    list(windows.repeat().take(len(windows) + 1 if worker else 1))
+    return distributed(windows.batch(8))
+
+
+def split_by_position():
+    """Gives the training set to one worker, and the validation set to the other."""
+    windows = table(shuffle=True)
+    sets = [windows_of(part.batch(8)) for part in (windows.take(60), windows.skip(60))]
+    return sets[worker]
+
+
+def keras_epoch(windows, epoch):
+    """Returns the windows that `fit` trains on, as the first of a resumed job."""
+    seen = []
+
+    class Recorder(keras.Model):
+        def call(self, x):
+            return x
+
+        def train_step(self, batch):
+            seen.extend(batch.numpy().tolist())
+            return {}
+
+    model = Recorder()
+    model.compile(run_eagerly=True)
+    model.fit(
+        windows.batch(8),
+        initial_epoch=epoch,
+        epochs=epoch + 1,
+        shuffle=False,
+        verbose=0,
+    )
+    return seen
+
+
+def resumed_halfway(resumed):
+    """Gives half of epoch 2 to a worker that ran on, and half to one that resumed."""
+    if worker:
+        return keras_epoch(resumed, 2)[60:]
+    return windows_of(table(shuffle=True).repeat(3).batch(8))[240:300]
+
+
+SHAPES = {
+    "table": lambda: batched(lambda: table(shuffle=True), "AUTO", "DATA"),
+    "stream": lambda: batched(lambda: by_key(read(paths)), "AUTO", "DATA"),
+    "stream by file": lambda: batched(lambda: by_key(read(paths)), "FILE"),
+    "each file": lambda: batched(lambda: each_file(None), "AUTO", "FILE"),
+    "each file by data": lambda: batched(lambda: each_file(None), "DATA"),
+    "each file by data, cured": lambda: batched(lambda: each_file(1), "DATA"),
+    "all files": lambda: batched(lambda: all_files(None), "AUTO", "DATA"),
+    "all files, cured": lambda: batched(lambda: all_files(1), "AUTO", "DATA"),
+    "all files, not sharded": lambda: batched(lambda: all_files(None), "OFF"),
+    "each chunk": lambda: batched(each_chunk, "AUTO", "FILE"),
+    "each chunk, cured": lambda: batched(each_chunk, "DATA"),
+    "stock shuffle": lambda: batched(lambda: table().shuffle(200), "AUTO", "DATA"),
+    "stock shuffle, cured": lambda: batched(lambda: table().shuffle(200, 1), "AUTO"),
+    "no batch": lambda: [unbatched()],
+    "shard": lambda: [from_function(lambda i: table(shuffle=True, seed=i).shard(2, i))],
+    "second iterator": lambda: [after_an_iterator_that_read_ahead()],
+    "take and skip": lambda: [split_by_position()],
+    "initial_epoch": lambda: [resumed_halfway(table(shuffle=True))],
+}
+print(json.dumps({name: run() for name, run in SHAPES.items()}), flush=True)

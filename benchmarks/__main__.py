@@ -8,13 +8,22 @@ import cpuinfo
 import keras
 import tensorflow as tf
 
-from benchmarks import comparison, features, report, scaling, timing, training
+from benchmarks import (
+    calendars,
+    comparison,
+    features,
+    report,
+    scaling,
+    timing,
+    training,
+)
 
 SECTIONS = {
     "comparison": comparison,
     "features": features,
     "training": training,
     "scaling": scaling,
+    "calendars": calendars,
 }
 
 

@@ -63,7 +63,7 @@ def check_gap_has_time(time: Any, max_gap: Any) -> None:
         raise ValueError(f"`max_gap={max_gap!r}` needs `time`, the field to measure.")
 
 
-def numeric_gap(max_gap: Any) -> int | float:
+def numeric_gap(max_gap: Any, reason: str) -> int | float:
     """Returns the `max_gap` for a numeric time. No limit is infinity."""
     if max_gap is None:
         return float("inf")
@@ -72,7 +72,8 @@ def numeric_gap(max_gap: Any) -> int | float:
     )
     if number.ndim != 0 or number.dtype.kind not in "iuf":
         raise TypeError(
-            f"`time` is a number, so `max_gap` must be one too, got {max_gap!r}."
+            f"{reason}, so `max_gap` must be one too, in the same unit, but got "
+            f"{max_gap!r}. A gap with a unit needs a column of dates, in `from_table`."
         )
     if not number >= 0:
         raise ValueError(f"`max_gap` must be at least 0, got {max_gap!r}.")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tf_sliding import _tf_private
+from tf_sliding._selection.fields import is_list
 from tf_sliding._selection.leaves import At, Mask
 from tf_sliding._selection.offsets import Offsets
 
@@ -43,8 +44,7 @@ def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
       tf.errors.InvalidArgumentError: If the offsets span more than `2**31 - 1`
         rows.
     """
-    # An array or a pandas index of names is a list too.
-    if isinstance(field, list) or getattr(field, "ndim", 0) == 1:
+    if is_list(field):
         field = list(field)
         if not field:
             raise ValueError("`field` must not be an empty list.")

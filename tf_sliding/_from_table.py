@@ -19,9 +19,10 @@ def from_table(
     time: Any = None,
     max_gap: Any = None,
     start: Any = None,
+    allow_ties: bool = False,
     anchors: Any = None,
     period: Any = None,
-    dropna: bool = False,
+    dropna: bool | list[Any] = False,
     shuffle: bool = False,
     seed: int | None = None,
     name: str | None = None,
@@ -49,18 +50,23 @@ def from_table(
         since 1970 in UTC, and text and categories as `tf.string`.
       shift: The number of rows from one anchor to the next.
       key: A field, or a list of them. The rows of one key are one series.
-      time: A field of numbers, dates, datetimes or ISO 8601 text.
+      time: A field of numbers, dates, datetimes, pandas periods, or ISO 8601 text,
+        which may be as short as `1949-01`.
       max_gap: A run starts wherever `time` advances by more than this. For a
-        numeric time, a number. Otherwise a timedelta, or an integer with one of
-        `ns us ms s min h D`, such as `"1h"`. `D` compares wall clocks in the
-        column's zone, so a day of 25 hours is no gap.
+        numeric time, a number. Otherwise a timedelta, a pandas offset, or a count
+        and one of `ns us ms s min h D B W M Q Y`, such as `"1h"`. From `D` on, they
+        follow the calendar in the column's zone, so a day of 25 hours is no gap.
       start: A boolean field. A run starts wherever it is true. Times may then
         begin again, so rows are sorted by `key` alone.
+      allow_ties: Whether rows of one series may have equal times. They stay in the
+        order given.
       anchors: One boolean for each row, by its position in `table`. Keeps the
         windows whose anchor is true.
       period: Booleans likewise. Keeps the windows whose anchor is true, and every
         row that they read at a positive offset. History may lie outside.
-      dropna: Whether to drop the windows that would hold a missing value.
+      dropna: Whether to drop the windows that would hold a missing value. Or a
+        list of selected fields: only their missing values drop a window, and other
+        floats stay NaN with no warning.
       shuffle: Whether each epoch visits the windows in an order that depends only
         on the seed and the epoch. Each new iterator or repetition is a new epoch.
       seed: Defaults to TensorFlow's global seed if that is set, and else to 0, so
@@ -72,13 +78,13 @@ def from_table(
 
     Raises:
       ValueError: For a mistake in the arguments, as in `windows`. For a missing
-        key or time, a repeated key and time, or text that is not ISO 8601. Without
-        `dropna`, for a missing value that is not a float; missing floats stay NaN,
-        with a warning. In graph mode, for a table over 2 GiB.
+        key or time, a repeated key and time without `allow_ties`, or text that is
+        not ISO 8601. For a missing value in a window, unless it is a float; those stay
+        NaN, with a warning. In graph mode, for a table over 2 GiB.
       TypeError: If a field's type does not fit its use.
     """
     shift = _arguments.shift(shift)
-    dropna = _arguments.flag(dropna, "dropna")
+    allow_ties = _arguments.flag(allow_ties, "allow_ties")
     shuffle = _arguments.flag(shuffle, "shuffle")
     seed = _arguments.seed(seed)
     _arguments.check_gap_has_time(time, max_gap)
@@ -86,7 +92,7 @@ def from_table(
     arguments, element_spec = in_memory.prepare(
         source.Source(table),
         select,
-        runs.Boundaries(key, time, max_gap, start),
+        runs.Boundaries(key, time, max_gap, start, allow_ties),
         shift=shift,
         anchors=anchors,
         period=period,

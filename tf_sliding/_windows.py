@@ -18,6 +18,7 @@ def windows(
     time: Any = None,
     max_gap: float | None = None,
     start: Any = None,
+    allow_ties: bool = False,
     chunked: source.Chunked = False,
     name: str | None = None,
 ) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
@@ -44,8 +45,10 @@ def windows(
       key: A field, or a list of them. A run starts wherever one changes.
       time: A numeric field that must increase within a run.
       max_gap: A run starts wherever `time` advances by more than this. A float
-        step may exceed it by two units in the last place of the larger time.
+        step may exceed it by two units in the last place of the larger time, but
+        never by more than half.
       start: A boolean field. A run starts wherever it is true.
+      allow_ties: Whether a row may have the time of the row before it.
       chunked: If true, each element is a chunk of consecutive rows along axis 0,
         which is far faster than row by row. If `"runs"`, a run also starts with
         each chunk.
@@ -64,7 +67,10 @@ def windows(
     """
     shift = _arguments.shift(shift)
     _arguments.check_gap_has_time(time, max_gap)
-    gap = _arguments.numeric_gap(max_gap)
+    gap = _arguments.numeric_gap(
+        max_gap, "In `windows`, `time` is a number, such as seconds since 1970"
+    )
+    allow_ties = _arguments.flag(allow_ties, "allow_ties")
     input_elements = source.input_elements(chunked)
 
     @_tf_private.not_converted
@@ -80,6 +86,7 @@ def windows(
             time_component=row.single("time", time),
             start_component=row.single("start", start),
             max_gap=gap,
+            allow_ties=allow_ties,
         )
         return op.StreamWindows(arguments, selection.element_spec, name)
 

@@ -61,21 +61,25 @@ bool IsGap(T before, T after, MaxGap max_gap) {
     const double from = static_cast<double>(before);
     const double to = static_cast<double>(after);
     if (to - from <= max_gap.real) return false;
-    // Both times were rounded, so allow two units in the last place.
+    // Both times were rounded, so allow two units in the last place. But a
+    // missing row must not pass for rounding.
     const double larger = std::max(std::abs(from), std::abs(to));
     if (std::isinf(larger)) return true;
     int exponent;
     std::frexp(larger, &exponent);
     const double unit = std::ldexp(
         1.0, std::max(exponent, int{Limits::min_exponent}) - Limits::digits);
-    return to - from > max_gap.real + 2 * unit;
+    return to - from > max_gap.real + std::min(2 * unit, max_gap.real / 2);
   }
 }
 
-// Stops at a gap, and at a time that does not increase.
+// Stops at a gap, and at a time that does not increase or, where ties are
+// allowed, stay.
 template <typename T>
-int64_t CountInStep(T previous, const T* times, int64_t count, MaxGap max_gap) {
+int64_t CountInStep(T previous, const T* times, int64_t count, MaxGap max_gap,
+                    bool allow_ties = false) {
   for (int64_t i = 0; i < count; previous = times[i++]) {
+    if (allow_ties && times[i] == previous) continue;
     if (!(times[i] > previous) || IsGap(previous, times[i], max_gap)) return i;
   }
   return count;

@@ -63,6 +63,7 @@ REGISTER_OP("SlideDataset")
     .Attr("key_components: list(int) = []")
     .Attr("time_component: int = -1")
     .Attr("start_component: int = -1")
+    .Attr("allow_ties: bool = false")
     .Attr("input_elements: {'rows', 'chunks', 'runs'} = 'rows'")
     .Attr("chunk_rows: int = -1")
     .Attr("drop_remainder: bool = true")
@@ -106,6 +107,7 @@ pad_modes: For each read, what stands for an offset outside the run. With
   'none', such a window does not exist. A mask has 'none', and is exempt.
 key_components: A change in one of these components starts a run.
 time_component: A component that increases within a run, or -1.
+allow_ties: Whether a row may have the time of the row before it.
 start_component: A boolean component that starts a run where true, or -1.
 input_elements: Whether an input element is a row, a chunk of rows along axis 0,
   or a chunk that is a run of its own.

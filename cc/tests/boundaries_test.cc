@@ -61,17 +61,24 @@ TEST(BoundariesTest, ATimeThatDoesNotIncreaseStopsTheScan) {
   }
 }
 
-TEST(BoundariesTest, ShortRunsAreSuspiciousInAStreakOrThroughout) {
+TEST(BoundariesTest, ShortRunsAreSuspiciousThroughout) {
   ShortRuns runs;
   runs.Record(2, 3);
-  ASSERT_FALSE(runs.Suspicious(false));
-  ASSERT_TRUE(runs.Suspicious(true));
+  EXPECT_FALSE(runs.Suspicious(false));
+  EXPECT_TRUE(runs.Suspicious(true));
   runs.Record(3, 3);
-  for (int i = 0; i < 999; ++i) runs.Record(1, 3);
-  ASSERT_FALSE(runs.Suspicious(true));
+  EXPECT_FALSE(runs.Suspicious(true));
+}
+
+TEST(BoundariesTest, ShortRunsAreSuspiciousAsMostOfTheRecentOnes) {
+  ShortRuns runs;
+  for (int i = 0; i < 500; ++i) runs.Record(2, 3);
+  for (int i = 0; i < 2000; ++i) runs.Record(3, 3);
+  for (int i = 0; i < 500; ++i) runs.Record(1, 3);
+  EXPECT_FALSE(runs.Suspicious(false));
   runs.Record(1, 3);
-  ASSERT_TRUE(runs.Suspicious(false));
-  ASSERT_EQ(runs.longest, 1);
+  EXPECT_TRUE(runs.Suspicious(false));
+  EXPECT_EQ(runs.num_short(), 501);
 }
 
 }  // namespace

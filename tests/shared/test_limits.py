@@ -1,8 +1,10 @@
 """Memory, extreme arguments and the kernel's log, each in a process of its own."""
 
+import itertools
 import re
 import subprocess
 
+import numpy as np
 import tensorflow as tf
 
 from support.processes import child_command, child_environment, run_child
@@ -41,16 +43,22 @@ class LimitsTest(tf.test.TestCase):
             env=child_environment(TF_CPP_MIN_LOG_LEVEL="0"),
             capture_output=True, text=True, check=True,
         ).stderr  # fmt: skip
+        keys = np.random.default_rng(0).integers(0, 3, 4000)
+        lengths = [len(list(run)) for _, run in itertools.groupby(keys)]
+        short = sum(length < 4 for length in lengths[:1000])
         found = re.findall(
-            r"^case .*|\d+ runs in a row .* the longest had \d+", log, re.M
+            r"^case .*|\d+ of the last .* the longest had \d+", log, re.M
         )
         self.assertEqual(
             [re.findall(r"\d+", line) or line for line in found],
             [
                 "case in turns",
-                ["1000", "4", "2"],
+                ["999", "1000", "4", "2"],
+                "case at random",
+                [str(short), "1000", "4", "3"],
+                "case a few short",
                 "case all short",
-                ["2", "4", "3"],
+                ["2", "2", "4", "3"],
                 "case some long",
             ],
         )

@@ -261,6 +261,13 @@ class WindowsTest(tf.test.TestCase):
             plain((window.value, window.notes)), ([0, 1], [[[], []], [[0], [0, 1]]])
         )
 
+    def test_large_rows_at_a_stride_below_the_shift(self):
+        rows = Dataset.range(14).map(lambda i: tf.fill([600], i))
+        windows = rows.apply(tfs.windows(at(..., range(0, 5, 2)), shift=4))
+        self.assertEqual(
+            read(windows.map(lambda x: x[:, 0])), [[0, 2, 4], [4, 6, 8], [8, 10, 12]]
+        )
+
     def test_keys_of_any_dtype(self):
         for keys in (
             [0.0, -0.0, np.nan, np.nan],

@@ -1,7 +1,6 @@
 """`from_table`: windows, filters and shuffling."""
 
 import random
-import warnings
 
 import hypothesis
 import numpy as np
@@ -14,14 +13,10 @@ from hypothesis import strategies as st
 import tf_sliding as tfs
 from support import model
 from support.elements import Dataset, plain, read
+from support.tables import quietly
 from tf_sliding import at
 
 FIELDS = ["temp", "dewp", "humid"]
-
-
-def quietly(*args, **kwargs):
-    with warnings.catch_warnings(action="ignore"):
-        return tfs.from_table(*args, **kwargs)
 
 
 def numbered(count, **arguments):
@@ -165,13 +160,6 @@ class TableTest(tf.test.TestCase):
         )
         self.assertEqual(
             read(tfs.from_table(days, select, period=days >= 5))[0], ([4, 5], [6, 7])
-        )
-
-    def test_filters_go_by_position_not_by_index(self):
-        frame = pd.DataFrame({"t": [3, 2, 1]}, index=[2, 0, 1])
-        anchors = pd.Series([True, False, False], index=[1, 2, 0])
-        self.assertEqual(
-            read(tfs.from_table(frame, at("t", 0), time="t", anchors=anchors)), [3]
         )
 
     def test_with_a_start_times_may_begin_again(self):

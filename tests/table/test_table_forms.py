@@ -8,11 +8,11 @@ import zoneinfo
 import numpy as np
 import pandas as pd
 import polars as pl
-import pyarrow as pa
 import tensorflow as tf
 
 import tf_sliding as tfs
 from support.elements import read
+from support.tables import in_every_library, pairs
 from tf_sliding import at
 
 NEW_YORK = "America/New_York"
@@ -22,24 +22,6 @@ HOURS = pd.Timestamp("2013-11-03T03:00Z") + pd.to_timedelta(
 )
 TIDY = pd.DataFrame({"k": ["a"] * 7 + ["b"] * 2, "t": HOURS, "v": np.arange(9)})
 EXPECTED = [[0, 1], [1, 2], [2, 3], [3, 4], [5, 6], [7, 8]]
-
-
-def in_every_library(frame):
-    """Yields the frame as each library, and each kind of pandas, holds it."""
-    arrow = pa.Table.from_pandas(frame, preserve_index=False)
-    yield frame
-    yield frame.convert_dtypes()
-    yield arrow.to_pandas(types_mapper=pd.ArrowDtype)
-    yield pa.concat_tables([arrow[:1], arrow[1:]])
-    yield pl.from_arrow(arrow)
-    yield {name: frame[name] for name in frame}
-    yield arrow.to_pydict()
-
-
-def pairs(table, max_gap="1h", key="k"):
-    return read(
-        tfs.from_table(table, at("v", [0, 1]), key=key, time="t", max_gap=max_gap)
-    )
 
 
 class SameWindowsTest(tf.test.TestCase):

@@ -33,10 +33,11 @@ class Fields:
     """The leaves of a row, by any of their names.
 
     `root` is a nest of `Field`. `whole_row` is what `...` stands for, if that is
-    less than all of it.
+    less than all of it. `advice` ends the message for a name that is unknown.
     """
 
-    def __init__(self, root: Any, whole_row: Any = None) -> None:
+    def __init__(self, root: Any, whole_row: Any = None, advice: str = "") -> None:
+        self._advice = advice
         self._root = root
         self._whole_row = root if whole_row is None else whole_row
         paths = dict(_walk(root, ()))
@@ -68,6 +69,7 @@ class Fields:
         raise ValueError(
             f"The rows have no field {name!r}. "
             + (f"Their fields are: {known}." if known else "Name a whole row as `...`.")
+            + self._advice
         )
 
     def find_all(self, names: Any) -> list[Field]:
@@ -76,7 +78,7 @@ class Fields:
             return []
         return [
             leaf
-            for name in (names if isinstance(names, list) else [names])
+            for name in (names if is_list(names) else [names])
             for leaf in _tf_private.flatten(self.find(name))
         ]
 
@@ -88,6 +90,11 @@ class Fields:
                 f"`{role}` must name one field, but {name!r} has {len(leaves)}."
             )
         return leaves[0] if leaves else None
+
+
+def is_list(names: Any) -> bool:
+    """Returns whether `names` is several: a list, an array or a pandas index."""
+    return isinstance(names, list) or getattr(names, "ndim", 0) == 1
 
 
 def _name(path: tuple[Any, ...]) -> str:

@@ -53,7 +53,8 @@ class ReadArguments:
 class Selection:
     """A `select` whose fields are found and checked.
 
-    `spec_of` gives the type of one row of a field.
+    `spec_of` gives the type of one row of a field. `why_text` may say why a field
+    is text, for the message if it is listed among numbers.
     """
 
     def __init__(
@@ -61,7 +62,9 @@ class Selection:
         select: Any,
         fields: Fields,
         spec_of: Callable[[Field], tf.TypeSpec],
+        why_text: Callable[[Field], str] = lambda field: "",
     ) -> None:
+        self._why_text = why_text
         self._fields = fields
         self._spec_of = spec_of
         nest = self._resolve(select)
@@ -152,6 +155,9 @@ class Selection:
             raise TypeError(
                 "The fields of a list must be all text, or numbers with a common "
                 f"dtype, but {found}."
+                + "".join(
+                    self._why_text(f) for f, s in specs.items() if s.dtype == tf.string
+                )
             )
         return tf.TensorSpec(shape.concatenate([len(fields)]), dtype)
 

@@ -22,6 +22,10 @@ _ROLES: dict[str, tuple[str, Callable[[tf.DType], bool]]] = {
     ),
     "start": ("boolean", lambda dtype: dtype.is_bool),
 }
+_TIME_ADVICE = (
+    " Convert dates to a number, such as int64 seconds since 1970, and give `max_gap` "
+    "in that unit. Or use `from_table`, which reads dates and ISO 8601 text."
+)
 
 
 class Components:
@@ -77,7 +81,8 @@ def _checked(role: str, field: Field) -> Field:
     needed, fits = _ROLES[role]
     if not isinstance(spec, tf.TensorSpec) or not fits(spec.dtype):
         found = spec.dtype.name if isinstance(spec, tf.TensorSpec) else f"a {spec}"
-        raise TypeError(f"`{role}` must be {needed}, but {field} is {found}.")
+        advice = _TIME_ADVICE if role == "time" else ""
+        raise TypeError(f"`{role}` must be {needed}, but {field} is {found}.{advice}")
     if role != "key" and spec.shape.num_elements() not in (1, None):
         raise ValueError(
             f"`{role}` must be one value a row, but {field} has shape {spec.shape}."

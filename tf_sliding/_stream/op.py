@@ -28,6 +28,7 @@ class SlideArguments:
     time_component: int = NO_COMPONENT
     start_component: int = NO_COMPONENT
     max_gap: int | float = math.inf
+    allow_ties: bool = False
 
 
 class StreamWindows(_dataset.WindowDataset):
@@ -67,6 +68,7 @@ class StreamWindows(_dataset.WindowDataset):
             time_component=arguments.time_component,
             start_component=arguments.start_component,
             max_gap=tf.constant(arguments.max_gap, gap_dtype),
+            allow_ties=arguments.allow_ties,
             batched=batching.batched,
             batch_size=batching.size,
             drop_short_batch=batching.drop_short,

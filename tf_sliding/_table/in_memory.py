@@ -8,9 +8,8 @@ import tensorflow as tf
 
 from tf_sliding._selection.reads import Selection
 from tf_sliding._table import anchors as table_anchors
-from tf_sliding._table import columns, op, packing, runs, source
-from tf_sliding._table.columns import Array
-from tf_sliding._table.survey import Survey
+from tf_sliding._table import op, packing, readers, runs, series, source, survey
+from tf_sliding._table.columns import Array, Column
 
 
 def prepare(
@@ -21,27 +20,45 @@ def prepare(
     shift: int,
     anchors: Any,
     period: Any,
-    dropna: bool,
+    dropna: Any,
 ) -> tuple[op.TableArguments, Any]:
     """Returns the arguments for the windows in table order, and a window's type."""
-    survey = Survey(rows)
-    selection = Selection(select, rows.fields, survey.spec_of)
+    surveyed = survey.Survey(rows)
+    selection = Selection(select, rows.fields, surveyed.spec_of, surveyed.why_text)
+    dropna_fields = survey.fields_to_drop(dropna, rows, selection)
     # Reads of the same fields share one copy.
     packs = {(r.fields, r.stacked): r.row_spec for r in selection.reads if r.fields}
     reads = selection.op_arguments(lambda r: [list(packs).index((r.fields, r.stacked))])
 
-    order, run_ends = runs.find(rows, boundaries)
-    filters = _position_filters(selection, order, anchors, period)
-    if dropna:
-        filters += survey.missing_filters(selection, order)
-    else:
-        survey.report_missing()
+    layout, keys = runs.find(rows, boundaries)
+    order, run_ends = layout.order, layout.run_ends
+
+    dropped = np.zeros(rows.num_rows, bool)
+    surveyed.mark_incomplete(dropna_fields, selection, layout, dropped)
+    if anchors is not None:
+        dropped |= ~_sorted_flags("anchors", anchors, rows, order)
+    if period is not None:
+        outside = ~_sorted_flags("period", period, rows, order)
+        dropped |= outside
+        marked = readers.MarkedRows(outside, run_ends)
+        for read in selection.reads:
+            if read.fields:
+                marked.mark_readers(readers.Footprint.of(read).ahead(), dropped)
     anchor_rows = table_anchors.find(
-        run_ends, selection.required_reach(), shift, filters
+        run_ends, selection.required_reach(), shift, dropped
     )
-    del filters
-    if rows.num_rows and not len(anchor_rows):
+    surveyed.report_missing(
+        dropna_fields,
+        selection,
+        layout,
+        anchor_rows,
+        warn=dropna is False or dropna is np.False_,
+    )
+    if len(anchor_rows):
+        _warn_of_short_series(selection, layout, keys)
+    elif rows.num_rows:
         _warn_of_no_windows(selection, run_ends)
+    del dropped, keys
 
     # The kernel reads host memory, whatever device is the default.
     with tf.device("CPU:0"):
@@ -59,24 +76,38 @@ def prepare(
     return arguments, selection.element_spec
 
 
-def _position_filters(
-    selection: Selection, order: runs.Order, anchors: Any, period: Any
-) -> list[table_anchors.Filter]:
-    filters = []
-    for role, flags in {"anchors": anchors, "period": period}.items():
-        if flags is None:
-            continue
-        column = columns.read(f"`{role}`", flags)
-        barred = ~order.take(column.booleans(role, order.num_rows))
-        filters.append(table_anchors.Filter(barred))
-        filters += [
-            table_anchors.Filter(
-                barred, table_anchors.positive(r.offsets), r.pad_mode == "edge"
-            )
-            for r in selection.reads
-            if role == "period" and r.fields
-        ]
-    return filters
+def _sorted_flags(
+    role: str, flags: Any, rows: source.Source, order: runs.Order
+) -> Array:
+    if difference := source.reordering(rows.index, source.index_of(flags)):
+        warnings.warn(
+            f"`{role}` has the table's index in another order: {difference}. Flags go "
+            "by position, so align them first: `flags.reindex(table.index)`.",
+            stacklevel=4,
+        )
+    return order.take(series.read(f"`{role}`", flags).booleans(role, order.num_rows))
+
+
+def _warn_of_short_series(
+    selection: Selection, layout: runs.Layout, keys: list[Column]
+) -> None:
+    lowest, highest = selection.required_reach()
+    needed = highest - lowest + 1
+    begins = np.append(0, layout.series_ends[:-1])
+    first_runs = np.searchsorted(layout.run_ends, begins, side="right")
+    longest = np.maximum.reduceat(np.diff(layout.run_ends, prepend=0), first_runs)
+    short = np.flatnonzero(longest < needed)
+    if not len(short):
+        return
+    row = layout.order.row(begins[short[0]])
+    key = "".join(f" has {column.name} {column.entry(row)} and" for column in keys)
+    warnings.warn(
+        f"{len(short)} of {len(begins)} series are too short for any window, which "
+        f"needs {needed} rows with no gap. The first{key} begins in row {row}; its "
+        f"longest run has {longest[short[0]]}. Pad the selection to keep them, or "
+        "drop them from the table.",
+        stacklevel=4,
+    )
 
 
 def _warn_of_no_windows(selection: Selection, run_ends: Array) -> None:

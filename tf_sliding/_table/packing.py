@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _arguments, _tf_private
-from tf_sliding._table import runs, times
+from tf_sliding._table import clocks, runs
 from tf_sliding._table.columns import Array, Column
 
 
@@ -21,7 +21,7 @@ def row_spec(column: Column) -> tf.TensorSpec:
         )
     except TypeError as error:
         raise TypeError(
-            f"Column {column.name} is {dtype}, which TensorFlow lacks."
+            f"Column {column.name} is {dtype}, which TensorFlow lacks. Convert it."
         ) from error
 
 
@@ -67,7 +67,7 @@ def _as_selected(column: Column) -> Array:
     if column.values.dtype.kind not in "mM":
         return column.values
     ticks = column.values.view(np.int64)
-    factor = times.tick(column.values.dtype)
+    factor = clocks.tick(column.values.dtype)
     too_far = (abs(ticks) > _arguments.INT64_MAX // factor) & ~np.isnat(column.values)
     if too_far.any():
         row = int(np.argwhere(too_far)[0][0])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._table import columns, source, times
+from tf_sliding._table import columns, gaps, source, times
 from tf_sliding._table.columns import Array, Column
 
 
@@ -28,12 +28,21 @@ class Order:
         for begin in range(0, self.num_rows, rows):
             yield slice(begin, min(begin + rows, self.num_rows))
 
-    def neighbours(self, values: Array) -> Iterator[tuple[slice, Array, Array]]:
-        """Yields places, the entries before them, and their own. Leaves out 0."""
+    def steps(self) -> Iterator[tuple[slice, slice]]:
+        """Yields the places but 0 in blocks, each alone and with the one before it."""
         for block in self.blocks():
             begin = max(block.start, 1)
-            entries = self.take(values, slice(begin - 1, block.stop))
-            yield slice(begin, block.stop), entries[:-1], entries[1:]
+            yield slice(begin, block.stop), slice(begin - 1, block.stop)
+
+    def neighbours(self, values: Array) -> Iterator[tuple[slice, Array, Array]]:
+        """Yields places, the entries before them, and their own. Leaves out 0."""
+        for places, with_previous in self.steps():
+            entries = self.take(values, with_previous)
+            yield places, entries[:-1], entries[1:]
+
+    def row(self, place: int) -> int:
+        """Returns the row of the table at one place."""
+        return int(place if self.rows is None else self.rows[place])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,54 +53,59 @@ class Boundaries:
     time: Any
     max_gap: Any
     start: Any
+    allow_ties: bool
 
 
-def find(rows: source.Source, boundaries: Boundaries) -> tuple[Order, Array]:
-    """Returns the order of the rows, and for each run the place after its last."""
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """How a table's rows fall into series, and those into runs."""
+
+    order: Order
+    # For each run and each series, the place after its last row.
+    run_ends: Array
+    series_ends: Array
+
+
+def find(rows: source.Source, boundaries: Boundaries) -> tuple[Layout, list[Column]]:
+    """Returns the layout of the sorted rows, and the columns of the key."""
     key_fields = rows.fields.find_all(boundaries.key)
     time_field = rows.fields.find_one(boundaries.time, "time")
     start_field = rows.fields.find_one(boundaries.start, "start")
+    num_rows = rows.num_rows
     # An empty column's type is an accident, so there is nothing to check.
-    if not rows.num_rows:
-        return Order(0), np.empty(0, np.int64)
-    return _find_in_columns(
-        rows.num_rows,
-        [rows.read(field) for field in key_fields],
-        rows.read(time_field) if time_field else None,
-        boundaries.max_gap,
-        rows.read(start_field).booleans("start", rows.num_rows)
-        if start_field
-        else None,
-    )
+    if not num_rows:
+        return Layout(Order(0), np.empty(0, np.int64), np.empty(0, np.int64)), []
 
-
-def _find_in_columns(
-    num_rows: int,
-    keys: list[Column],
-    time: Column | None,
-    max_gap: Any,
-    start: Array | None,
-) -> tuple[Order, Array]:
+    keys = [rows.read(field) for field in key_fields]
     for key in keys:
-        key.refuse_missing("Every row needs a key.")
-    time = time and times.parse(time)
+        key.refuse_missing("Every row needs a key: drop or fill it.")
     key_values = [values for key in keys for values in key.identities()]
+    time = times.parse(rows.read(time_field)) if time_field else None
     # With a `start`, times may begin again, so they say nothing of the order.
-    by_time = [time.values] if time and start is None else []
+    by_time = [time.values] if time and not start_field else []
     order = _sort(num_rows, key_values + by_time)
 
-    starts = np.zeros(num_rows, bool) if start is None else order.take(start).copy()
+    starts = np.zeros(num_rows, bool)
+    if start_field:
+        starts |= order.take(rows.read(start_field).booleans("start", num_rows))
     for values in key_values:
         for places, before, after in order.neighbours(values):
             starts[places] |= before != after
+    series_ends = _ends(starts)
+
     if time:
-        _check_increasing(order, time, starts, bool(keys))
-    if time and max_gap is not None:
-        rule = times.gap_rule(time, max_gap)
-        for places, before, after in order.neighbours(rule.times):
-            starts[places] |= rule.is_gap(before, after)
-    starts[0] = False
-    return order, np.append(np.flatnonzero(starts), num_rows)
+        _check_increasing(order, time, starts, boundaries)
+    if time and boundaries.max_gap is not None:
+        rule = gaps.rule(time, boundaries.max_gap)
+        for places, with_previous in order.steps():
+            starts[places] |= rule.find(
+                [order.take(t, with_previous) for t in rule.times]
+            )
+    return Layout(order, _ends(starts), series_ends), keys
+
+
+def _ends(starts: Array) -> Array:
+    return np.append(np.flatnonzero(starts[1:]) + 1, len(starts))
 
 
 def _sort(num_rows: int, criteria: list[Array]) -> Order:
@@ -105,19 +119,25 @@ def _sort(num_rows: int, criteria: list[Array]) -> Order:
     return as_given
 
 
-def _check_increasing(order: Order, time: Column, starts: Array, keyed: bool) -> None:
+def _check_increasing(
+    order: Order, time: Column, starts: Array, boundaries: Boundaries
+) -> None:
+    stalls = np.less if boundaries.allow_ties else np.less_equal
     stalled = np.zeros(order.num_rows, bool)
     for block, before, after in order.neighbours(time.values):
-        stalled[block] = (after <= before) & ~starts[block]
+        stalled[block] = stalls(after, before) & ~starts[block]
     places = np.flatnonzero(stalled)
     if not len(places):
         return
-    rows = order.take(np.arange(order.num_rows))
-    place = places[rows[places].argmin()]
-    earlier, row = rows[place - 1], rows[place]
-    advice = "" if keyed else " If the table holds several series, name their `key`."
+    place = places[0 if order.rows is None else order.rows[places].argmin()]
+    earlier, row = order.row(place - 1), order.row(place)
+    advice = "Sort the rows, or mark where times begin again with `start`."
+    if time.values[earlier] == time.values[row]:
+        advice = "To keep equal times in the order given, pass allow_ties=True."
+    if boundaries.key is None:
+        advice += " If the table holds several series, name their `key`."
     raise ValueError(
         f"Column {time.name} must increase within a series, but row {row} has "
-        f"{time.entry(row)}, and row {earlier} before it has {time.entry(earlier)}."
+        f"{time.entry(row)}, and row {earlier} before it has {time.entry(earlier)}. "
         + advice
     )

@@ -1,15 +1,37 @@
 """Finds the types of the selected fields, and where their values are missing."""
 
-import functools
 import warnings
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._selection.fields import Field
+from tf_sliding._selection.fields import Field, is_list
 from tf_sliding._selection.reads import Selection
-from tf_sliding._table import anchors, packing, runs, source
+from tf_sliding._table import columns, packing, readers, runs, source
 from tf_sliding._table.columns import Array
+
+
+def fields_to_drop(
+    dropna: Any, rows: source.Source, selection: Selection
+) -> set[Field]:
+    """Returns the fields whose missing values drop a window."""
+    selected = {field for read in selection.reads for field in read.fields}
+    if isinstance(dropna, bool | np.bool_):
+        return selected if dropna else set()
+    if not is_list(dropna):
+        raise TypeError(
+            f"`dropna` must be True or False, or a list of fields, got {dropna!r}."
+        )
+    fields = rows.fields.find_all(dropna)
+    for field in fields:
+        if field not in selected:
+            raise ValueError(
+                f"`dropna` names {field}, which is not selected, so no window holds "
+                "its missing values. Select it, or leave it out."
+            )
+    return set(fields)
 
 
 class Survey:
@@ -29,32 +51,94 @@ class Survey:
                 self._missing[field] = column.missing
         return self._specs[field]
 
-    def missing_filters(
-        self, selection: Selection, order: runs.Order
-    ) -> list[anchors.Filter]:
-        """Returns the filters that drop each window with a missing value."""
-        filters = []
-        for read in selection.reads:
-            found = [self._missing[f] for f in read.fields if f in self._missing]
-            if found:
-                barred = order.take(functools.reduce(np.logical_or, found))
-                edges = read.pad_mode == "edge"
-                filters.append(anchors.Filter(barred, read.offsets.ranges, edges))
-        return filters
+    def why_text(self, field: Field) -> str:
+        """Points at the first entry that is no number, as after reading a CSV."""
+        column = self._rows.read(field)
+        is_word = np.array([not _is_number(label) for label in column.labels or [0]])
+        words = np.asarray(
+            is_word[column.values].any(axis=tuple(range(1, column.values.ndim)))
+        )
+        if column.missing is not None:
+            words &= ~column.missing
+        if not words.any():
+            return f" Convert {field} to numbers."
+        row = int(words.argmax())
+        return f" Row {row} of {field} has {column.entry(row)}. Mend it, and convert."
 
-    def report_missing(self) -> None:
-        """Warns of missing floats, and refuses any other missing value."""
+    def mark_incomplete(
+        self,
+        fields: set[Field],
+        selection: Selection,
+        layout: runs.Layout,
+        dropped: Array,
+    ) -> None:
+        """Sets `dropped` at each anchor whose window lacks a value of `fields`."""
+        for field in fields & self._missing.keys():
+            holes = self._holes(field, layout)
+            for footprint in _footprints(field, selection):
+                holes.mark_readers(footprint, dropped)
+
+    def report_missing(
+        self,
+        dropped_fields: set[Field],
+        selection: Selection,
+        layout: runs.Layout,
+        anchors: Array,
+        *,
+        warn: bool,
+    ) -> None:
+        """Refuses a missing value in a window, or if it is a float, may warn of it."""
         counts = []
         for field, missing in self._missing.items():
             dtype = self._specs[field].dtype
-            if not (dtype.is_floating or dtype.is_complex):
-                self._rows.read(field).refuse_missing(
-                    f"Its type, {dtype.name}, has no NaN: fill it, or pass dropna=True."
+            has_nan = dtype.is_floating or dtype.is_complex
+            if field in dropped_fields or (has_nan and not warn):
+                continue
+            row = self._first_missing_in_a_window(field, selection, layout, anchors)
+            if row is not None and not has_nan:
+                raise columns.no_value(
+                    source.name_of(field),
+                    row,
+                    f"Its type, {dtype.name}, has no NaN: fill it, or pass "
+                    "dropna=True.",
                 )
-            counts.append(f"{field} in {np.count_nonzero(missing)}")
+            if row is not None:
+                counts.append((f"{field} in {np.count_nonzero(missing)}", field, row))
         if counts:
+            _, field, row = counts[0]
             warnings.warn(
-                f"Missing values stay NaN in the windows: {', '.join(counts)} of "
-                f"{self._rows.num_rows} rows. Pass dropna=True to drop those windows.",
+                "Missing values stay NaN in the windows: "
+                f"{', '.join(count for count, _, _ in counts)} of "
+                f"{self._rows.num_rows} rows, as {field} is in row {row}. Pass "
+                "dropna=True to drop those windows, or dropna=[] to keep them.",
                 stacklevel=4,
             )
+
+    def _first_missing_in_a_window(
+        self, field: Field, selection: Selection, layout: runs.Layout, anchors: Array
+    ) -> int | None:
+        holes = self._holes(field, layout)
+        for footprint in _footprints(field, selection):
+            reads_a_hole = np.zeros(self._rows.num_rows, bool)
+            holes.mark_readers(footprint, reads_a_hole)
+            for block in columns.blocks(anchors):
+                if len(found := block[reads_a_hole[block]]):
+                    return layout.order.row(holes.first_read(footprint, int(found[0])))
+        return None
+
+    def _holes(self, field: Field, layout: runs.Layout) -> readers.MarkedRows:
+        return readers.MarkedRows(
+            layout.order.take(self._missing[field]), layout.run_ends
+        )
+
+
+def _footprints(field: Field, selection: Selection) -> Iterator[readers.Footprint]:
+    return (readers.Footprint.of(r) for r in selection.reads if field in r.fields)
+
+
+def _is_number(label: Any) -> bool:
+    try:
+        float(label)
+    except (TypeError, ValueError):
+        return False
+    return True

@@ -1,38 +1,31 @@
-"""Reads a table's time column, and finds the gaps in it."""
+"""Reads a table's time column."""
 
 import dataclasses
 import datetime
 import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from tf_sliding import _arguments
-from tf_sliding._table import columns
-from tf_sliding._table.columns import Array, Column
+from tf_sliding._table import arrays
+from tf_sliding._table.columns import Array, Column, Origin
 
-_DURATION = re.compile(r"([0-9]+) ?(ns|us|ms|s|min|h|D)")
+_DATE = r"\d{4}-?(\d\d-?\d\d|W\d\d(-?\d)?)"
+_CLOCK = r"\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)?"
+# What `fromisoformat` reads rightly. It would take a fraction of an hour or a minute
+# for one of a second, and the zone of a date for its time of day.
+_ISO_8601 = re.compile(rf"{_DATE}([^-+\d]{_CLOCK}( ?(Z|[-+]{_CLOCK}))?)?")
+_YEAR_AND_MONTH = re.compile(r"\d{4}-\d\d")
 _BELOW_MICROSECOND = re.compile(r"[.,][0-9]{6}([0-9]{1,3})")
-_NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9}
-_NANOSECONDS |= {"h": 3600 * 10**9, "D": 86400 * 10**9, "W": 7 * 86400 * 10**9}
-
-
-@dataclasses.dataclass(frozen=True)
-class GapRule:
-    """Times for each row, and the test of the steps between them."""
-
-    times: Array
-    is_gap: Callable[[Array, Array], Array]
 
 
 def parse(column: Column) -> Column:
     """Returns a `time` column as numbers, durations or times."""
-    column.refuse_missing("Every row needs a time.")
+    column.refuse_missing("Every row needs a time: drop or fill it.")
     if column.values.size != len(column.values):
         raise ValueError(
             f"`time` must be one value in each row, but {column.name} has shape "
-            f"{column.values.shape[1:]}."
+            f"{column.values.shape[1:]}. Name one field."
         )
     column = dataclasses.replace(column, values=_whole_if_rounded(column).reshape(-1))
     if column.labels is not None:
@@ -40,31 +33,9 @@ def parse(column: Column) -> Column:
     if column.values.dtype.kind not in "iufmM":
         raise TypeError(
             f"`time` must be numbers, dates or ISO 8601 text, but {column.name} is "
-            f"{column.values.dtype}."
+            f"{column.values.dtype}: row 0 has {column.entry(0)}. Convert it to one."
         )
     return column
-
-
-def gap_rule(time: Column, max_gap: Any) -> GapRule:
-    """Returns how to tell whether a step of `time` exceeds `max_gap`."""
-    times = time.values
-    if times.dtype.kind == "f":
-        return GapRule(times, _float_gaps(_arguments.numeric_gap(max_gap)))
-    if times.dtype.kind in "iu":
-        limit = _arguments.numeric_gap(max_gap)
-        return GapRule(times, _integer_gaps(int(min(limit, 2**64 - 1))))
-    nanoseconds = _duration(max_gap, time.name)
-    if time.wall_clock and isinstance(max_gap, str) and max_gap.endswith("D"):
-        times = time.wall_clock()
-    return GapRule(times, _integer_gaps(nanoseconds // tick(times.dtype)))
-
-
-def tick(dtype: np.dtype[Any]) -> int:
-    """Returns the nanoseconds in one unit of a NumPy time or duration."""
-    unit, count = np.datetime_data(dtype)
-    if unit not in _NANOSECONDS:
-        raise ValueError(f"Times need a unit from ns to weeks, got {dtype}.")
-    return _NANOSECONDS[unit] * count
 
 
 def _whole_if_rounded(column: Column) -> Array:
@@ -83,15 +54,18 @@ def _parse_labels(column: Column, labels: list[Any]) -> Column:
         row = int(invalid[column.values].argmax())
         raise ValueError(
             f"Column {column.name} has {column.entry(row)} in row {row}, which is not "
-            "ISO 8601, as '2013-01-31T06:00:00Z' is. Other dates may have the day "
-            "or the month first, so parse them with their format beforehand."
+            "ISO 8601 as '2013-01', '2013-01-31' and '2013-01-31T06:00:00.5Z' are. "
+            "Other text can be read in several ways, as with the day or the month "
+            "first, so parse it with its format beforehand."
         )
     try:
-        distinct = columns.from_objects(column.name, parsed)
-    except columns.MixedZonesError as error:
+        distinct = arrays.from_objects(Origin(column.name), parsed)
+    except arrays.MixedZonesError as error:
         zoned = error.zoned[column.values]
-        raise columns.MixedZonesError(column.name, zoned, column.entry) from None
-    distinct = columns.with_nanoseconds(distinct, map(_written_nanoseconds, labels))
+        raise arrays.MixedZonesError(
+            Origin(column.name), zoned, lambda row: labels[column.values[row]]
+        ) from None
+    distinct = arrays.with_nanoseconds(distinct, map(_written_nanoseconds, labels))
     wall_clock = distinct.wall_clock
     return Column(
         column.name,
@@ -105,7 +79,10 @@ def _parse_iso(label: Any) -> Any:
         return label
     try:
         text = label.decode() if isinstance(label, bytes) else label
-        return datetime.datetime.fromisoformat(text)
+        text += "-01" if _YEAR_AND_MONTH.fullmatch(text) else ""
+        return (
+            datetime.datetime.fromisoformat(text) if _ISO_8601.fullmatch(text) else None
+        )
     except ValueError:
         return None
 
@@ -114,45 +91,3 @@ def _written_nanoseconds(label: Any) -> int:
     text = label.decode() if isinstance(label, bytes) else label
     match = isinstance(text, str) and _BELOW_MICROSECOND.search(text)
     return int(match[1].ljust(3, "0")) if match else 0
-
-
-def _duration(max_gap: Any, time_name: str) -> int:
-    if isinstance(max_gap, str) and (match := _DURATION.fullmatch(max_gap)):
-        nanoseconds = int(match[1]) * _NANOSECONDS[match[2].replace("min", "m")]
-    elif isinstance(max_gap, datetime.timedelta):
-        # pandas' subclass has nanoseconds too.
-        microseconds = max_gap // datetime.timedelta(microseconds=1)
-        nanoseconds = 1000 * microseconds + getattr(max_gap, "nanoseconds", 0)
-    elif isinstance(max_gap, np.timedelta64):
-        nanoseconds = int(max_gap.astype(np.int64)) * tick(max_gap.dtype)
-    else:
-        raise ValueError(
-            f"{time_name} holds times, so `max_gap` needs a unit: give a timedelta, or "
-            f"an integer with one of ns, us, ms, s, min, h and D, such as '1h'. Got "
-            f"{max_gap!r}."
-        )
-    if nanoseconds < 0:
-        raise ValueError(f"`max_gap` must be at least 0, got {max_gap!r}.")
-    return nanoseconds
-
-
-def _integer_gaps(limit: int) -> Callable[[Array, Array], Array]:
-    def is_gap(before: Array, after: Array) -> Array:
-        # Unsigned, as the step between two int64 times may not fit one. A wall
-        # clock may also go back.
-        steps = after.astype(np.uint64) - before.astype(np.uint64)
-        return (after > before) & (steps > np.uint64(min(limit, 2**64 - 1)))
-
-    return is_gap
-
-
-def _float_gaps(limit: float) -> Callable[[Array, Array], Array]:
-    def is_gap(before: Array, after: Array) -> Array:
-        # The rule of `IsGap` in cc/core/boundaries.h. A test holds them equal.
-        with np.errstate(all="ignore"):
-            steps = after.astype(np.float64) - before.astype(np.float64)
-            unit = np.spacing(np.maximum(abs(before), abs(after))).astype(np.float64)
-            gaps: Array = steps > limit + 2 * np.nan_to_num(unit, posinf=0)
-        return gaps
-
-    return is_gap

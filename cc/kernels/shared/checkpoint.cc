@@ -60,7 +60,8 @@ Status StateWriter::WriteSplits(tensorflow::data::SplitProvider& provider) {
   return provider.Save(FullNameUnder(prefix_), writer_);
 }
 
-Status StateReader::CheckHeader(const Tensor& arguments) const {
+Status StateReader::CheckHeader(const Tensor& arguments,
+                                absl::string_view advice) const {
   if (!Has(kFormatVersionKey)) {
     return FailedPrecondition("The checkpoint has no state for ", prefix_,
                               ". It was saved from another pipeline");
@@ -81,7 +82,7 @@ Status StateReader::CheckHeader(const Tensor& arguments) const {
     return FailedPrecondition("The checkpoint of ", prefix_,
                               " was saved with other arguments: it has ",
                               ArgumentAt(saved, i), " where this dataset has ",
-                              ArgumentAt(arguments, i));
+                              ArgumentAt(arguments, i), advice);
   }
   return OkStatus();
 }

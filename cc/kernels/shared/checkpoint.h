@@ -48,8 +48,9 @@ class StateReader {
               const std::string& prefix)
       : reader_(reader), prefix_(prefix) {}
 
-  // Refuses another format version, or other arguments.
-  Status CheckHeader(const Tensor& arguments) const;
+  // Refuses another format version, or other arguments, and then adds `advice`.
+  Status CheckHeader(const Tensor& arguments,
+                     absl::string_view advice = {}) const;
   bool Has(absl::string_view key) const {
     return reader_->Contains(prefix_, key);
   }

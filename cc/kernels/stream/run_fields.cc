@@ -14,6 +14,7 @@ constexpr char kKeyComponents[] = "key_components";
 constexpr char kTimeComponent[] = "time_component";
 constexpr char kStartComponent[] = "start_component";
 constexpr char kMaxGap[] = "max_gap";
+constexpr char kAllowTies[] = "allow_ties";
 
 Status CheckRole(absl::string_view name, int component,
                  const DataTypeVector& row_dtypes, bool (*fits)(DataType)) {
@@ -44,6 +45,7 @@ Status RunFields::Parse(tensorflow::OpKernelContext* ctx,
   TF_RETURN_IF_ERROR(GetAttr(ctx, kKeyComponents, &fields->keys));
   TF_RETURN_IF_ERROR(GetAttr(ctx, kTimeComponent, &fields->time));
   TF_RETURN_IF_ERROR(GetAttr(ctx, kStartComponent, &fields->start));
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kAllowTies, &fields->allow_ties));
   TF_RETURN_IF_ERROR(ParseMaxGap(ctx, &fields->max_gap));
   for (int key : fields->keys) {
     TF_RETURN_IF_ERROR(CheckRole(
@@ -84,6 +86,8 @@ void RunFields::Describe(ArgumentList* arguments) const {
   const bool whole = max_gap.real == static_cast<double>(max_gap.integer);
   arguments->push_back(absl::StrCat(
       kMaxGap, "=", whole ? Exactly(max_gap.integer) : Exactly(max_gap.real)));
+  // Left out by default, as stored lists are compared by position.
+  if (allow_ties) arguments->push_back(absl::StrCat(kAllowTies, "=1"));
 }
 
 Status RunFields::CheckShapes(absl::Span<const RowTensor> rows) const {

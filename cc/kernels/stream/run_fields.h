@@ -31,6 +31,7 @@ struct RunFields {
   int time = kNone;
   int start = kNone;
   MaxGap max_gap{};
+  bool allow_ties = false;
 };
 
 }  // namespace tf_sliding

@@ -66,15 +66,18 @@ int64_t RunScanner::CountContinuing(absl::Span<const RowTensor> rows,
     using T = decltype(zero);
     const T* times = found.values<T>(begin);
     const T previous = *time_.rows.values<T>(time_.index);
-    const int64_t in_step =
-        CountInStep(previous, times, count, fields_.max_gap);
+    const int64_t in_step = CountInStep(previous, times, count, fields_.max_gap,
+                                        fields_.allow_ties);
     const T latest = in_step > 0 ? times[in_step - 1] : previous;
     if (in_step < count && !(times[in_step] > latest)) {
       *fault = InvalidArgument(
           "`time` must increase within a run, but ", Exactly(latest),
           " is followed by ", Exactly(times[in_step]),
           ". Sort the rows, or mark where a series begins with `key` or "
-          "`start`.");
+          "`start`.",
+          times[in_step] == latest
+              ? " To keep equal times, pass allow_ties=True."
+              : "");
     }
     count = in_step;
   });

@@ -13,7 +13,7 @@ namespace {
 constexpr char kInputEndedKey[] = "input_ended";
 constexpr char kFaultCodeKey[] = "fault.code";
 constexpr char kFaultMessageKey[] = "fault.message";
-constexpr char kShortStreakKey[] = "short_runs.streak";
+constexpr char kNumShortKey[] = "short_runs.streak";
 constexpr char kShortLongestKey[] = "short_runs.longest";
 constexpr char kSeenLongKey[] = "short_runs.seen_long";
 
@@ -87,10 +87,10 @@ void WindowStream::EndRun(Status fault) {
   short_runs_.Record(run_.rows(), span);
   if (short_runs_.Suspicious(input_ended_) && !warned_->exchange(true)) {
     LOG(WARNING)
-        << "tf_sliding: " << short_runs_.streak
-        << " runs in a row were shorter than the " << span
+        << "tf_sliding: " << short_runs_.num_short() << " of the last "
+        << short_runs_.num_recent() << " runs were shorter than the " << span
         << " rows that the selection spans; the longest had "
-        << short_runs_.longest
+        << short_runs_.longest()
         << ". A run ends wherever `key` changes, so if rows of different "
            "keys take turns, group them first or use from_table.";
   }
@@ -102,9 +102,9 @@ Status WindowStream::Save(StateWriter& writer) const {
        std::initializer_list<std::pair<const char*, int64_t>>{
            {kInputEndedKey, input_ended_},
            {kFaultCodeKey, static_cast<int64_t>(fault_.code())},
-           {kShortStreakKey, short_runs_.streak},
-           {kShortLongestKey, short_runs_.longest},
-           {kSeenLongKey, short_runs_.seen_long}}) {
+           {kNumShortKey, short_runs_.num_short()},
+           {kShortLongestKey, short_runs_.longest()},
+           {kSeenLongKey, short_runs_.seen_long()}}) {
     TF_RETURN_IF_ERROR(writer.WriteInt(key, value));
   }
   TF_RETURN_IF_ERROR(writer.WriteText(kFaultMessageKey, fault_.message()));
@@ -129,11 +129,13 @@ Status WindowStream::Restore(const StateReader& reader) {
   TF_RETURN_IF_ERROR(reader.ReadText(kFaultMessageKey, &message));
   fault_ = Status(static_cast<absl::StatusCode>(code), message);
 
-  TF_RETURN_IF_ERROR(reader.ReadInt(
-      kShortStreakKey, 0, ShortRuns::kSuspiciousStreak, &short_runs_.streak));
+  int64_t num_short, longest;
+  bool seen_long;
   TF_RETURN_IF_ERROR(
-      reader.ReadInt(kShortLongestKey, 0, kMaxSpan, &short_runs_.longest));
-  TF_RETURN_IF_ERROR(reader.ReadBool(kSeenLongKey, &short_runs_.seen_long));
+      reader.ReadInt(kNumShortKey, 0, ShortRuns::kRemembered, &num_short));
+  TF_RETURN_IF_ERROR(reader.ReadInt(kShortLongestKey, 0, kMaxSpan, &longest));
+  TF_RETURN_IF_ERROR(reader.ReadBool(kSeenLongKey, &seen_long));
+  short_runs_ = ShortRuns(num_short, longest, seen_long);
 
   TF_RETURN_IF_ERROR(chunk_.Restore(reader));
   return chunk_.remaining() > 0

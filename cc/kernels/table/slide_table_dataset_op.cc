@@ -25,6 +25,10 @@ namespace data = ::tensorflow::data;
 
 constexpr char kTableOpName[] = "SlideTableDataset";
 constexpr char kEpochSource[] = "epoch_source";
+constexpr char kOtherWindows[] =
+    ". A position means nothing among other windows. If the table and the call "
+    "are the same, an earlier release misread its gaps, keys or missing "
+    "values, as docs/formats.md lists. Start a new iterator";
 
 class SlideTableDataset : public data::DatasetBase {
  public:
@@ -181,7 +185,8 @@ class SlideTableDataset::Iterator
                          data::IteratorStateReader* reader) override {
     const Lock lock(mutex_);
     const StateReader state(reader, prefix());
-    TF_RETURN_IF_ERROR(state.CheckHeader(dataset()->arguments()));
+    TF_RETURN_IF_ERROR(
+        state.CheckHeader(dataset()->arguments(), kOtherWindows));
     return cursor_.Restore(state);
   }
 

@@ -9,6 +9,8 @@ from support.elements import Dataset
 
 for name, keys in {
     "in turns": np.append(np.zeros(9), np.arange(6000) // 2 % 3 + 1),
+    "at random": np.random.default_rng(0).integers(0, 3, 4000),
+    "a few short": np.repeat(np.arange(3000), np.arange(3000) % 3 * 2 + 2),
     "all short": [1, 1, 1, 2],
     "some long": [1, 2, 2, 2, 2, 3],
 }.items():

@@ -1,0 +1,154 @@
+"""Finds the steps of a time column that are longer than `max_gap`."""
+
+import dataclasses
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from tf_sliding import _arguments
+from tf_sliding._table import clocks
+from tf_sliding._table import max_gap as max_gaps
+from tf_sliding._table.columns import Array, Column
+
+_LONGEST_STEP = 2**64 - 1
+# Longer than any calendar, and short enough for NumPy's arithmetic on days.
+_MOST_DAYS = 10**12
+
+
+@dataclasses.dataclass(frozen=True)
+class GapRule:
+    """One or two readings of each row's time, and the test of the steps."""
+
+    times: list[Array]
+    # Takes `n + 1` successive entries of each reading, and tests their `n` steps.
+    find: Callable[[list[Array]], Array]
+
+
+def rule(time: Column, max_gap: Any) -> GapRule:
+    """Returns how to tell whether a step of `time` exceeds `max_gap`."""
+    values = time.values
+    if values.dtype.kind in "fiu":
+        limit = _arguments.numeric_gap(max_gap, f"{time.name} is a number")
+        if values.dtype.kind == "f":
+            return GapRule([values], lambda times: _float_gaps(times[0], limit))
+        return _fixed_rule([values], limit)
+
+    gap = max_gaps.parse(max_gap, time)
+    if gap.unit == "nanoseconds":
+        return _fixed_rule(
+            [values.view(np.int64)], gap.count // clocks.tick(values.dtype)
+        )
+    if clocks.DAY % clocks.tick(values.dtype):
+        unit = np.datetime_data(values.dtype)[0].replace("W", "D")
+        values = values.astype(f"{values.dtype.kind}8[{unit}]")
+    # A day across a clock change is one by either reading, so both must be long.
+    readings = [time.wall_clock(), values] if time.wall_clock else [values]
+    calendar = _Calendar(readings)
+    if gap.unit == "days":
+        return _fixed_rule(calendar.ticks, gap.count * calendar.day)
+    if gap.unit == "months":
+        return calendar.month_rule(gap.count)
+    if gap.unit == "business days":
+        return calendar.business_rule(min(gap.count, _MOST_DAYS))
+    return calendar.offset_rule(gap.offset)
+
+
+class _Calendar:
+    """Rules that depend on the date. The first reading is the wall clock."""
+
+    def __init__(self, readings: list[Array]) -> None:
+        self._dtype = readings[-1].dtype
+        self.ticks = [
+            r.astype(self._dtype, copy=False).view(np.int64) for r in readings
+        ]
+        self.day = clocks.DAY // clocks.tick(self._dtype)
+
+    def month_rule(self, count: int) -> GapRule:
+        month = self._by_date(lambda dates: dates.astype("M8[M]").view(np.int64))
+        return GapRule(self.ticks[:1], lambda times: np.diff(month(times[0])) > count)
+
+    def business_rule(self, count: int) -> GapRule:
+        def allowed(dates: Array) -> Array:
+            days = np.busday_offset(dates, count, roll="backward") - dates
+            most = _LONGEST_STEP // self.day
+            return np.minimum(
+                np.maximum(days.view(np.int64), 0).astype(np.uint64), np.uint64(most)
+            ) * np.uint64(self.day)
+
+        return self._varying_rule(self._by_date(allowed))
+
+    def offset_rule(self, offset: Any) -> GapRule:
+        pandas = nw.dependencies.get_pandas()
+        tick = np.diff(np.arange(2).view(self._dtype))
+
+        def allowed(times: Array) -> Array:
+            index = pandas.DatetimeIndex(
+                times.astype(np.result_type(times.dtype, "M8[us]"))
+            )
+            # Some offsets take one time after another, but these are few.
+            with warnings.catch_warnings(
+                action="ignore", category=pandas.errors.PerformanceWarning
+            ):
+                steps = (pandas.DatetimeIndex(index + offset) - index).to_numpy()
+            ticks: Array = np.maximum(steps // tick, 0)
+            return ticks.astype(np.uint64)
+
+        # Most offsets move a whole day alike, but one of business hours does not.
+        dates = self._dates()
+        evenings = dates + np.timedelta64(clocks.DAY // 1000 - 1, "us")
+        if (allowed(dates) == allowed(evenings)).all():
+            return self._varying_rule(self._by_date(allowed))
+
+        def allowed_at(ticks: Array) -> Array:
+            distinct, places = np.unique(ticks, return_inverse=True)
+            return allowed(distinct.view(self._dtype))[places]
+
+        return self._varying_rule(allowed_at)
+
+    def _varying_rule(self, allowed: Callable[[Array], Array]) -> GapRule:
+        return GapRule(
+            self.ticks, lambda times: _all_exceed(times, allowed(times[0][:-1]))
+        )
+
+    def _dates(self) -> Array:
+        """Returns the dates of the rows, or all from the first to the last if fewer."""
+        wall = self.ticks[0]
+        first, last = wall.min() // self.day, wall.max() // self.day
+        if last - first < len(wall):
+            return np.arange(first, last + 1).view("M8[D]")
+        return np.unique(wall // self.day).view("M8[D]")
+
+    def _by_date(self, function: Callable[[Array], Array]) -> Callable[[Array], Array]:
+        """Works `function` out once for each date, and returns its look-up by time."""
+        dates = self._dates()
+        table, days = function(dates), dates.view(np.int64)
+        if days[-1] - days[0] < len(days):
+            return lambda ticks: table.take(ticks // self.day - days[0])
+        return lambda ticks: table.take(np.searchsorted(days, ticks // self.day))
+
+
+def _fixed_rule(readings: list[Array], limit: float) -> GapRule:
+    longest = np.uint64(min(limit, _LONGEST_STEP))
+    return GapRule(readings, lambda times: _all_exceed(times, longest))
+
+
+def _all_exceed(readings: list[Array], limit: Array | np.uint64) -> Array:
+    gaps = np.ones(len(readings[0]) - 1, bool)
+    for times in readings:
+        # Unsigned, as the step between two int64 times may not fit one. A wall
+        # clock may also go back.
+        gaps &= (times[1:] > times[:-1]) & (np.diff(times.astype(np.uint64)) > limit)
+    return gaps
+
+
+def _float_gaps(times: Array, limit: float) -> Array:
+    # The rule of `IsGap` in cc/core/boundaries.h. A test holds them equal.
+    with np.errstate(all="ignore"):
+        steps = np.diff(times.astype(np.float64))
+        unit = np.spacing(np.maximum(abs(times[:-1]), abs(times[1:])))
+        slack = 2 * np.nan_to_num(unit.astype(np.float64), posinf=0)
+        gaps: Array = steps > limit + np.minimum(slack, limit / 2)
+    return gaps

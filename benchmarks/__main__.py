@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from benchmarks import (
     calendars,
+    choosing,
     comparison,
     features,
     report,
@@ -24,6 +25,7 @@ SECTIONS = {
     "training": training,
     "scaling": scaling,
     "calendars": calendars,
+    "choosing": choosing,
 }
 
 

@@ -18,7 +18,7 @@ FIELDS = ["a", "b", "c", "d"]
 ROW_BYTES = 4 * len(FIELDS)
 
 
-def _frame(rows: int, keys: int, text_keys: bool = False) -> pd.DataFrame:
+def make_frame(rows: int, keys: int, text_keys: bool = False) -> pd.DataFrame:
     numbers = np.arange(rows) * keys // rows
     names = np.array([f"station {i:07}" for i in range(keys)])
     values = np.random.default_rng(0).random((len(FIELDS), rows), np.float32)
@@ -43,7 +43,7 @@ def _table(frame: pd.DataFrame, size: int) -> tf.data.Dataset:
 def _job(form: str, rows: int, size: int, keys: int) -> Callable[[], object]:
     """Returns one whole pass, a table's set-up included."""
     if form == "table":
-        frame = _frame(rows, keys)
+        frame = make_frame(rows, keys)
         return lambda: timing.drain(_table(frame, size).batch(BATCH))()
     # A short cycle of rows, so that the input's own memory does not grow.
     cycle = min(rows, 100_000)
@@ -118,7 +118,7 @@ def _run_set_up(effort: Effort, pages: report.Pages) -> None:
     rows, keys, size = int(10**7 * effort.scale), 1000, 32
     lines = []
     for kind, text_keys in {"integers": False, "text": True}.items():
-        frame = _frame(rows, keys, text_keys)
+        frame = make_frame(rows, keys, text_keys)
         seconds = timing.median_seconds(
             {
                 "ours": lambda frame=frame: _table(frame, size),

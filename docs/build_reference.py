@@ -8,12 +8,15 @@ from collections.abc import Callable
 import tf_sliding as tfs
 
 PAGE = pathlib.Path(__file__).with_name("reference.md")
+METHODS = ["where", "last", "part", "shuffled", "sample", "positions"]
 FUNCTIONS = [
     tfs.sliding_window_batch,
     tfs.windows,
     tfs.at,
     tfs.mask,
     tfs.from_table,
+    tfs.TableWindows,
+    *(getattr(tfs.TableWindows, name) for name in METHODS),
     tfs.load,
 ]
 HEADER = """\
@@ -22,6 +25,7 @@ HEADER = """\
 <!-- Written by docs/build_reference.py from the docstrings. -->
 
 ```pycon
+>>> import numpy as np
 >>> import tensorflow as tf
 >>> import tf_sliding as tfs
 ```
@@ -38,8 +42,13 @@ def render() -> str:
 
 def _section(function: Callable[..., object]) -> str:
     parameters = inspect.signature(function).parameters.values()
-    bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
-    blocks = [f"## `{function.__name__}`", f"`{function.__name__}{bare}`"]
+    bare = inspect.Signature(
+        [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    )
+    blocks = [f"## `{function.__qualname__}`"]
+    # Only `from_table` makes a `TableWindows`.
+    if not inspect.isclass(function):
+        blocks.append(f"`{function.__name__}{bare}`")
     for block in inspect.getdoc(function).split("\n\n"):
         title, _, body = block.partition("\n")
         if block.startswith(">>>"):

@@ -8,12 +8,14 @@ from tf_sliding import sliding
 from tf_sliding._at import at, mask
 from tf_sliding._from_table import from_table
 from tf_sliding._loader import load
+from tf_sliding._table_windows import TableWindows
 from tf_sliding._windows import windows
 from tf_sliding.sliding import sliding_window_batch
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "TableWindows",
     "at",
     "from_table",
     "load",

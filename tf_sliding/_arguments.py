@@ -50,6 +50,14 @@ def shift(value: Any) -> int:
     return min(number, INT64_MAX)
 
 
+def bounded(value: Any, name: str, least: int, most: int) -> int:
+    """Returns an integer from `least` to `most`."""
+    number = integer(value, name)
+    if not least <= number <= most:
+        raise ValueError(f"`{name}` must be from {least} to {most}, got {number}.")
+    return number
+
+
 def flag(value: Any, name: str) -> bool:
     """Returns a boolean, and refuses what is merely truthy."""
     if not isinstance(value, bool | np.bool_):

@@ -1,12 +1,10 @@
 """`from_table`: windows of a table in memory, each reached directly."""
 
-import dataclasses
 from typing import Any
 
-import tensorflow as tf
-
 from tf_sliding import _arguments, _tf_private
-from tf_sliding._table import in_memory, op, runs, source
+from tf_sliding._table import in_memory, runs, source
+from tf_sliding._table_windows import TableWindows
 
 
 @_tf_private.not_converted
@@ -26,7 +24,7 @@ def from_table(
     shuffle: bool = False,
     seed: int | None = None,
     name: str | None = None,
-) -> tf.data.Dataset:
+) -> TableWindows:
     """Makes the windows that `windows` would give over a table's sorted rows.
 
     Rows are sorted, stably, by `key` and then by `time`. The selected fields are
@@ -62,8 +60,7 @@ def from_table(
         order given.
       anchors: One boolean for each row, by its position in `table`. Keeps the
         windows whose anchor is true.
-      period: Booleans likewise. Keeps the windows whose anchor is true, and every
-        row that they read at a positive offset. History may lie outside.
+      period: Booleans likewise. The same as `where(anchors=period, targets=period)`.
       dropna: Whether to drop the windows that would hold a missing value. Or a
         list of selected fields: only their missing values drop a window, and other
         floats stay NaN with no warning.
@@ -74,7 +71,8 @@ def from_table(
       name: A name for the tf.data operation.
 
     Returns:
-      A dataset. Calling `batch` directly on it has the kernel write whole batches.
+      A dataset, with methods to choose among its windows. Calling `batch` directly
+      on it has the kernel write whole batches.
 
     Raises:
       ValueError: For a mistake in the arguments, as in `windows`. For a missing
@@ -89,7 +87,7 @@ def from_table(
     seed = _arguments.seed(seed)
     _arguments.check_gap_has_time(time, max_gap)
 
-    arguments, element_spec = in_memory.prepare(
+    prepared = in_memory.prepare(
         source.Source(table),
         select,
         runs.Boundaries(key, time, max_gap, start, allow_ties),
@@ -98,5 +96,4 @@ def from_table(
         period=period,
         dropna=dropna,
     )
-    arguments = dataclasses.replace(arguments, shuffle=shuffle, seed=seed)
-    return op.TableDataset(arguments, element_spec, name)
+    return TableWindows(prepared.shuffled(seed, 0) if shuffle else prepared, name)

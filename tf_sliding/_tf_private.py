@@ -119,6 +119,11 @@ def new_tensor_with_view(
     return tensor, tensor._numpy()
 
 
+def view_of(tensor: tf.Tensor) -> Any:
+    """Returns an eager tensor's values, with no copy if they are on this host."""
+    return None if tf.is_symbolic_tensor(tensor) else tensor._numpy()
+
+
 def count_workers() -> int:
     """Returns the number of processes under a `MultiWorkerMirroredStrategy`, or 0."""
     server = context.context()._collective_ops_server_def

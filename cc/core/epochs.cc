@@ -25,7 +25,7 @@ int64_t EpochCounter::Draw(const Pipeline& pipeline, const Lineage& lineage,
   // Only a restored pipeline can begin with a later pass.
   auto& [count, lost_count, sites] =
       ProgressOf(pipeline, restoring || !first_pass);
-  if (!first_pass && !first_repeated_) first_repeated_ = count.first;
+  if (!first_pass && !likely_first_) likely_first_ = count.first;
 
   if (lineage.may_lose_count && !lineage.in_first_outer_pass && count.first) {
     return DerivedEpoch(*count.first, lineage);
@@ -57,7 +57,7 @@ EpochCounter::Progress& EpochCounter::ProgressOf(const Pipeline& pipeline,
 // It was saved from a pipeline of this process, or is restored into the one
 // that the same program has made anew.
 int64_t EpochCounter::FirstEpochOfSavedPipeline() const {
-  if (first_repeated_) return *first_repeated_;
+  if (likely_first_) return *likely_first_;
   int64_t oldest = upcoming_;
   for (const auto& [pipeline, progress] : pipelines_) {
     oldest = std::min(oldest, progress.count.first.value_or(oldest));
@@ -79,10 +79,20 @@ EpochCounter::Count EpochCounter::CountOf(const Pipeline& pipeline) const {
   return it == pipelines_.end() ? Count{upcoming_, {}} : it->second.count;
 }
 
-void EpochCounter::Resume(const Pipeline& pipeline, Count count) {
+void EpochCounter::Resume(const Pipeline& pipeline, const Lineage& lineage,
+                          Count count) {
   const Lock lock(mutex_);
   upcoming_ = count.upcoming;
-  pipelines_[pipeline] = {count, false, {}};
+  Progress& progress = pipelines_[pipeline];
+  progress.count = count;
+  progress.lost_count = false;
+  const int64_t per_pass = std::max<int64_t>(progress.sites.size(), 1);
+  if (count.first) {
+    likely_first_ = count.first;
+  } else if (lineage.in_first_outer_pass && lineage.repetition >= 0 &&
+             lineage.repetition < count.upcoming / per_pass) {
+    likely_first_ = count.upcoming - (lineage.repetition + 1) * per_pass;
+  }
 }
 
 }  // namespace tf_sliding

@@ -38,6 +38,8 @@ class EpochCounter {
     std::optional<int64_t> first;
   };
 
+  explicit EpochCounter(int64_t first = 0) : upcoming_(first) {}
+
   // The epoch for a new iterator of `pipeline`.
   int64_t Draw(const Pipeline& pipeline, const Lineage& lineage,
                bool restoring);
@@ -49,7 +51,7 @@ class EpochCounter {
   Count CountOf(const Pipeline& pipeline) const;
 
   // Makes `pipeline`, or a new one, go on from `count`.
-  void Resume(const Pipeline& pipeline, Count count);
+  void Resume(const Pipeline& pipeline, const Lineage& lineage, Count count);
 
  private:
   struct Progress {
@@ -65,9 +67,10 @@ class EpochCounter {
   int64_t FirstEpochOfSavedPipeline() const SLIDE_REQUIRES(mutex_);
 
   mutable Mutex mutex_;
-  int64_t upcoming_ SLIDE_GUARDED_BY(mutex_) = 0;
-  // The first epoch of the earliest pipeline that came to a second pass.
-  std::optional<int64_t> first_repeated_ SLIDE_GUARDED_BY(mutex_);
+  int64_t upcoming_ SLIDE_GUARDED_BY(mutex_);
+  // The first epoch of the pipeline that was last resumed, or else of the
+  // earliest that came to a second pass.
+  std::optional<int64_t> likely_first_ SLIDE_GUARDED_BY(mutex_);
   std::map<Pipeline, Progress, std::owner_less<Pipeline>> pipelines_
       SLIDE_GUARDED_BY(mutex_);
 };

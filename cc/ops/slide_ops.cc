@@ -136,7 +136,12 @@ REGISTER_OP("SlideTableDataset")
     .Attr("Tpad_values: list(type) >= 0")
     .Attr("num_epoch_sources: int >= 0")
     .Attr("pad_modes: list({'none', 'edge', 'value'})")
+    .Attr("anchor_step: int = 0")
     .Attr("shuffle: bool = false")
+    .Attr("draws: int = 0")
+    .Attr("group_ends_entry: int = -1")
+    .Attr("ticket_ends_entry: int = -1")
+    .Attr("first_epoch: int = 0")
     .Attr("batched: bool = false")
     .Attr("output_types: list(type) >= 1")
     .Attr("output_shapes: list(shape) >= 1")
@@ -160,14 +165,23 @@ Creates a dataset of windows over rows in memory, one for each anchor.
 Reads, padding and batches are those of `SlideDataset`, except that components
 are stacked beforehand.
 
-table: The components, each with one entry on axis 0 for each row.
-anchors: The anchor rows, in increasing order.
+table: The components, each with one entry on axis 0 for each row. After them
+  come the vectors that the attributes `..._entry` give the index of.
+anchors: The anchor rows, in increasing order. With an `anchor_step`, the first
+  of each run.
 run_ends: For each run, the row after its last, in increasing order. The last is
   the number of rows.
-seed: With the epoch, decides the order under `shuffle`.
+seed: With the epoch, decides the order under `shuffle` or `draws`.
 epoch_source: At most one other `SlideTableDataset`, whose count of epochs this
-  one shares. With none, it counts from 0.
+  one shares. With none, it counts from `first_epoch`.
+anchor_step: If not 0, a run's anchors lie this far apart, for as long as their
+  windows fit.
 shuffle: Whether each epoch visits the anchors in a pseudo-random order.
+draws: If not 0, an epoch is this many independent draws instead. Each picks a
+  group of tickets, then a ticket of the group, and gives that ticket's window.
+group_ends_entry: For each group, the ticket after its last.
+ticket_ends_entry: For each window, the ticket after its last. With -1, each
+  window has one.
 )doc");
 
 }  // namespace

@@ -51,7 +51,7 @@ TEST(EpochsTest, PipelinesCountTheirOwn) {
   epochs.MarkRead(first, 2);
   EXPECT_EQ(epochs.CountOf(second).upcoming, 2);
   EXPECT_EQ(draw(std::make_shared<int>()), 3);
-  epochs.Resume(second, {9, {}});
+  epochs.Resume(second, Under("Prefetch"), {9, {}});
   EXPECT_EQ(draw(first), 3);
   EXPECT_EQ(draw(second), 9);
 }
@@ -60,9 +60,9 @@ TEST(EpochsTest, ACheckpointWithNoFirstEpochGoesOnCounting) {
   EpochCounter epochs;
   const auto pipeline = std::make_shared<int>();
   const Lineage nested = Under("ForeverRepeat[1]::FiniteRepeat[1]::BatchV2");
-  epochs.Resume(pipeline, {4, {}});
+  epochs.Resume(pipeline, nested, {4, {}});
   EXPECT_EQ(epochs.Draw(pipeline, nested, /*restoring=*/false), 4);
-  epochs.Resume(pipeline, {4, 0});
+  epochs.Resume(pipeline, nested, {4, 0});
   EXPECT_GE(epochs.Draw(pipeline, nested, /*restoring=*/false),
             EpochCounter::kFirstDerived);
 }

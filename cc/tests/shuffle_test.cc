@@ -74,5 +74,24 @@ TEST(ShuffleTest, TheLargestOrderStaysInRange) {
   }
 }
 
+// Stored checkpoints hold positions in these orders.
+TEST(ShuffleTest, OrdersOfEverySizeStayAsReleased) {
+  const int64_t size_first_last[][3] = {
+      {2, 1, 0},
+      {100, 65, 50},
+      {2048, 1923, 1051},
+      {4095, 1197, 1423},
+      {4096, 898, 2807},
+      {1000000, 610699, 61532},
+      {8589934592, 2692897678, 4082708367},
+  };
+  for (const auto& [size, first, last] : size_first_last) {
+    int64_t positions[] = {0, size - 1};
+    Permutation(size, /*seed=*/7, /*epoch=*/3).Apply(positions, 2);
+    EXPECT_EQ(positions[0], first) << size;
+    EXPECT_EQ(positions[1], last) << size;
+  }
+}
+
 }  // namespace
 }  // namespace tf_sliding

@@ -15,6 +15,7 @@ import multi_source_episodes
 import nibabel
 import numpy as np
 import pandas as pd
+import panel_forecast
 import PIL.Image
 import price_history
 import quickstart
@@ -59,6 +60,23 @@ class ExamplesTest(tf.test.TestCase):
                 forecast.windows(table, period).batch(len(table)).get_single_element()
             )
             self.assertTrue(period[np.unique(targets).astype(int)].all())
+
+    def test_panel_forecast(self):
+        output = self.output_of(panel_forecast)
+        model_error, naive_error = map(float, re.findall(r"([\d.]+) flights", output))
+        self.assertLess(model_error, naive_error)
+        self.assertIn("Forecast until 2014-01-07", output)
+        self.assertGreater(PIL.Image.open(self.folder / panel_forecast.PLOT).width, 0)
+
+        # With days since the cut for values, a target says where it came from.
+        table = panel_forecast.load()
+        table["scaled"] = (table["date"] - panel_forecast.CUT).dt.days
+        training, backtest, _ = (
+            windows.batch(len(windows)).get_single_element()
+            for windows in panel_forecast.windows(table)
+        )
+        self.assertEqual(np.max(training[1]), -1)
+        self.assertAllEqual(np.unique(backtest[1]), range(91))
 
     def test_video_clips(self):
         path = video_clips.write_videos(self.folder)

@@ -98,6 +98,12 @@ class BatchTest(tf.test.TestCase):
         for size in (1500, 2**62):
             self.assertAllEqual(np.concatenate(list(windows.batch(size))), expected)
 
+    def test_a_threaded_copy_that_ends_in_a_short_task(self):
+        rows = np.random.default_rng(0).random((1030, 25), np.float32)
+        batch = tfs.from_table(rows, tfs.at(..., range(22))).batch(1009)
+        expected = rows[np.arange(1009)[:, None] + np.arange(22)]
+        self.assertAllEqual(next(iter(batch)), expected)
+
     def test_large_windows_are_shared_among_threads(self):
         values = np.arange(40 * 30_001, dtype=np.int32).reshape(40, -1)
         offsets = [*range(-4, 3), 9, 7, 5, 5]

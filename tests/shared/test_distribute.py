@@ -39,6 +39,10 @@ SHAPES = {
     "second iterator": UNEVEN,
     "take and skip": UNEVEN,
     "initial_epoch": UNEVEN,
+    "shard, cured": RIGHT,
+    "second iterator, cured": RIGHT,
+    "take and skip, cured": RIGHT,
+    "initial_epoch, cured": RIGHT,
 }
 
 
@@ -97,7 +101,7 @@ class DistributeTest(tf.test.TestCase):
             )
             expected |= {(i, i + 1, i + 2) for i in range(first, first + 10)}
         first, second = on_two_workers("shapes.py", folder)
-        self.assertEqual(list(first), list(SHAPES))
+        self.assertCountEqual(first, SHAPES)
         for name, outcome in SHAPES.items():
             for shares in zip(first[name], second[name], strict=True):
                 with self.subTest(name):

@@ -88,6 +88,20 @@ class ServiceTest(tf.test.TestCase):
 
         self.assertCountEqual(read(self.served(make())), read(make()))
 
+    def test_chosen_windows_and_draws_are_dealt_out_as_any_others(self):
+        rows = np.arange(3000)
+        windows = tfs.from_table(rows, tfs.at(..., range(3))).where(
+            targets=rows % 9 > 0
+        )
+        for make in (
+            lambda: windows.last(500, shift=2).shuffled(1, epoch=4),
+            lambda: windows.part(index=1, count=2).sample(900, weights=rows, epoch=2),
+        ):
+            self.assertEqual(
+                sorted(read(self.served(make().batch(7).repeat(2)))),
+                sorted(read(make().batch(7).repeat(2))),
+            )
+
     def test_sliding_inside_interleave_gives_each_window_once(self):
         expected = windows_at(100 * i + j for i in range(40) for j in range(10))
         self.assertEqual(sorted(read(self.served(series(40)))), expected)

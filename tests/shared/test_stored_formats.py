@@ -10,7 +10,9 @@ from support import stored_formats
 from support.processes import run_child
 from support.stored_formats import NAMES, SAVED_AFTER, as_json, make
 
-FOLDERS = [stored_formats.STORED / "format_1"]
+FOLDERS = {
+    stored_formats.STORED / name: each for name, each in stored_formats.FOLDERS.items()
+}
 
 
 def expected(folder, name):
@@ -19,8 +21,8 @@ def expected(folder, name):
 
 class StoredFormatsTest(tf.test.TestCase):
     def test_checkpoints(self):
-        for folder in FOLDERS:
-            for name in NAMES:
+        for folder, names in FOLDERS.items():
+            for name in names:
                 iterator = iter(make(name))
                 tf.train.Checkpoint(iterator=iterator).read(
                     str(folder / name)
@@ -31,8 +33,8 @@ class StoredFormatsTest(tf.test.TestCase):
 
     def test_graphs(self):
         tfs.load()
-        for folder in FOLDERS:
-            for name in NAMES:
+        for folder, names in FOLDERS.items():
+            for name in names:
                 variant = tf.raw_ops.DatasetFromGraph(
                     graph_def=(folder / f"{name}.graph").read_bytes()
                 )
@@ -42,9 +44,9 @@ class StoredFormatsTest(tf.test.TestCase):
                 self.assertEqual(as_json(dataset), expected(folder, name))
 
     def test_saved_models_in_a_new_process(self):
-        for folder in FOLDERS:
-            found = run_child("saved_model.py", folder / "saved_model", *NAMES)
-            self.assertEqual(found, {name: expected(folder, name) for name in NAMES})
+        for folder, names in FOLDERS.items():
+            found = run_child("saved_model.py", folder / "saved_model", *names)
+            self.assertEqual(found, {name: expected(folder, name) for name in names})
 
     def test_eager_datasets_in_a_new_saved_model(self):
         module, folder = tf.Module(), self.enterContext(tempfile.TemporaryDirectory())

@@ -4,7 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 import tf_sliding as tfs
-from support.elements import Dataset, in_chunks
+from support.elements import Dataset, in_chunks, stock_batch
 from tf_sliding import at, mask
 
 slide = tfs.sliding_window_batch
@@ -20,6 +20,16 @@ RUNS = {"key": "k", "time": "t", "max_gap": 0.1}
 
 def _table():
     return tfs.from_table(KEYED, PADDED, shuffle=True, seed=1, **RUNS)
+
+
+def chosen():
+    windows = tfs.from_table(KEYED, PADDED, **RUNS)
+    return windows.where(targets=KEYED["v"] != 3).last(4)
+
+
+def sampled():
+    windows = tfs.from_table(KEYED, PADDED, **RUNS).part(index=1, count=2)
+    return windows.sample(9, per_series=True, weights=KEYED["v"], seed=2, epoch=5)
 
 
 def _vectors(count, width):
@@ -83,5 +93,7 @@ ALL = {
     "table": _table,
     "table across epochs": lambda: _table().batch(5).repeat(3).prefetch(2),
     "tables zipped": lambda: Dataset.zip(*[_table().batch(7).repeat(2)] * 2),
+    "chosen": lambda: chosen().shuffled(1, epoch=3).batch(3).repeat(2),
+    "sampled": lambda: stock_batch(sampled(), 4).repeat(2),
     "table sharded": lambda: _table().repeat(2).shard(5, 2),
 }

@@ -1,7 +1,7 @@
 """The pipelines whose checkpoints, graphs and SavedModels are kept in `stored`.
 
-In `tests`, `python -m support.stored_formats FOLDER` adds the samples of a new
-format. Never rewrite a folder that exists: every later release must open it.
+In `tests`, `python -m support.stored_formats FOLDER` adds the samples that `FOLDERS`
+lists for it. Never rewrite a folder that exists: every later release must open it.
 """
 
 import json
@@ -12,8 +12,8 @@ import tensorflow as tf
 
 import tf_sliding as tfs
 from support import ROOT
-from support.elements import Dataset, outcomes, with_options
-from support.pipelines import KEYED, PADDED, RUNS
+from support.elements import Dataset, outcomes, stock_batch, with_options
+from support.pipelines import KEYED, PADDED, RUNS, chosen, sampled
 
 STORED = ROOT / "tests" / "stored"
 SAVED_AFTER = 2
@@ -36,8 +36,18 @@ _MAKERS = {
         .batch(8)
         .take(6)
     ),
+    "chosen": lambda: chosen().shuffled(1, epoch=3).batch(3).repeat(2),
+    "sampled": lambda: sampled().batch(2).repeat(2),
+    "nested": lambda: stock_batch(chosen().shuffled(1), 3).repeat(2).repeat(2),
+    "ties": lambda: Dataset.from_tensor_slices([1, 1, 2, 2, 2, 3]).apply(
+        tfs.windows(tfs.at(..., [0, 1]), time=..., allow_ties=True)
+    ),
 }
 NAMES = list(_MAKERS)
+FOLDERS = {
+    "format_1": ["plain", "stream", "table", "large_table"],
+    "format_1_choices": ["chosen", "sampled", "nested", "ties"],
+}
 
 
 def make(name):
@@ -52,7 +62,7 @@ def as_json(elements):
 def write(folder):
     folder.mkdir(parents=True)
     module = tf.Module()
-    for name in NAMES:
+    for name in FOLDERS[folder.name]:
         (folder / f"{name}.json").write_text(json.dumps(as_json(make(name))) + "\n")
         (folder / f"{name}.graph").write_bytes(
             make(name)._as_serialized_graph().numpy()

@@ -2,54 +2,93 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
 
 import tensorflow as tf
 
 from tf_sliding import _dataset, _loader, _tf_private
 from tf_sliding._selection.reads import ReadArguments
 
+NO_ENTRY = -1
+
+
+@dataclasses.dataclass(frozen=True)
+class RowArguments:
+    """A table's one copy of the rows, and what a window reads of them."""
+
+    components: Sequence[tf.Tensor]
+    run_ends: tf.Tensor
+    reads: ReadArguments
+
+
+@dataclasses.dataclass(frozen=True)
+class AnchorArguments:
+    """All anchors or, with a `step`, the first of each run."""
+
+    rows: tf.Tensor
+    step: int = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class OrderArguments:
+    """The order of an epoch. By default, table order."""
+
+    shuffle: bool = False
+    seed: int = 0
+    first_epoch: int = 0
+    draws: int = 0
+    group_ends: tf.Tensor | None = None
+    ticket_ends: tf.Tensor | None = None
+
 
 @dataclasses.dataclass(frozen=True)
 class TableArguments:
     """What cc/ops/slide_ops.cc documents, less the batching and the outputs."""
 
-    table: Sequence[tf.Tensor]
-    run_ends: tf.Tensor
-    anchors: tf.Tensor
-    reads: ReadArguments
-    shuffle: bool = False
-    seed: int = 0
+    rows: RowArguments
+    anchors: AnchorArguments
+    order: OrderArguments
 
 
-class TableDataset(_dataset.WindowDataset):
-    """Windows of a table, which count epochs together with their batches."""
+def call(
+    arguments: TableArguments,
+    epoch_source: list[tf.Tensor],
+    batching: _dataset.Batching,
+    outputs: _tf_private.Outputs,
+) -> tf.Tensor:
+    """Returns the op's dataset."""
+    rows, order = arguments.rows, arguments.order
+    table = list(rows.components)
 
-    def __init__(
-        self, arguments: TableArguments, element_spec: Any, name: str | None
-    ) -> None:
-        self._arguments = arguments
-        super().__init__([], element_spec, name)
+    def entry(vector: tf.Tensor | None) -> int:
+        if vector is None:
+            return NO_ENTRY
+        table.append(vector)
+        return len(table) - 1
 
-    def _call_op(
-        self, batching: _dataset.Batching, outputs: _tf_private.Outputs
-    ) -> tf.Tensor:
-        arguments = self._arguments
-        return _loader.ops().slide_table_dataset(
-            table=arguments.table,
-            run_ends=arguments.run_ends,
-            anchors=arguments.anchors,
-            read_components=arguments.reads.components,
-            read_offsets=arguments.reads.offsets,
-            pad_modes=arguments.reads.pad_modes,
-            pad_values=arguments.reads.pad_values,
-            shuffle=arguments.shuffle,
-            seed=arguments.seed,
-            epoch_source=[_tf_private.variant_of(self)] if batching.batched else [],
-            batched=batching.batched,
-            batch_size=batching.size,
-            drop_short_batch=batching.drop_short,
-            output_types=outputs.types,
-            output_shapes=outputs.shapes,
-            metadata=outputs.metadata,
-        )
+    group_ends_entry, ticket_ends_entry = (
+        entry(order.group_ends),
+        entry(order.ticket_ends),
+    )
+    return _loader.ops().slide_table_dataset(
+        table=table,
+        run_ends=rows.run_ends,
+        read_components=rows.reads.components,
+        read_offsets=rows.reads.offsets,
+        pad_modes=rows.reads.pad_modes,
+        pad_values=rows.reads.pad_values,
+        anchors=arguments.anchors.rows,
+        anchor_step=arguments.anchors.step,
+        shuffle=order.shuffle,
+        seed=order.seed,
+        first_epoch=order.first_epoch,
+        draws=order.draws,
+        group_ends_entry=group_ends_entry,
+        ticket_ends_entry=ticket_ends_entry,
+        epoch_source=epoch_source,
+        batched=batching.batched,
+        batch_size=batching.size,
+        drop_short_batch=batching.drop_short,
+        output_types=outputs.types,
+        output_shapes=outputs.shapes,
+        metadata=outputs.metadata,
+    )

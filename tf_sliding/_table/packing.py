@@ -40,8 +40,7 @@ def pack(
         values = _as_selected(column)
         for places in order.blocks(values[:1].size):
             target[places] = order.take(values, places)
-    # This moves a tensor to the default host, if that is another, and else is free.
-    return tf.identity(result) if tf.is_tensor(result) else result
+    return result
 
 
 def as_tensors(arrays: list[Array | tf.Tensor]) -> list[tf.Tensor]:
@@ -55,7 +54,13 @@ def as_tensors(arrays: list[Array | tf.Tensor]) -> list[tf.Tensor]:
                 f"This table takes {size} bytes, and a graph is limited to 2 GiB. "
                 "Call from_table eagerly, outside any tf.function or session."
             )
-    return [tf.convert_to_tensor(array, tf.as_dtype(array.dtype)) for array in arrays]
+    # The kernel reads host memory, whatever device is the default.
+    with tf.device("CPU:0"):
+        # `identity` moves a tensor to the default host, and is free if it is there.
+        return [
+            tf.identity(a) if tf.is_tensor(a) else tf.constant(a, tf.as_dtype(a.dtype))
+            for a in arrays
+        ]
 
 
 def _as_selected(column: Column) -> Array:

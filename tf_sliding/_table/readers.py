@@ -22,18 +22,18 @@ class Footprint:
     """The rows that a window reads, as increasing ranges of offsets."""
 
     ranges: tuple[range, ...]
-    # Whether an offset outside the run reads the run's first or last row.
-    reads_edges: bool
+    # What an offset outside the run reads, in the ops' words.
+    pad_mode: str
 
     @classmethod
     def of(cls, read: Read) -> "Footprint":
         """Returns all that `read` yields."""
-        return cls(tuple(map(_ascending, read.offsets.ranges)), read.pad_mode == "edge")
+        return cls(tuple(map(_ascending, read.offsets.ranges)), read.pad_mode)
 
     def ahead(self) -> "Footprint":
         """Returns the part at offsets above 0."""
         tails = (part[max(0, -part[0] // part.step + 1) :] for part in self.ranges)
-        return Footprint(tuple(_ascending(t) for t in tails if t), self.reads_edges)
+        return Footprint(tuple(_ascending(t) for t in tails if t), self.pad_mode)
 
 
 class MarkedRows:
@@ -51,7 +51,7 @@ class MarkedRows:
                 columns.blocks(firsts), columns.blocks(lasts), strict=True
             ):
                 self._mark_within_runs(*block, offsets, readers)
-        if footprint.reads_edges and footprint.ranges:
+        if footprint.pad_mode == "edge" and footprint.ranges:
             begins, ends = self._bounds[:-1], self._bounds[1:]
             lowest = min(offsets[0] for offsets in footprint.ranges)
             highest = max(offsets[-1] for offsets in footprint.ranges)
@@ -70,7 +70,7 @@ class MarkedRows:
                 past_edge = (row == begin and offsets[0] < offset) or (
                     row == end - 1 and offsets[-1] > offset
                 )
-                if offset in offsets or (footprint.reads_edges and past_edge):
+                if offset in offsets or (footprint.pad_mode == "edge" and past_edge):
                     return int(row)
         raise AssertionError(f"The window at {anchor} reads no marked row.")
 

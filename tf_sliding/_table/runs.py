@@ -114,7 +114,9 @@ def _sort(num_rows: int, criteria: list[Array]) -> Order:
     for values in criteria:
         for places, before, after in as_given.neighbours(values):
             if (tied[places] & (after < before)).any():
-                return Order(num_rows, np.lexsort(criteria[::-1]))
+                rows = np.lexsort(criteria[::-1])
+                # They are kept, for flags and positions.
+                return Order(num_rows, rows.astype(np.min_scalar_type(num_rows)))
             tied[places] &= after == before
     return as_given
 

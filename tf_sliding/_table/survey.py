@@ -10,6 +10,7 @@ import tensorflow as tf
 from tf_sliding._selection.fields import Field, is_list
 from tf_sliding._selection.reads import Selection
 from tf_sliding._table import columns, packing, readers, runs, source
+from tf_sliding._table.choice import Choice
 from tf_sliding._table.columns import Array
 
 
@@ -65,25 +66,24 @@ class Survey:
         row = int(words.argmax())
         return f" Row {row} of {field} has {column.entry(row)}. Mend it, and convert."
 
-    def mark_incomplete(
-        self,
-        fields: set[Field],
-        selection: Selection,
-        layout: runs.Layout,
-        dropped: Array,
-    ) -> None:
-        """Sets `dropped` at each anchor whose window lacks a value of `fields`."""
-        for field in fields & self._missing.keys():
+    def find_incomplete(
+        self, fields: set[Field], selection: Selection, layout: runs.Layout
+    ) -> Array | None:
+        """Marks each row whose window would lack a value of `fields`, if any does."""
+        if not (with_holes := fields & self._missing.keys()):
+            return None
+        incomplete = np.zeros(self._rows.num_rows, bool)
+        for field in with_holes:
             holes = self._holes(field, layout)
             for footprint in _footprints(field, selection):
-                holes.mark_readers(footprint, dropped)
+                holes.mark_readers(footprint, incomplete)
+        return incomplete
 
     def report_missing(
         self,
         dropped_fields: set[Field],
         selection: Selection,
-        layout: runs.Layout,
-        anchors: Array,
+        choice: Choice,
         *,
         warn: bool,
     ) -> None:
@@ -94,7 +94,7 @@ class Survey:
             has_nan = dtype.is_floating or dtype.is_complex
             if field in dropped_fields or (has_nan and not warn):
                 continue
-            row = self._first_missing_in_a_window(field, selection, layout, anchors)
+            row = self._first_missing_in_a_window(field, selection, choice)
             if row is not None and not has_nan:
                 raise columns.no_value(
                     source.name_of(field),
@@ -115,13 +115,14 @@ class Survey:
             )
 
     def _first_missing_in_a_window(
-        self, field: Field, selection: Selection, layout: runs.Layout, anchors: Array
+        self, field: Field, selection: Selection, choice: Choice
     ) -> int | None:
+        layout = choice.layout
         holes = self._holes(field, layout)
         for footprint in _footprints(field, selection):
             reads_a_hole = np.zeros(self._rows.num_rows, bool)
             holes.mark_readers(footprint, reads_a_hole)
-            for block in columns.blocks(anchors):
+            for block in choice.anchors.blocks():
                 if len(found := block[reads_a_hole[block]]):
                     return layout.order.row(holes.first_read(footprint, int(found[0])))
         return None

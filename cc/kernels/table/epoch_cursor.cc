@@ -23,7 +23,7 @@ Status EpochCursor::Start(tensorflow::data::IteratorContext* ctx,
                               providers.size(), ".");
   }
   if (!providers.empty()) split_provider_ = providers.front();
-  saves_first_epoch_ = lineage.may_lose_count;
+  lineage_ = lineage;
   // Each worker of the service makes an iterator for every pass, even for one
   // that ended before it joined. So they all count alike.
   const int64_t epoch = epochs_.Draw(pipeline_, lineage, ctx->is_restoring());
@@ -54,7 +54,7 @@ Status EpochCursor::Save(StateWriter& writer) const {
   TF_RETURN_IF_ERROR(writer.WriteInt(kEndKey, remaining_.end));
   const EpochCounter::Count count = epochs_.CountOf(pipeline_);
   TF_RETURN_IF_ERROR(writer.WriteInt(kUpcomingEpochKey, count.upcoming));
-  if (saves_first_epoch_ && count.first) {
+  if (lineage_.may_lose_count && count.first) {
     TF_RETURN_IF_ERROR(writer.WriteInt(kFirstEpochKey, *count.first));
   }
   return split_provider_ ? writer.WriteSplits(*split_provider_) : OkStatus();
@@ -78,7 +78,7 @@ Status EpochCursor::Restore(const StateReader& reader) {
     return reader.Damaged(kPositionKey, "is ", saved.begin, ", inside a batch");
   }
   remaining_ = saved;
-  epochs_.Resume(pipeline_, count);
+  epochs_.Resume(pipeline_, lineage_, count);
   return split_provider_ ? reader.ReadSplits(*split_provider_) : OkStatus();
 }
 

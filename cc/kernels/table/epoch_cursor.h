@@ -35,12 +35,12 @@ class EpochCursor {
   const Batching batching_;
   EpochCounter& epochs_;
   EpochCounter::Pipeline pipeline_;
+  Lineage lineage_;
   // Null unless the tf.data service deals the windows out.
   std::shared_ptr<tensorflow::data::SplitProvider> split_provider_;
   // What is left of the epoch, or of the latest split.
   Split remaining_;
   bool has_read_ = false;
-  bool saves_first_epoch_ = false;
 };
 
 }  // namespace tf_sliding

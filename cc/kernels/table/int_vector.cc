@@ -1,18 +1,46 @@
 #include "cc/kernels/table/int_vector.h"
 
+#include "cc/core/permutation.h"
+#include "cc/kernels/shared/op_call.h"
+
 namespace tf_sliding {
+
+uint64_t Digest(absl::Span<const int64_t> values, uint64_t digest) {
+  for (int64_t value : values) digest = Scramble(digest ^ value);
+  return digest;
+}
 
 Status IntVector::Parse(tensorflow::OpKernelContext* ctx,
                         absl::string_view name, IntVector* vector) {
   const Tensor* input;
   TF_RETURN_IF_ERROR(ctx->input(name, &input));
-  if (input->dims() != 1) {
-    return InvalidArgument(name, " must be a vector, got shape ",
-                           input->shape().DebugString(), ".");
+  return vector->Set(name, *input);
+}
+
+Status IntVector::ParseNamed(tensorflow::OpKernelContext* ctx,
+                             absl::string_view name,
+                             std::optional<IntVector>* vector) {
+  int64_t index;
+  TF_RETURN_IF_ERROR(GetAttr(ctx, name, &index));
+  if (index == -1) return OkStatus();
+  tensorflow::OpInputList table;
+  TF_RETURN_IF_ERROR(ctx->input_list("table", &table));
+  if (index < 0 || index >= table.size()) {
+    return InvalidArgument(name, " names entry ", index, ", but table has ",
+                           table.size(), ".");
   }
-  vector->tensor_ = *input;
-  vector->values_ = absl::MakeConstSpan(input->unaligned_flat<int64_t>().data(),
-                                        input->NumElements());
+  return vector->emplace().Set(name, table[index]);
+}
+
+Status IntVector::Set(absl::string_view name, const Tensor& tensor) {
+  if (tensor.dims() != 1 || tensor.dtype() != tensorflow::DT_INT64) {
+    return InvalidArgument(name, " must be a vector of int64, got ",
+                           DataTypeString(tensor.dtype()), " of shape ",
+                           tensor.shape().DebugString(), ".");
+  }
+  tensor_ = tensor;
+  values_ = absl::MakeConstSpan(tensor.unaligned_flat<int64_t>().data(),
+                                tensor.NumElements());
   return OkStatus();
 }
 

@@ -7,8 +7,6 @@
 namespace tf_sliding {
 namespace {
 
-constexpr char kAnchors[] = "anchors";
-
 class ListedAnchors final : public TableAnchors {
  public:
   explicit ListedAnchors(IntVector rows) : rows_(std::move(rows)) {}
@@ -25,11 +23,9 @@ class ListedAnchors final : public TableAnchors {
 
 }  // namespace
 
-Status ParseListedAnchors(tensorflow::OpKernelContext* ctx,
-                          const TableRuns& runs, Reach required,
-                          std::unique_ptr<const TableAnchors>* anchors) {
-  IntVector listed;
-  TF_RETURN_IF_ERROR(IntVector::Parse(ctx, kAnchors, &listed));
+Status MakeListedAnchors(IntVector listed, const TableRuns& runs,
+                         Reach required,
+                         std::unique_ptr<const TableAnchors>* anchors) {
   const absl::Span<const int64_t> rows = listed.values();
   auto row = rows.begin();
   int64_t begin = 0;

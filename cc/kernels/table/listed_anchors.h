@@ -6,16 +6,16 @@
 #include "cc/core/offsets.h"
 #include "cc/kernels/shared/common.h"
 #include "cc/kernels/table/anchors.h"
+#include "cc/kernels/table/int_vector.h"
 #include "cc/kernels/table/runs.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
 // Anchors that the op was given one by one. Refuses one that is out of order,
 // or whose `required` offsets leave its run.
-Status ParseListedAnchors(tensorflow::OpKernelContext* ctx,
-                          const TableRuns& runs, Reach required,
-                          std::unique_ptr<const TableAnchors>* anchors);
+Status MakeListedAnchors(IntVector listed, const TableRuns& runs,
+                         Reach required,
+                         std::unique_ptr<const TableAnchors>* anchors);
 
 }  // namespace tf_sliding
 

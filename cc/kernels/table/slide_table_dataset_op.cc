@@ -70,7 +70,8 @@ class SlideTableDataset : public data::DatasetBase {
              std::vector<Tensor>* element) const override {
     TF_RETURN_IF_ERROR(CheckRandomAccessCompatible(index));
     element->clear();
-    Split rest{/*epoch=*/0, index * plan_.batching.size, plan_.order->size()};
+    Split rest{plan_.first_epoch, index * plan_.batching.size,
+               plan_.order->size()};
     return TableReader(plan_, std::make_shared<BufferPool>(0))
         .Read({ctx->get_allocator({})}, rest.TakeFront(plan_.batching.size),
               element);
@@ -202,12 +203,12 @@ std::unique_ptr<data::IteratorBase> SlideTableDataset::MakeIteratorInternal(
       Iterator::Params{this, prefix + "::SlideTable"});
 }
 
-Status FindEpochCounter(tensorflow::OpKernelContext* ctx,
+Status FindEpochCounter(tensorflow::OpKernelContext* ctx, int64_t first_epoch,
                         std::shared_ptr<EpochCounter>* epochs) {
   tensorflow::OpInputList sources;
   TF_RETURN_IF_ERROR(ctx->input_list(kEpochSource, &sources));
   if (sources.size() == 0) {
-    *epochs = std::make_shared<EpochCounter>();
+    *epochs = std::make_shared<EpochCounter>(first_epoch);
     return OkStatus();
   }
   data::DatasetBase* source;
@@ -232,9 +233,11 @@ class SlideTableDatasetOp : public data::DatasetOpKernel {
     OpCall call;
     OP_REQUIRES_OK(ctx, OpCall::Record(ctx, kEpochSource, &call));
     TablePlan plan;
-    OP_REQUIRES_OK(ctx, TablePlan::Parse(ctx, call, &plan));
+    OP_REQUIRES_OK(ctx, CatchOutOfMemory([&] {
+                     return TablePlan::Parse(ctx, call, &plan);
+                   }));
     std::shared_ptr<EpochCounter> epochs;
-    OP_REQUIRES_OK(ctx, FindEpochCounter(ctx, &epochs));
+    OP_REQUIRES_OK(ctx, FindEpochCounter(ctx, plan.first_epoch, &epochs));
     *output = new SlideTableDataset(ctx, std::move(call), std::move(plan),
                                     std::move(epochs));
   }

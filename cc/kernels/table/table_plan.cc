@@ -4,9 +4,11 @@
 #include <numeric>
 #include <vector>
 
-#include "cc/core/permutation.h"
+#include "cc/core/epochs.h"
+#include "cc/kernels/table/drawn_order.h"
 #include "cc/kernels/table/listed_anchors.h"
 #include "cc/kernels/table/memory_rows.h"
+#include "cc/kernels/table/spaced_anchors.h"
 #include "cc/kernels/table/whole_order.h"
 
 namespace tf_sliding {
@@ -14,12 +16,7 @@ namespace {
 
 constexpr char kTable[] = "table";
 
-uint64_t Digest(absl::Span<const int64_t> values, uint64_t digest = 0) {
-  for (int64_t value : values) digest = Scramble(digest ^ value);
-  return digest;
-}
-
-uint64_t Digest(const TableAnchors& anchors) {
+uint64_t DigestOfAnchors(const TableAnchors& anchors) {
   constexpr int64_t kBlock = 4096;
   uint64_t digest = 0;
   std::vector<int64_t> rows;
@@ -30,6 +27,32 @@ uint64_t Digest(const TableAnchors& anchors) {
     digest = Digest(rows, digest);
   }
   return digest;
+}
+
+Status ParseAnchors(tensorflow::OpKernelContext* ctx, TablePlan* plan) {
+  IntVector rows;
+  int64_t step;
+  TF_RETURN_IF_ERROR(IntVector::Parse(ctx, "anchors", &rows));
+  TF_RETURN_IF_ERROR(GetAttr(ctx, "anchor_step", &step));
+  const Reach required = plan->selection.Anchors(1).required;
+  return step == 0 ? MakeListedAnchors(std::move(rows), plan->runs, required,
+                                       &plan->anchors)
+                   : MakeSpacedAnchors(rows, step, plan->runs, required,
+                                       &plan->anchors);
+}
+
+Status ParseOrder(tensorflow::OpKernelContext* ctx, TablePlan* plan) {
+  constexpr int64_t kMaxFirstEpoch = EpochCounter::kFirstDerived / 2;
+  TF_RETURN_IF_ERROR(GetAttr(ctx, "first_epoch", &plan->first_epoch));
+  if (plan->first_epoch < 0 || plan->first_epoch > kMaxFirstEpoch) {
+    return InvalidArgument("first_epoch must be from 0 to ", kMaxFirstEpoch,
+                           ", got ", plan->first_epoch, ".");
+  }
+  int64_t draws;
+  TF_RETURN_IF_ERROR(GetAttr(ctx, "draws", &draws));
+  const int64_t windows = plan->anchors->size();
+  return draws == 0 ? ParseWholeOrder(ctx, windows, &plan->order)
+                    : ParseDrawnOrder(ctx, draws, windows, &plan->order);
 }
 
 }  // namespace
@@ -50,9 +73,8 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
       selection.CheckOutputs(call.output_dtypes(), call.output_shapes()));
 
   TF_RETURN_IF_ERROR(TableRuns::Parse(ctx, &plan->runs));
-  TF_RETURN_IF_ERROR(ParseListedAnchors(
-      ctx, plan->runs, selection.Anchors(1).required, &plan->anchors));
-  TF_RETURN_IF_ERROR(ParseWholeOrder(ctx, plan->anchors->size(), &plan->order));
+  TF_RETURN_IF_ERROR(ParseAnchors(ctx, plan));
+  TF_RETURN_IF_ERROR(ParseOrder(ctx, plan));
   return MakeMemoryRows(components, selection, plan->runs.num_rows(),
                         &plan->rows);
 }
@@ -64,7 +86,8 @@ ArgumentList TablePlan::Describe() const {
   selection.Describe(&arguments);
   arguments.push_back(absl::StrCat("rows=", runs.num_rows()));
   arguments.push_back(absl::StrCat("windows=", anchors->size()));
-  arguments.push_back(absl::StrCat("digest of anchors=", Digest(*anchors)));
+  arguments.push_back(
+      absl::StrCat("digest of anchors=", DigestOfAnchors(*anchors)));
   arguments.push_back(absl::StrCat("digest of runs=", Digest(runs.ends())));
   return arguments;
 }

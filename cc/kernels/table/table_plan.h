@@ -31,6 +31,7 @@ struct TablePlan {
   std::unique_ptr<const TableRows> rows;
   std::unique_ptr<const TableAnchors> anchors;
   std::unique_ptr<const EpochOrder> order;
+  int64_t first_epoch = 0;
 };
 
 }  // namespace tf_sliding

@@ -238,6 +238,33 @@ TABLE_MISFITS = [
     ("Anchor 0 is", {"run_ends": np.zeros(0, np.int64)}),
     ("A chunk needs an axis of rows", {"table": [np.int64(1)]}),
     ("but the rows have 0", {"table": []}),
+    ("got the step -1 and 2", {"anchor_step": -1}),
+    ("each of 2 runs, got the step 1 and 1", {"anchor_step": 1, "anchors": [0]}),
+    ("Anchor 4 has a window that begins", {"anchor_step": 1, "anchors": [0, 4]}),
+    ("first_epoch must be from 0", {"first_epoch": -1}),
+    ("draws must be from 0", {"draws": -1}),
+    ("group_ends_entry must name", {"draws": 1}),
+    ("names entry 1, but table has 1", {"draws": 1, "group_ends_entry": 1}),
+    *(
+        (
+            cause,
+            {
+                "draws": 1,
+                "table": [np.arange(10), *map(np.array, vectors)],
+                "group_ends_entry": 1,
+                "ticket_ends_entry": 2 if vectors[1:] else -1,
+            },
+        )
+        for cause, *vectors in [
+            ("must be a vector of int64", [2.0]),
+            ("number of tickets, 2", [3]),
+            ("number of tickets, 2", [1, 1, 2]),
+            ("number of tickets, 0", [0], [0, 0]),
+            ("ticket_ends_entry must name 2", [1], [1]),
+            ("ticket_ends_entry must name 2", [1], [2, 1]),
+        ]
+    ),
+    ("Anchor 0 is out of order", {"anchors": [0, 0]}),
     ("must be stacked beforehand", {"read_components": [[0]]}),
     (
         "epoch_source must be one SlideTableDataset",

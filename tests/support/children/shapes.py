@@ -87,11 +87,12 @@ def from_function(make):
     )
 
 
-def after_an_iterator_that_read_ahead():
-    windows = table(shuffle=True)
+def after_an_iterator_that_read_ahead(second):
+    in_order = table()
+    windows = in_order.shuffled()
     # One host's prefetch thread has reached the next pass, and the other's has not.
     list(windows.repeat().take(len(windows) + 1 if worker else 1))
-    return distributed(windows.batch(8))
+    return distributed(second(in_order, windows).batch(8))
 
 
 def split_by_position():
@@ -99,6 +100,11 @@ def split_by_position():
     windows = table(shuffle=True)
     sets = [windows_of(part.batch(8)) for part in (windows.take(60), windows.skip(60))]
     return sets[worker]
+
+
+def split_by_flags():
+    flags = (np.arange(144) < 66) == worker
+    return windows_of(table().where(anchors=flags).shuffled(epoch=worker).batch(8))
 
 
 def keras_epoch(windows, epoch):
@@ -148,8 +154,18 @@ SHAPES = {
     "stock shuffle, cured": lambda: batched(lambda: table().shuffle(200, 1), "AUTO"),
     "no batch": lambda: [unbatched()],
     "shard": lambda: [from_function(lambda i: table(shuffle=True, seed=i).shard(2, i))],
-    "second iterator": lambda: [after_an_iterator_that_read_ahead()],
+    "second iterator": lambda: [
+        after_an_iterator_that_read_ahead(lambda _, same: same)
+    ],
+    "second iterator, cured": lambda: [
+        after_an_iterator_that_read_ahead(lambda windows, _: windows.shuffled(epoch=1))
+    ],
+    "shard, cured": lambda: [
+        from_function(lambda i: table().part(index=i, count=2).shuffled(i, epoch=i))
+    ],
     "take and skip": lambda: [split_by_position()],
+    "take and skip, cured": lambda: [split_by_flags()],
+    "initial_epoch, cured": lambda: [resumed_halfway(table().shuffled(epoch=2))],
     "initial_epoch": lambda: [resumed_halfway(table(shuffle=True))],
 }
 print(json.dumps({name: run() for name, run in SHAPES.items()}), flush=True)

@@ -1,0 +1,74 @@
+#include "cc/kernels/table/spaced_anchors.h"
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "cc/core/range_index.h"
+
+namespace tf_sliding {
+namespace {
+
+class SpacedAnchors final : public TableAnchors {
+ public:
+  // For each run that has anchors: the last one, and the number after its own.
+  SpacedAnchors(std::vector<int64_t> lasts, std::vector<int64_t> ends,
+                int64_t step)
+      : lasts_(std::move(lasts)), ends_(std::move(ends)), step_(step) {
+    if (ends_.size() > 1) index_.emplace(ends_.data(), ends_.size());
+  }
+
+  int64_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
+
+  void Locate(absl::Span<int64_t> numbers) const override {
+    if (index_) {
+      for (int64_t& number : numbers)
+        number = Row(index_->Find(number), number);
+    } else if (!numbers.empty()) {
+      const int64_t first = Row(0, 0), step = step_;
+      for (int64_t& number : numbers) number = first + number * step;
+    }
+  }
+
+ private:
+  int64_t Row(int64_t run, int64_t number) const {
+    return lasts_[run] - (ends_[run] - 1 - number) * step_;
+  }
+
+  const std::vector<int64_t> lasts_;
+  const std::vector<int64_t> ends_;
+  const int64_t step_;
+  std::optional<RangeIndex> index_;  // Over `ends_`, if there are several.
+};
+
+}  // namespace
+
+Status MakeSpacedAnchors(const IntVector& firsts, int64_t step,
+                         const TableRuns& runs, Reach required,
+                         std::unique_ptr<const TableAnchors>* anchors) {
+  if (step < 1 || firsts.values().size() != runs.ends().size()) {
+    return InvalidArgument(
+        "Spaced anchors need a positive step and a first one for each of ",
+        runs.ends().size(), " runs, got the step ", step, " and ",
+        firsts.values().size(), ".");
+  }
+  std::vector<int64_t> lasts, ends;
+  int64_t begin = 0, count = 0;
+  for (size_t run = 0; run < runs.ends().size(); begin = runs.ends()[run++]) {
+    const int64_t first = firsts.values()[run];
+    if (first < begin - required.lowest) {
+      return InvalidArgument("Anchor ", first,
+                             " has a window that begins before its run.");
+    }
+    const int64_t limit = runs.ends()[run] - required.highest;
+    if (first >= limit) continue;
+    const int64_t steps = (limit - 1 - first) / step;
+    lasts.push_back(first + steps * step);
+    ends.push_back(count += steps + 1);
+  }
+  *anchors =
+      std::make_unique<SpacedAnchors>(std::move(lasts), std::move(ends), step);
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,48 @@
+"""Warns of series that give no window, which would otherwise vanish unseen."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from tf_sliding._table import anchors
+from tf_sliding._table.choice import Choice
+from tf_sliding._table.columns import Column
+
+
+def warn_of_absent_series(choice: Choice, describe_row: Callable[[int], str]) -> None:
+    """Warns once: that there is no window, or else that some series are too short."""
+    layout = choice.layout
+    if not layout.order.num_rows:
+        return
+    needed = choice.reach[1] - choice.reach[0] + 1
+    begins = anchors.begins_of(layout.series_ends)
+    first_runs = np.searchsorted(layout.run_ends, begins, side="right")
+    longest = np.maximum.reduceat(np.diff(layout.run_ends, prepend=0), first_runs)
+    short = np.flatnonzero(longest < needed)
+    if not len(choice.anchors):
+        cause = (
+            "Check `key` and `max_gap`, or pad."
+            if longest.max() < needed
+            else "`dropna`, `anchors` or `period` dropped them all."
+        )
+        message = (
+            f"The table has {layout.order.num_rows} rows but no windows. A window "
+            f"needs {needed} rows, and the longest run has {longest.max()}. {cause}"
+        )
+    elif len(short):
+        message = (
+            f"{len(short)} of {len(begins)} series are too short for any window, "
+            f"which needs {needed} rows with no gap. The first begins in "
+            f"{describe_row(layout.order.row(begins[short[0]]))}, and its longest run "
+            f"has {longest[short[0]]}. Pad the selection to keep them, or drop them "
+            "from the table."
+        )
+    else:
+        return
+    warnings.warn(message, stacklevel=4)
+
+
+def describe(keys: list[Column], row: int) -> str:
+    """Returns a phrase such as "row 3, with 'shop' 'A'"."""
+    return f"row {row}" + "".join(f", with {key.name} {key.entry(row)}" for key in keys)

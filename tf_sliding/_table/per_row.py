@@ -1,0 +1,62 @@
+"""Reads the arguments that have one value for each row of the table as given."""
+
+import dataclasses
+import warnings
+from typing import Any
+
+import numpy as np
+
+from tf_sliding._table import runs, series, source
+from tf_sliding._table.columns import Array, Column
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class PerRow:
+    """Checks flags and weights, and puts them in the order of the sorted rows."""
+
+    order: runs.Order
+    # The table's pandas index, if it has one.
+    index: Any
+
+    def flags(self, role: str, flags: Any, *, strict: bool = True) -> Array | None:
+        """Returns booleans. Unless `strict`, an index in another order only warns."""
+        if flags is None:
+            return None
+        column = self._read(role, flags, strict)
+        return self.order.take(column.booleans(role, self.order.num_rows))
+
+    def weights(self, weights: Any) -> Array | None:
+        """Returns numbers that are finite and not negative."""
+        if weights is None:
+            return None
+        column = self._read("weights", weights, strict=True)
+        values, num_rows = column.values, self.order.num_rows
+        advice = "Weights must be finite and not negative. Give 0 where none applies."
+        if len(values) != num_rows or values.size != num_rows:
+            raise ValueError(
+                f"`weights` needs one number for each of the {num_rows} rows, got "
+                f"shape {values.shape}."
+            )
+        column.refuse_missing(advice)
+        if not num_rows:
+            return np.empty(0)
+        if values.dtype.kind not in "biuf" or column.labels is not None:
+            raise TypeError(
+                f"`weights` must be numbers, but row 0 has {column.entry(0)}."
+            )
+        values = values.reshape(num_rows)
+        if not (fits := (values >= 0) & np.isfinite(values)).all():
+            row = int(fits.argmin())
+            raise ValueError(f"`weights` has {values[row]} in row {row}. {advice}")
+        return self.order.take(values)
+
+    def _read(self, role: str, values: Any, strict: bool) -> Column:
+        if difference := source.reordering(self.index, source.index_of(values)):
+            message = (
+                f"`{role}` has the table's index in another order: {difference}. "
+                "Values go by position, so align them first: `.reindex(table.index)`."
+            )
+            if strict:
+                raise ValueError(message)
+            warnings.warn(message, stacklevel=5)
+        return series.read(f"`{role}`", values)

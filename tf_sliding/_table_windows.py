@@ -1,0 +1,210 @@
+"""`TableWindows`: the windows of a table, and the ways to choose among them."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import tensorflow as tf
+
+from tf_sliding import _arguments, _dataset, _tf_private
+from tf_sliding._selection.offsets import Offsets
+from tf_sliding._table import op
+from tf_sliding._table.table import Table
+
+# Far beyond any real count of windows or epochs, and safe to add to.
+_MOST = 2**60
+
+
+class TableWindows(_dataset.WindowDataset):
+    """The `tf.data.Dataset` that `from_table` returns, with six more methods.
+
+    A *series* is the rows of one key, cut wherever `start` is true. *Table order* is
+    the order of the unshuffled windows. Flags and weights are one value for each row,
+    by its position in the table as given.
+
+    Each method but `positions` returns a new `TableWindows` that shares the one copy
+    of the rows, has an exact `len`, and fuses `batch`. Ordering comes last: after
+    `shuffled`, `sample` or `shuffle=True`, all six raise `ValueError`.
+
+    >>> days = np.arange(10)
+    >>> windows = tfs.from_table(days, (tfs.at(..., [-1, 0]), tfs.at(..., [1, 2])))
+    >>> windows.positions().tolist()
+    [1, 2, 3, 4, 5, 6, 7]
+    """
+
+    def __init__(self, table: Table, name: str | None) -> None:
+        self._table = table
+        super().__init__([], table.element_spec, name)
+
+    @_tf_private.not_converted
+    def where(self, *, anchors: Any = None, targets: Any = None) -> "TableWindows":
+        """Keeps the windows whose anchor, and all of whose targets, are flagged.
+
+        Offset 0 counts as history. If labels or actions begin there, pass the flags
+        as both `anchors` and `targets`.
+
+        A window's *targets* are the rows whose values an `at` yields at positive
+        offsets, the row that `pad="edge"` repeats included. If there are none, its
+        anchor stands in. So history may lie before a split, and the split's first
+        row is forecast.
+
+        >>> windows.where(targets=days >= 7).positions([1, 2]).tolist()
+        [[7, 8], [8, 9]]
+
+        Args:
+          anchors: One boolean for each row. The anchor must be true.
+          targets: One boolean for each row. Every target must be true.
+
+        Raises:
+          ValueError: If flags are missing or of another length, or are a pandas
+            Series that has the table's index in another order.
+          TypeError: If flags are not boolean.
+        """
+        table = self._unordered("where")
+        choice = table.choice.where(
+            table.per_row.flags("anchors", anchors),
+            table.per_row.flags("targets", targets),
+        )
+        return TableWindows(table.choosing(choice), self._name)
+
+    @_tf_private.not_converted
+    def last(self, n: int | None = 1, *, shift: int = 1) -> "TableWindows":
+        """Keeps the latest windows of each series, in table order.
+
+        They are the last one that is left, and those whose anchors lie a multiple of
+        `shift` rows before it. A dropped window is passed over, never replaced by a
+        neighbour. It warns if a time gap or `dropna` cost a series its latest window.
+
+        >>> windows.last(3, shift=2).positions().tolist()
+        [3, 5, 7]
+
+        Args:
+          n: The most windows to keep of a series. With `None` there is no bound,
+            which aligns the windows to the end.
+          shift: The number of rows from one anchor to the next.
+
+        Raises:
+          ValueError: If `n` or `shift` is below 1.
+        """
+        table = self._unordered("last")
+        count = _MOST if n is None else _arguments.bounded(n, "n", 1, _MOST)
+        choice = table.choice.last(count, _arguments.shift(shift))
+        return TableWindows(table.choosing(choice), self._name)
+
+    @_tf_private.not_converted
+    def part(self, *, index: int, count: int) -> "TableWindows":
+        """Keeps the windows `index, index + count, ...` of table order.
+
+        That is one host's share, whatever seed or epoch each host then uses. Parts
+        may differ in length by one. Their orders and draws differ even with one seed.
+
+        >>> windows.part(index=1, count=3).positions().tolist()
+        [2, 5]
+
+        Args:
+          index: Which part to keep, from 0 to `count - 1`.
+          count: The number of parts.
+
+        Raises:
+          ValueError: If `count` is below 1, or `index` is out of range.
+        """
+        table = self._unordered("part")
+        count = _arguments.bounded(count, "count", 1, _MOST)
+        index = _arguments.bounded(index, "index", 0, count - 1)
+        return TableWindows(table.part(index, count), self._name)
+
+    @_tf_private.not_converted
+    def shuffled(self, seed: int | None = None, *, epoch: int = 0) -> "TableWindows":
+        """Visits each window once in each epoch, in the orders of `shuffle=True`.
+
+        Each new iterator or repetition is a new epoch.
+
+        >>> sorted(int(history[-1]) for history, _ in windows.shuffled(seed=1))
+        [1, 2, 3, 4, 5, 6, 7]
+
+        Args:
+          seed: Defaults to TensorFlow's global seed if that is set, and else to 0, so
+            that all workers agree.
+          epoch: The first epoch. So a job can resume with no iterator checkpoint.
+
+        Raises:
+          ValueError: If `epoch` is negative.
+        """
+        table = self._unordered("shuffled")
+        epoch = _arguments.bounded(epoch, "epoch", 0, _MOST)
+        return TableWindows(table.shuffled(_arguments.seed(seed), epoch), self._name)
+
+    @_tf_private.not_converted
+    def sample(
+        self,
+        n: int,
+        *,
+        per_series: bool = False,
+        weights: Any = None,
+        seed: int | None = None,
+        epoch: int = 0,
+    ) -> "TableWindows":
+        """Makes `n` independent draws in each epoch, with replacement.
+
+        Draw `i` depends only on the seed, the epoch and `i`.
+
+        >>> draws = windows.sample(100, weights=days % 4 == 0)
+        >>> sorted({int(history[-1]) for history, _ in draws})
+        [4]
+
+        Args:
+          n: The number of draws in an epoch.
+          per_series: Whether to first draw, equally, a series that has a window to
+            draw. Otherwise long series come more often.
+          weights: One number for each row, finite and not negative. A window has that
+            of its anchor, and is never drawn with 0. With `per_series`, they apply
+            within the series.
+          seed: As for `shuffled`.
+          epoch: As for `shuffled`.
+
+        Raises:
+          ValueError: If there is nothing to draw, `n` is below 1, or a weight is
+            negative or not finite. As for the flags of `where`.
+          TypeError: If the weights are not numbers.
+        """
+        table = self._unordered("sample").sampled(
+            _arguments.bounded(n, "n", 1, _MOST),
+            _arguments.flag(per_series, "per_series"),
+            weights,
+            _arguments.seed(seed),
+            _arguments.bounded(epoch, "epoch", 0, _MOST),
+        )
+        return TableWindows(table, self._name)
+
+    @_tf_private.not_converted
+    def positions(self, offsets: Any = 0) -> npt.NDArray[np.int64]:
+        """Says, for each window, which rows of the table as given lie at `offsets`.
+
+        >>> windows.last().positions(range(-1, 3)).tolist()
+        [[6, 7, 8, 9]]
+
+        Args:
+          offsets: As for `at`: one integer, or a sequence, which adds a last axis.
+
+        Returns:
+          An int64 array of positions, for `iloc`, with the windows in table order.
+
+        Raises:
+          ValueError: If an offset lies outside some window's run.
+        """
+        return self._unordered("positions").choice.positions(Offsets.parse(offsets))
+
+    def _unordered(self, method: str) -> Table:
+        if self._table.is_ordered:
+            raise ValueError(
+                f"`{method}` cannot follow `shuffle=True`, `shuffled` or `sample`: "
+                "ordering comes last. Call it on the windows in table order."
+            )
+        return self._table
+
+    def _call_op(
+        self, batching: _dataset.Batching, outputs: _tf_private.Outputs
+    ) -> tf.Tensor:
+        # Batches count their epochs together with the windows.
+        epoch_source = [_tf_private.variant_of(self)] if batching.batched else []
+        return op.call(self._table.arguments, epoch_source, batching, outputs)

@@ -13,6 +13,7 @@ from benchmarks import (
     choosing,
     comparison,
     features,
+    files,
     report,
     scaling,
     timing,
@@ -26,6 +27,7 @@ SECTIONS = {
     "scaling": scaling,
     "calendars": calendars,
     "choosing": choosing,
+    "files": files,
 }
 
 

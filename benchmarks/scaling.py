@@ -1,9 +1,5 @@
 """Time and peak memory against the rows, the window's size and the keys."""
 
-import concurrent.futures
-import multiprocessing
-import pathlib
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +7,7 @@ import pandas as pd
 import tensorflow as tf
 
 import tf_sliding as tfs
-from benchmarks import report, timing
+from benchmarks import memory, report, timing
 from benchmarks.timing import BATCH, Effort
 
 FIELDS = ["a", "b", "c", "d"]
@@ -59,25 +55,10 @@ def _job(form: str, rows: int, size: int, keys: int) -> Callable[[], object]:
     return timing.drain(source.repeat(rows // cycle).apply(slide).batch(BATCH))
 
 
-def _resident_bytes(field: str) -> int:
-    status = pathlib.Path("/proc/self/status").read_text()
-    return 1024 * int(re.search(rf"{field}:\s*(\d+)", status)[1])
-
-
 def _peak_bytes(form: str, rows: int, size: int, keys: int) -> int:
     """Returns how far a job raises this process's resident memory."""
     _job(form, 1000, 2, 1)()  # Loads the library, and starts the runtime.
-    job = _job(form, rows, size, keys)
-    pathlib.Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before = _resident_bytes("VmRSS")
-    job()
-    return _resident_bytes("VmHWM") - before
-
-
-def _in_new_process(*case: object) -> int:
-    context = multiprocessing.get_context("spawn")
-    with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
-        return pool.submit(_peak_bytes, *case).result()
+    return memory.peak_of(_job(form, rows, size, keys))
 
 
 def _run_growth(effort: Effort, pages: report.Pages) -> None:
@@ -96,7 +77,11 @@ def _run_growth(effort: Effort, pages: report.Pages) -> None:
             ratio = seconds[name] / seconds["base"]
             # Each process takes seconds to start, so a quick run starts one.
             skipped = effort.scale < 1 and len(lines) > 0
-            peak = "" if skipped else report.number(_in_new_process(*case) / 2**20)
+            peak = (
+                ""
+                if skipped
+                else report.number(memory.in_new_process(_peak_bytes, *case) / 2**20)
+            )
             lines.append(
                 [
                     form,
@@ -134,7 +119,7 @@ def _run_set_up(effort: Effort, pages: report.Pages) -> None:
                 f"{ratio} times pandas' sort",
             ]
         )
-    peak = _in_new_process("table", rows, size, keys)
+    peak = memory.in_new_process(_peak_bytes, "table", rows, size, keys)
     extra = (peak - rows * ROW_BYTES) / (rows - keys * (size - 1))
     per_window = report.number(extra)
     lines.append(

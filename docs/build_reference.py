@@ -15,6 +15,7 @@ FUNCTIONS = [
     tfs.at,
     tfs.mask,
     tfs.from_table,
+    tfs.from_files,
     tfs.TableWindows,
     *(getattr(tfs.TableWindows, name) for name in METHODS),
     tfs.load,
@@ -46,7 +47,7 @@ def _section(function: Callable[..., object]) -> str:
         [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
     )
     blocks = [f"## `{function.__qualname__}`"]
-    # Only `from_table` makes a `TableWindows`.
+    # Only `from_table` and `from_files` make a `TableWindows`.
     if not inspect.isclass(function):
         blocks.append(f"`{function.__name__}{bare}`")
     for block in inspect.getdoc(function).split("\n\n"):

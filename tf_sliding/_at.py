@@ -35,7 +35,7 @@ def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
         an empty sparse or ragged row.
 
     Returns:
-      A leaf for the `select` of `windows` or `from_table`.
+      A leaf for the `select` of `windows`, `from_table` or `from_files`.
 
     Raises:
       ValueError: If `offsets` or a list of fields is empty, or `pad` is a `str`
@@ -77,7 +77,7 @@ def mask(offsets: Any) -> Mask:
       offsets: As for `at`. They do not limit which rows are anchors.
 
     Returns:
-      A leaf for the `select` of `windows` or `from_table`.
+      A leaf for the `select` of `windows`, `from_table` or `from_files`.
 
     Raises:
       ValueError: If `offsets` is empty.

@@ -29,7 +29,8 @@ def from_table(
 
     Rows are sorted, stably, by `key` and then by `time`. The selected fields are
     copied once, and each window is read from that copy when it is asked for. So
-    `len` is exact, and a shuffle is drawn over all windows.
+    `len` is exact, and a shuffle is drawn over all windows. For a `np.memmap`, or
+    anything else that is larger than memory, use `from_files`.
 
     >>> table = {
     ...     "shop": ["B", "A", "A", "B", "A"],

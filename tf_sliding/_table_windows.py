@@ -16,11 +16,11 @@ _MOST = 2**60
 
 
 class TableWindows(_dataset.WindowDataset):
-    """The `tf.data.Dataset` that `from_table` returns, with six more methods.
+    """The dataset that `from_table` and `from_files` return, with six more methods.
 
-    A *series* is the rows of one key, cut wherever `start` is true. *Table order* is
-    the order of the unshuffled windows. Flags and weights are one value for each row,
-    by its position in the table as given.
+    A *series* is the rows of one key, cut wherever `start` is true or a file begins.
+    *Table order* is the order of the unshuffled windows. Flags and weights are one
+    value for each row, by its position in the table as given.
 
     Each method but `positions` returns a new `TableWindows` that shares the one copy
     of the rows, has an exact `len`, and fuses `batch`. Ordering comes last: after
@@ -84,9 +84,10 @@ class TableWindows(_dataset.WindowDataset):
           shift: The number of rows from one anchor to the next.
 
         Raises:
-          ValueError: If `n` or `shift` is below 1.
+          ValueError: If `n` or `shift` is below 1, or a key is in several files.
         """
         table = self._unordered("last")
+        table.check_whole_series("`last`")
         count = _MOST if n is None else _arguments.bounded(n, "n", 1, _MOST)
         choice = table.choice.last(count, _arguments.shift(shift))
         return TableWindows(table.choosing(choice), self._name)

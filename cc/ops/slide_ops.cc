@@ -142,6 +142,9 @@ REGISTER_OP("SlideTableDataset")
     .Attr("group_ends_entry: int = -1")
     .Attr("ticket_ends_entry: int = -1")
     .Attr("first_epoch: int = 0")
+    .Attr("files_entry: int = -1")
+    .Attr("file_sizes_entry: int = -1")
+    .Attr("pieces_entry: int = -1")
     .Attr("batched: bool = false")
     .Attr("output_types: list(type) >= 1")
     .Attr("output_shapes: list(shape) >= 1")
@@ -160,13 +163,14 @@ REGISTER_OP("SlideTableDataset")
       return WindowDatasetShape(c);
     })
     .Doc(R"doc(
-Creates a dataset of windows over rows in memory, one for each anchor.
+Creates a dataset of windows over rows in memory or in files, one for each
+anchor.
 
 Reads, padding and batches are those of `SlideDataset`, except that components
-are stacked beforehand.
+in memory are stacked beforehand.
 
 table: The components, each with one entry on axis 0 for each row. After them
-  come the vectors that the attributes `..._entry` give the index of.
+  come the tensors that the attributes `..._entry` give the index of.
 anchors: The anchor rows, in increasing order. With an `anchor_step`, the first
   of each run.
 run_ends: For each run, the row after its last, in increasing order. The last is
@@ -182,6 +186,14 @@ draws: If not 0, an epoch is this many independent draws instead. Each picks a
 group_ends_entry: For each group, the ticket after its last.
 ticket_ends_entry: For each window, the ticket after its last. With -1, each
   window has one.
+files_entry: For each file, its path and the bytes that it must begin with. With
+  it, the components give only their type and the shape of a row.
+file_sizes_entry: For each file, the size that it must have.
+pieces_entry: Seven numbers for each piece of a component, in order of rows: the
+  component, the file, the number of rows, the position of the first, the step
+  from one to the next, the encoding, and the nanoseconds in a unit of time. The
+  encodings are 0 for values as in a tensor, 1 for booleans as bits, where
+  position and step count bits too, and 2 and 3 for times as int64 and int32.
 )doc");
 
 }  // namespace

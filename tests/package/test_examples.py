@@ -11,6 +11,7 @@ from unittest import mock
 
 import forecast
 import image_sequences
+import keras
 import multi_source_episodes
 import nibabel
 import numpy as np
@@ -20,6 +21,7 @@ import PIL.Image
 import price_history
 import quickstart
 import tensorflow as tf
+import token_windows
 import video_clips
 import volume_slabs
 import weather
@@ -77,6 +79,23 @@ class ExamplesTest(tf.test.TestCase):
         )
         self.assertEqual(np.max(training[1]), -1)
         self.assertAllEqual(np.unique(backtest[1]), range(91))
+
+    def test_token_windows(self):
+        path = self.folder / "tokens.bin"
+        token_windows.write_tokens(path)
+        text = path.read_bytes()
+        inputs, targets = next(token_windows.batches(path).as_numpy_iterator())
+        self.assertAllEqual(inputs[:, 1:], targets[:, :-1])
+        for window in np.hstack([inputs, targets[:, -1:]]):
+            self.assertIn(window.tobytes(), text)
+
+        losses = re.findall(r"\d\.\d\d", self.output_of(token_windows))
+        keras.utils.set_random_seed(0)
+        unbroken = token_windows.train(path, self.folder / "unbroken", 60)
+        self.assertAllClose(
+            list(map(float, losses)), np.take(unbroken, [0, 29, 30, 59]), atol=0.011
+        )
+        self.assertLess(unbroken[-1], unbroken[0] - 1)
 
     def test_video_clips(self):
         path = video_clips.write_videos(self.folder)

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import pathlib
 import tempfile
 import time
 
@@ -10,6 +11,7 @@ import tensorflow as tf
 
 import tf_sliding as tfs
 from support.elements import Dataset, idiom, read
+from support.files import sparse_file
 from support.processes import free_ports, running_child
 
 service = tf.data.experimental.service
@@ -101,6 +103,16 @@ class ServiceTest(tf.test.TestCase):
                 sorted(read(self.served(make().batch(7).repeat(2)))),
                 sorted(read(make().batch(7).repeat(2))),
             )
+
+    def test_a_file_over_2_gib_is_dealt_out(self):
+        path = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()), "rows")
+        shift, count = 2**19, 600
+        marks = {i * shift: [i, i + 1, i + 2] for i in range(count)}
+        rows = sparse_file(path, np.int64, count * shift, marks)
+        self.assertGreater(rows.nbytes, 2**31)
+        windows = tfs.from_files(rows, tfs.at(..., range(3)), shift=shift).shuffled()
+        found = read(self.served(windows.batch(2)).unbatch())
+        self.assertEqual(sorted(found), windows_at(range(count)))
 
     def test_sliding_inside_interleave_gives_each_window_once(self):
         expected = windows_at(100 * i + j for i in range(40) for j in range(10))

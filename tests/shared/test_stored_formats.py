@@ -1,5 +1,6 @@
 """What earlier releases stored still opens."""
 
+import contextlib
 import json
 import tempfile
 
@@ -20,6 +21,10 @@ def expected(folder, name):
 
 
 class StoredFormatsTest(tf.test.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.enterContext(contextlib.chdir(stored_formats.STORED))
+
     def test_checkpoints(self):
         for folder, names in FOLDERS.items():
             for name in names:

@@ -276,7 +276,9 @@ class ArgumentsTest(tf.test.TestCase):
         self.assertCountEqual(
             [name for name in vars(tfs) if not name.startswith("_")],
             [
+                "TableWindows",
                 "at",
+                "from_files",
                 "from_table",
                 "load",
                 "mask",

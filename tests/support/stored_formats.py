@@ -4,6 +4,7 @@ In `tests`, `python -m support.stored_formats FOLDER` adds the samples that `FOL
 lists for it. Never rewrite a folder that exists: every later release must open it.
 """
 
+import contextlib
 import json
 import sys
 
@@ -42,11 +43,18 @@ _MAKERS = {
     "ties": lambda: Dataset.from_tensor_slices([1, 1, 2, 2, 2, 3]).apply(
         tfs.windows(tfs.at(..., [0, 1]), time=..., allow_ties=True)
     ),
+    # This path is absolute, and yet the same wherever the folder is.
+    "files": lambda: (
+        tfs.from_files(["/proc/self/cwd/rows.npy"] * 2, PADDED, time="t", max_gap=0.1)
+        .shuffled(1)
+        .batch(3)
+    ),
 }
 NAMES = list(_MAKERS)
 FOLDERS = {
     "format_1": ["plain", "stream", "table", "large_table"],
     "format_1_choices": ["chosen", "sampled", "nested", "ties"],
+    "format_1_files": ["files"],
 }
 
 
@@ -77,4 +85,5 @@ def write(folder):
 
 
 if __name__ == "__main__":
-    write(STORED / sys.argv[1])
+    with contextlib.chdir(STORED):
+        write(STORED / sys.argv[1])

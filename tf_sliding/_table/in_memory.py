@@ -24,7 +24,9 @@ def prepare(
     """Returns the windows in table order."""
     surveyed = survey.Survey(rows)
     selection = Selection(select, rows.fields, surveyed.spec_of, surveyed.why_text)
-    dropna_fields = survey.fields_to_drop(dropna, rows, selection)
+    dropna_fields = survey.fields_to_drop(dropna, rows.fields, selection)
+    selected = {field for read in selection.reads for field in read.fields}
+    notices.warn_of_copied_files(sum(field.value.mapped_bytes for field in selected))
     # Reads of the same fields share one copy.
     packs = {(r.fields, r.stacked): r.row_spec for r in selection.reads if r.fields}
     reads = selection.op_arguments(lambda r: [list(packs).index((r.fields, r.stacked))])
@@ -43,7 +45,9 @@ def prepare(
     surveyed.report_missing(
         dropna_fields, selection, choice, warn=dropna is False or dropna is np.False_
     )
-    notices.warn_of_absent_series(choice, lambda row: notices.describe(keys, row))
+    notices.warn_of_absent_series(
+        choice, lambda row: f"row {row}{notices.with_keys(keys, row)}"
+    )
     # Let go of these before the fields take their memory.
     del incomplete, in_period
     keys.clear()

@@ -1,4 +1,4 @@
-"""Warns of series that give no window, which would otherwise vanish unseen."""
+"""Warns of what would otherwise go unseen: series that vanish, files that load."""
 
 import warnings
 from collections.abc import Callable
@@ -8,6 +8,8 @@ import numpy as np
 from tf_sliding._table import anchors
 from tf_sliding._table.choice import Choice
 from tf_sliding._table.columns import Column
+
+_LARGE_FILE_BYTES = 100 * 2**20
 
 
 def warn_of_absent_series(choice: Choice, describe_row: Callable[[int], str]) -> None:
@@ -43,6 +45,16 @@ def warn_of_absent_series(choice: Choice, describe_row: Callable[[int], str]) ->
     warnings.warn(message, stacklevel=4)
 
 
-def describe(keys: list[Column], row: int) -> str:
-    """Returns a phrase such as "row 3, with 'shop' 'A'"."""
-    return f"row {row}" + "".join(f", with {key.name} {key.entry(row)}" for key in keys)
+def warn_of_copied_files(mapped_bytes: int) -> None:
+    """Warns if `from_table` is about to load much of what `from_files` would not."""
+    if mapped_bytes >= _LARGE_FILE_BYTES:
+        warnings.warn(
+            f"`from_table` copies {mapped_bytes // 2**20} MiB of a memmap into memory. "
+            "`from_files` takes the memmap too, and reads each window from the file.",
+            stacklevel=4,
+        )
+
+
+def with_keys(keys: list[Column], row: int) -> str:
+    """Returns a phrase such as ", with 'shop' 'A'"."""
+    return "".join(f", with {key.name} {key.entry(row)}" for key in keys)

@@ -12,12 +12,22 @@ NO_ENTRY = -1
 
 
 @dataclasses.dataclass(frozen=True)
+class FileArguments:
+    """Where the rows lie on disk. By default, they are in the components."""
+
+    paths_and_headers: tf.Tensor | None = None
+    sizes: tf.Tensor | None = None
+    pieces: tf.Tensor | None = None
+
+
+@dataclasses.dataclass(frozen=True)
 class RowArguments:
     """A table's one copy of the rows, and what a window reads of them."""
 
     components: Sequence[tf.Tensor]
     run_ends: tf.Tensor
     reads: ReadArguments
+    files: FileArguments = FileArguments()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,10 +75,13 @@ def call(
         table.append(vector)
         return len(table) - 1
 
-    group_ends_entry, ticket_ends_entry = (
-        entry(order.group_ends),
-        entry(order.ticket_ends),
-    )
+    entries = {
+        "group_ends_entry": entry(order.group_ends),
+        "ticket_ends_entry": entry(order.ticket_ends),
+        "files_entry": entry(rows.files.paths_and_headers),
+        "file_sizes_entry": entry(rows.files.sizes),
+        "pieces_entry": entry(rows.files.pieces),
+    }
     return _loader.ops().slide_table_dataset(
         table=table,
         run_ends=rows.run_ends,
@@ -82,8 +95,7 @@ def call(
         seed=order.seed,
         first_epoch=order.first_epoch,
         draws=order.draws,
-        group_ends_entry=group_ends_entry,
-        ticket_ends_entry=ticket_ends_entry,
+        **entries,
         epoch_source=epoch_source,
         batched=batching.batched,
         batch_size=batching.size,

@@ -52,7 +52,8 @@ def as_tensors(arrays: list[Array | tf.Tensor]) -> list[tf.Tensor]:
         if size > _arguments.MAX_GRAPH_BYTES:
             raise ValueError(
                 f"This table takes {size} bytes, and a graph is limited to 2 GiB. "
-                "Call from_table eagerly, outside any tf.function or session."
+                "Call from_table eagerly, outside any tf.function or session, or use "
+                "from_files."
             )
     # The kernel reads host memory, whatever device is the default.
     with tf.device("CPU:0"):

@@ -18,6 +18,7 @@ class _Unread:
     get: Callable[[], Any]
     num_rows: int
     index: Any
+    mapped_bytes: int  # Its size if it is a memmap, and otherwise 0.
 
 
 class Source:
@@ -145,7 +146,8 @@ def _by_name(names: Any, get: Callable[[int], Any], rows: Sized) -> dict[Any, Fi
 
 
 def _field(get: Callable[[], Any], rows: Sized) -> Field:
-    return Field(_Unread(get, len(rows), index_of(rows)))
+    mapped = rows.nbytes if isinstance(rows, np.memmap) and rows.filename else 0
+    return Field(_Unread(get, len(rows), index_of(rows), mapped))
 
 
 def _array_columns(table: Any) -> Any:

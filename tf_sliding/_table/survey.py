@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._selection.fields import Field, is_list
+from tf_sliding._selection.fields import Field, Fields, is_list
 from tf_sliding._selection.reads import Selection
 from tf_sliding._table import columns, packing, readers, runs, source
 from tf_sliding._table.choice import Choice
 from tf_sliding._table.columns import Array
 
 
-def fields_to_drop(
-    dropna: Any, rows: source.Source, selection: Selection
-) -> set[Field]:
+def fields_to_drop(dropna: Any, known: Fields, selection: Selection) -> set[Field]:
     """Returns the fields whose missing values drop a window."""
     selected = {field for read in selection.reads for field in read.fields}
     if isinstance(dropna, bool | np.bool_):
@@ -25,7 +23,7 @@ def fields_to_drop(
         raise TypeError(
             f"`dropna` must be True or False, or a list of fields, got {dropna!r}."
         )
-    fields = rows.fields.find_all(dropna)
+    fields = known.find_all(dropna)
     for field in fields:
         if field not in selected:
             raise ValueError(
@@ -70,14 +68,10 @@ class Survey:
         self, fields: set[Field], selection: Selection, layout: runs.Layout
     ) -> Array | None:
         """Marks each row whose window would lack a value of `fields`, if any does."""
-        if not (with_holes := fields & self._missing.keys()):
-            return None
-        incomplete = np.zeros(self._rows.num_rows, bool)
-        for field in with_holes:
-            holes = self._holes(field, layout)
-            for footprint in _footprints(field, selection):
-                holes.mark_readers(footprint, incomplete)
-        return incomplete
+        missing = {
+            field: self._missing[field] for field in fields & self._missing.keys()
+        }
+        return mark_incomplete(missing, selection, layout) if missing else None
 
     def report_missing(
         self,
@@ -118,7 +112,7 @@ class Survey:
         self, field: Field, selection: Selection, choice: Choice
     ) -> int | None:
         layout = choice.layout
-        holes = self._holes(field, layout)
+        holes = _holes(self._missing[field], layout)
         for footprint in _footprints(field, selection):
             reads_a_hole = np.zeros(self._rows.num_rows, bool)
             holes.mark_readers(footprint, reads_a_hole)
@@ -127,10 +121,21 @@ class Survey:
                     return layout.order.row(holes.first_read(footprint, int(found[0])))
         return None
 
-    def _holes(self, field: Field, layout: runs.Layout) -> readers.MarkedRows:
-        return readers.MarkedRows(
-            layout.order.take(self._missing[field]), layout.run_ends
-        )
+
+def mark_incomplete(
+    missing: dict[Field, Array], selection: Selection, layout: runs.Layout
+) -> Array:
+    """Marks each sorted row whose window would read a row that `missing` marks."""
+    incomplete = np.zeros(layout.order.num_rows, bool)
+    for field, marks in missing.items():
+        holes = _holes(marks, layout)
+        for footprint in _footprints(field, selection):
+            holes.mark_readers(footprint, incomplete)
+    return incomplete
+
+
+def _holes(missing: Array, layout: runs.Layout) -> readers.MarkedRows:
+    return readers.MarkedRows(layout.order.take(missing), layout.run_ends)
 
 
 def _footprints(field: Field, selection: Selection) -> Iterator[readers.Footprint]:

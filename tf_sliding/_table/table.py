@@ -20,6 +20,8 @@ class Table:
     per_row: PerRow
     # The `(index, count)` of each `part` that led here.
     parts: tuple[tuple[int, int], ...] = ()
+    # Names a key that several files have, if there is one.
+    split_key: str | None = None
 
     @classmethod
     def of(
@@ -38,6 +40,14 @@ class Table:
     def is_ordered(self) -> bool:
         """Whether the windows are shuffled or sampled."""
         return self.arguments.order.shuffle or self.arguments.order.draws > 0
+
+    def check_whole_series(self, role: str) -> None:
+        """Refuses what would take each file's share of a key for a series."""
+        if self.split_key:
+            raise ValueError(
+                f"{self.split_key}, so {role} would take it for several series. Write "
+                "each key's rows to one file, or pass only one of the files."
+            )
 
     def choosing(self, choice: Choice) -> "Table":
         """Returns other windows of the same rows."""
@@ -62,6 +72,8 @@ class Table:
         self, draws: int, per_series: bool, weights: Any, seed: int, epoch: int
     ) -> "Table":
         """Returns `draws` independent draws for each epoch."""
+        if per_series:
+            self.check_whole_series("`per_series`")
         groups, windows = tickets.deal(
             self.choice, per_series, self.per_row.weights(weights)
         )

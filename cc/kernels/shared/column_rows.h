@@ -7,6 +7,15 @@
 
 namespace tf_sliding {
 
+// Writes rows that do not lie anywhere as a tensor holds them. Thread-safe.
+class RowDecoder {
+ public:
+  virtual ~RowDecoder() = default;
+
+  // Writes `rows` side by side at `out`.
+  virtual Status Decode(RowRange rows, std::byte* out) const = 0;
+};
+
 // The rows of one column, as the copy loop reads them. Streams and tables hold
 // their rows in different ways, and meet here.
 class ColumnRows {
@@ -14,6 +23,9 @@ class ColumnRows {
   virtual ~ColumnRows() = default;
 
   virtual BlockFinder blocks() const = 0;
+
+  // If not null, it stands in for `blocks()`, and the rows have a common shape.
+  virtual const RowDecoder* decoder() const { return nullptr; }
   // The shape of every row. Null if there are none, or they may differ.
   virtual const TensorShape* CommonShape() const = 0;
   // The shape of the rows in one of `blocks()`.

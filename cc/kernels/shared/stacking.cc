@@ -22,10 +22,10 @@ constexpr bool kPromotes =
     (kKind<From> == kKind<To> && sizeof(From) < sizeof(To));
 
 template <typename From, typename To>
-void WriteLane(const RowTensor& field, int64_t begin, int64_t count,
-               int64_t lane, int64_t lanes, std::byte* out) {
-  Interleave(field.values<From>(begin), count * field.row_size(), lanes,
-             reinterpret_cast<To*>(out) + lane);
+void WriteLane(const std::byte* values, int64_t count, int64_t lanes,
+               std::byte* out) {
+  Interleave(reinterpret_cast<const From*>(values), count, lanes,
+             reinterpret_cast<To*>(out));
 }
 
 }  // namespace

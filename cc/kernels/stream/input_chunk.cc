@@ -130,8 +130,9 @@ Status InputChunk::StoreStacked(Allocator* allocator, const Column& column,
   TF_RETURN_IF_ERROR(store->Pack(allocator, first_row, count, column.dtype,
                                  shape, Weight(column, begin, count), &room));
   for (int64_t lane = 0; lane < lanes; ++lane) {
-    column.lane_writers[lane](components_[column.components[lane]], begin,
-                              count, lane, lanes, room);
+    const RowTensor& field = components_[column.components[lane]];
+    column.lane_writers[lane](field.row(begin), count * field.row_size(), lanes,
+                              room + lane * ValueBytes(column.dtype));
   }
   return OkStatus();
 }

@@ -17,6 +17,10 @@ class TableAnchors {
 
   // Replaces each number in `[0, size())` by the row of that anchor.
   virtual void Locate(absl::Span<int64_t> numbers) const = 0;
+
+  // Stands for the anchors in the checkpoints of files, which may have too many
+  // to visit. Part of the format.
+  virtual uint64_t BriefDigest() const = 0;
 };
 
 }  // namespace tf_sliding

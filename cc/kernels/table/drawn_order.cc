@@ -30,6 +30,7 @@ class DrawnOrder final : public EpochOrder {
   }
 
   int64_t size() const override { return size_; }
+  bool is_random() const override { return true; }
 
   void Apply(int64_t epoch, absl::Span<int64_t> positions) const override {
     Draws(groups_.values().data(), groups_.values().size(), seed_, epoch)

@@ -17,9 +17,9 @@ Status IntVector::Parse(tensorflow::OpKernelContext* ctx,
   return vector->Set(name, *input);
 }
 
-Status IntVector::ParseNamed(tensorflow::OpKernelContext* ctx,
-                             absl::string_view name,
-                             std::optional<IntVector>* vector) {
+Status FindEntry(tensorflow::OpKernelContext* ctx, absl::string_view name,
+                 const Tensor** entry) {
+  *entry = nullptr;
   int64_t index;
   TF_RETURN_IF_ERROR(GetAttr(ctx, name, &index));
   if (index == -1) return OkStatus();
@@ -29,7 +29,16 @@ Status IntVector::ParseNamed(tensorflow::OpKernelContext* ctx,
     return InvalidArgument(name, " names entry ", index, ", but table has ",
                            table.size(), ".");
   }
-  return vector->emplace().Set(name, table[index]);
+  *entry = &table[index];
+  return OkStatus();
+}
+
+Status IntVector::ParseNamed(tensorflow::OpKernelContext* ctx,
+                             absl::string_view name,
+                             std::optional<IntVector>* vector) {
+  const Tensor* entry;
+  TF_RETURN_IF_ERROR(FindEntry(ctx, name, &entry));
+  return entry ? vector->emplace().Set(name, *entry) : OkStatus();
 }
 
 Status IntVector::Set(absl::string_view name, const Tensor& tensor) {

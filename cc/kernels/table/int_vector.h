@@ -14,14 +14,18 @@ namespace tf_sliding {
 // Folds `values` into `digest`. Part of the checkpoint format.
 uint64_t Digest(absl::Span<const int64_t> values, uint64_t digest = 0);
 
+// The entry of the input `table` that the attribute `name` gives the index of,
+// or null for -1.
+Status FindEntry(tensorflow::OpKernelContext* ctx, absl::string_view name,
+                 const Tensor** entry);
+
 // An op's input that is a vector of int64, held by reference.
 class IntVector {
  public:
   static Status Parse(tensorflow::OpKernelContext* ctx, absl::string_view name,
                       IntVector* vector);
 
-  // The entry of the input `table` that the attribute `name` gives the index
-  // of. Leaves `vector` unset for -1.
+  // The entry that `FindEntry` finds. Leaves `vector` unset if there is none.
   static Status ParseNamed(tensorflow::OpKernelContext* ctx,
                            absl::string_view name,
                            std::optional<IntVector>* vector);

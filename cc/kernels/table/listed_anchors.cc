@@ -17,6 +17,8 @@ class ListedAnchors final : public TableAnchors {
     for (int64_t& number : numbers) number = rows[number];
   }
 
+  uint64_t BriefDigest() const override { return rows_.Digest(); }
+
  private:
   const IntVector rows_;
 };

@@ -21,6 +21,9 @@ class EpochOrder {
   // `epoch` visits there.
   virtual void Apply(int64_t epoch, absl::Span<int64_t> positions) const = 0;
 
+  // Whether successive windows lie far apart.
+  virtual bool is_random() const = 0;
+
   virtual void Describe(ArgumentList* arguments) const = 0;
 };
 

@@ -12,6 +12,16 @@ class TableRows {
 
   // The rows of each of the selection's columns.
   virtual Columns columns() const = 0;
+
+  // Whether reading a row may have to wait. Only then do the next two matter.
+  virtual bool on_disk() const { return false; }
+
+  // Fails if some rows are no longer there.
+  virtual Status CheckWhole() const { return OkStatus(); }
+
+  // Starts to fetch some rows of a column.
+  virtual void WillRead(int /*column*/, int64_t /*begin*/,
+                        int64_t /*end*/) const {}
 };
 
 }  // namespace tf_sliding

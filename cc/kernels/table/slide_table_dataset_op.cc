@@ -96,7 +96,8 @@ class SlideTableDataset : public data::DatasetBase {
       return InvalidArgument("This table takes ", bytes,
                              " bytes, and a graph is limited to 2 GiB. "
                              "It can be read in this process, but neither "
-                             "saved nor sent to another.");
+                             "saved nor sent to another. With from_files, the "
+                             "rows stay out of the graph.");
     }
     return call_.AddToGraph(this, epoch_source, ctx, builder, output);
   }
@@ -136,6 +137,7 @@ class SlideTableDataset::Iterator
 
   Status Initialize(data::IteratorContext* ctx) override {
     const Lock lock(mutex_);
+    TF_RETURN_IF_ERROR(dataset()->plan_.rows->CheckWhole());
     return cursor_.Start(ctx, Lineage::Parse(prefix()));
   }
 

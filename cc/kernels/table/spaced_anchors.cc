@@ -30,6 +30,10 @@ class SpacedAnchors final : public TableAnchors {
     }
   }
 
+  uint64_t BriefDigest() const override {
+    return Digest(lasts_, Digest(ends_, step_));
+  }
+
  private:
   int64_t Row(int64_t run, int64_t number) const {
     return lasts_[run] - (ends_[run] - 1 - number) * step_;

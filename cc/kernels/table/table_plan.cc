@@ -6,6 +6,7 @@
 
 #include "cc/core/epochs.h"
 #include "cc/kernels/table/drawn_order.h"
+#include "cc/kernels/table/file_rows.h"
 #include "cc/kernels/table/listed_anchors.h"
 #include "cc/kernels/table/memory_rows.h"
 #include "cc/kernels/table/spaced_anchors.h"
@@ -75,6 +76,9 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   TF_RETURN_IF_ERROR(TableRuns::Parse(ctx, &plan->runs));
   TF_RETURN_IF_ERROR(ParseAnchors(ctx, plan));
   TF_RETURN_IF_ERROR(ParseOrder(ctx, plan));
+  TF_RETURN_IF_ERROR(ParseFileRows(ctx, components, selection,
+                                   plan->runs.num_rows(), &plan->rows));
+  if (plan->rows) return OkStatus();
   return MakeMemoryRows(components, selection, plan->runs.num_rows(),
                         &plan->rows);
 }
@@ -86,8 +90,9 @@ ArgumentList TablePlan::Describe() const {
   selection.Describe(&arguments);
   arguments.push_back(absl::StrCat("rows=", runs.num_rows()));
   arguments.push_back(absl::StrCat("windows=", anchors->size()));
-  arguments.push_back(
-      absl::StrCat("digest of anchors=", DigestOfAnchors(*anchors)));
+  arguments.push_back(absl::StrCat(
+      "digest of anchors=",
+      rows->on_disk() ? anchors->BriefDigest() : DigestOfAnchors(*anchors)));
   arguments.push_back(absl::StrCat("digest of runs=", Digest(runs.ends())));
   return arguments;
 }

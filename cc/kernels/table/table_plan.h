@@ -21,8 +21,9 @@ struct TablePlan {
   static Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                       TablePlan* plan);
 
-  // For `EncodeArguments`. It visits every anchor. The table's values are left
-  // out: a position means the same after they are, say, normalised anew.
+  // For `EncodeArguments`. For rows in memory, it visits every anchor. Values
+  // and paths are left out: a position means the same after they are, say,
+  // normalised anew or moved.
   ArgumentList Describe() const;
 
   Selection selection;

@@ -11,6 +11,9 @@ Status TableReader::Read(const Resources& resources, Split split,
   for (int64_t used; split.size() > 0; split.begin += used) {
     ListWindows(split.epoch, split.begin,
                 std::min(split.size(), ElementBuilder::kMaxWindowsPerAdd));
+    // The system reads ahead by itself if the windows come in order.
+    if (plan_.rows->on_disk() && plan_.order->is_random() && disk_.IsCold())
+      AnnounceWindows();
     TF_RETURN_IF_ERROR(builder_.Add(resources, plan_.selection,
                                     plan_.rows->columns(), windows_, &used));
   }
@@ -29,6 +32,22 @@ void TableReader::ListWindows(int64_t epoch, int64_t position, int64_t count) {
   // Unless it pads or masks, a window is known to lie in its run.
   if (plan_.selection.ReadsPastEdges()) {
     plan_.runs.Enclose(absl::MakeSpan(windows_));
+  }
+}
+
+void TableReader::AnnounceWindows() const {
+  // Beyond this, most of a read's span would be fetched for nothing.
+  constexpr int64_t kMaxRowsPerOffset = 16;
+  for (const tf_sliding::Read& read : plan_.selection.reads) {
+    const Reach reach = read.offsets.reach();
+    if (read.is_mask() ||
+        reach.span() > kMaxRowsPerOffset * read.offsets.size())
+      continue;
+    for (const Window& window : windows_) {
+      plan_.rows->WillRead(
+          read.column, std::max(window.anchor + reach.lowest, window.run_begin),
+          std::min(window.anchor + reach.highest + 1, window.run_end));
+    }
   }
 }
 

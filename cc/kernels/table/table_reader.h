@@ -10,6 +10,7 @@
 #include "cc/kernels/shared/buffer_pool.h"
 #include "cc/kernels/shared/common.h"
 #include "cc/kernels/shared/element_builder.h"
+#include "cc/kernels/table/disk_watch.h"
 #include "cc/kernels/table/splits.h"
 #include "cc/kernels/table/table_plan.h"
 
@@ -28,9 +29,11 @@ class TableReader {
 
  private:
   void ListWindows(int64_t epoch, int64_t position, int64_t count);
+  void AnnounceWindows() const;
 
   const TablePlan& plan_;
   ElementBuilder builder_;
+  DiskWatch disk_;
   // Kept only for their memory.
   std::vector<int64_t> anchors_;
   std::vector<Window> windows_;

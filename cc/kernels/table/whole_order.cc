@@ -15,6 +15,7 @@ class WholeOrder final : public EpochOrder {
       : size_(size), shuffle_(shuffle), seed_(shuffle ? seed : 0) {}
 
   int64_t size() const override { return size_; }
+  bool is_random() const override { return shuffle_; }
   void Apply(int64_t epoch, absl::Span<int64_t> positions) const override {
     if (!shuffle_) return;
     Permutation(size_, seed_, epoch).Apply(positions.data(), positions.size());

@@ -1,0 +1,170 @@
+"""`from_files` beside a table in memory and the memmap loop, warm and cold."""
+
+import functools
+import gc
+import os
+import pathlib
+import statistics
+import tempfile
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+
+import tf_sliding as tfs
+from benchmarks import memory, paths, peers, report, timing
+from benchmarks.timing import BATCH, Contender, Effort
+from benchmarks.workloads import MAIN, WORKLOADS, Workload
+
+TOKENS, CONTEXT = 2**31, 1024  # 4 GiB.
+
+
+def _write_arrow(path: pathlib.Path, columns: dict[str, object]) -> pathlib.Path:
+    table = pa.table(columns)
+    with pa.ipc.new_file(path, table.schema) as writer:
+        writer.write_table(table, 2**16)
+    return path
+
+
+def _contenders(w: Workload, folder: pathlib.Path) -> dict[str, Contender]:
+    stem = folder / f"{w.size} {w.rows}"
+    np.save(f"{stem}.npy", w.data)
+    flat = w.data.reshape(w.rows, -1)
+    rows = (
+        pa.FixedSizeListArray.from_arrays(flat.ravel(), flat.shape[1])
+        if w.row
+        else w.data
+    )
+    columns = {str(i): column for i, column in enumerate(flat.T)}
+    sources = {
+        "`.npy`": (f"{stem}.npy", ...),
+        "Arrow, one column": (_write_arrow(stem.with_suffix(".one"), {"x": rows}), "x"),
+        "Arrow, a list of columns": (
+            _write_arrow(stem.with_suffix(".list"), columns),
+            list(columns) if w.row else "0",
+        ),
+    }
+    windows = {"table": paths.shuffled_table(w)} | {
+        name: tfs.from_files(path, tfs.at(field, range(w.size))).shuffled()
+        for name, (path, field) in sources.items()
+    }
+    return {name: w.contender(each.batch(BATCH)) for name, each in windows.items()}
+
+
+def _run_forms(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None:
+    rates = []
+    for full in map(WORKLOADS.get, MAIN):
+        sample = _contenders(full.with_windows(BATCH + 44), folder)
+        timing.check_equal(sample)
+        rates.append(
+            timing.rates(
+                _contenders(full, folder) if effort.scale == 1 else sample, effort
+            )
+        )
+    lines = [
+        [name, *(r[name] / r["table"] for r in rates)] for name in list(rates[0])[1:]
+    ]
+    pages.table("files", ["file", *MAIN], lines)
+
+
+def _sampled(path: pathlib.Path, count: int, seed: int = 0) -> Contender:
+    tokens = np.memmap(path, np.uint16, "r")
+    windows = tfs.from_files(tokens, tfs.at(..., range(CONTEXT)))
+    return Contender(windows.sample(count, seed=seed).batch(BATCH), count, BATCH)
+
+
+def _loop(path: pathlib.Path, count: int, seed: int = 0) -> list[Contender]:
+    tokens = np.memmap(path, np.uint16, "r")
+    starts = np.random.default_rng(seed).integers(len(tokens) - CONTEXT, size=count)
+    return peers.memmap_loop(tokens, CONTEXT, starts)
+
+
+def _cold_rate(
+    path: pathlib.Path, make: Callable[[int], Contender], effort: Effort
+) -> float:
+    rates = []
+    for turn in range(effort.turns):
+        gc.collect()  # Pages that are mapped stay in the cache.
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        contender = make(turn)
+        rates.append(contender.windows / timing.seconds_of(contender.prepare(1)))
+        del contender
+    return statistics.median(rates)
+
+
+def _anonymous_bytes(path: pathlib.Path) -> int:
+    timing.drain(tfs.from_table([0], tfs.at(..., 0)))()  # Starts the runtime.
+    before = memory.resident_bytes("RssAnon")
+    windows = tfs.from_files(
+        np.memmap(path, np.uint16, "r"), tfs.at(..., range(CONTEXT))
+    )
+    batches = windows.shuffled().batch(BATCH).take(2000)
+    return max(memory.resident_bytes("RssAnon") for _ in batches) - before
+
+
+def _run_tokens(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None:
+    path, rng = folder / "tokens.bin", np.random.default_rng(0)
+    with path.open("wb") as file:
+        for _ in range(64):
+            rng.integers(
+                2**16, size=int(TOKENS * effort.scale**2) // 64, dtype=np.uint16
+            ).tofile(file)
+        os.fsync(file.fileno())
+    count = int(2**17 * effort.scale)
+    warm = timing.rates(
+        {"ours": _sampled(path, count), "loop": _loop(path, count)}, effort
+    )
+    cached = [warm["ours"], warm["loop"]]
+    anonymous = (
+        memory.in_new_process(_anonymous_bytes, path) if effort.scale == 1 else 0
+    )
+    count //= 8
+    cold = [
+        _cold_rate(path, functools.partial(_sampled, path, count), effort),
+        _cold_rate(path, lambda seed: _loop(path, count, seed)[-1], effort),
+    ]
+    pages.table(
+        "tokens",
+        ["page cache", "`from_files`", "memmap loop", "times as fast"],
+        [
+            [name, ours / 1000, loop / 1000, ours / loop]
+            for name, (ours, loop) in {"warm": cached, "cold": cold}.items()
+        ],
+    )
+    pages.text(
+        "token memory",
+        "Opening that file at shift 1 and reading 2,000 shuffled batches raises "
+        f"anonymous memory by {report.number(anonymous / 2**20)} MiB.",
+    )
+
+
+def _run_many(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None:
+    files = [folder / f"{i}.npy" for i in range(int(10_000 * effort.scale))]
+    for path in files:
+        np.save(path, np.ones(1000, np.float32))
+
+    def epoch(some: list[pathlib.Path]) -> None:
+        timing.drain(
+            tfs.from_files(some, tfs.at(..., range(32))).shuffled().batch(BATCH)
+        )()
+
+    few, all_of_them = timing.median_seconds(
+        {
+            n: functools.partial(epoch, files[:n])
+            for n in (len(files) // 10, len(files))
+        },
+        effort,
+    ).values()
+    pages.text(
+        "many files",
+        f"To open {len(files):,} files of 1,000 scalars and shuffle one epoch takes "
+        f"{all_of_them:.1f} s, or {all_of_them / few:.1f} times as long as a tenth of "
+        "them.",
+    )
+
+
+def run(effort: Effort, pages: report.Pages) -> None:
+    for part in (_run_forms, _run_tokens, _run_many):
+        with tempfile.TemporaryDirectory() as folder:
+            part(effort, pages, pathlib.Path(folder))

@@ -1,0 +1,47 @@
+#ifndef TF_SLIDING_CC_CORE_PIECE_H_
+#define TF_SLIDING_CC_CORE_PIECE_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cc/core/window.h"
+
+namespace tf_sliding {
+
+// How values are stored in a file. Graphs hold these numbers.
+enum class Encoding : int64_t {
+  kPlain = 0,    // As in a tensor.
+  kBits = 1,     // Booleans, eight to a byte, from its lowest bit on.
+  kTicks64 = 2,  // Times, in a unit that may be longer than a nanosecond.
+  kTicks32 = 3,
+};
+
+// Some rows of one field, evenly spaced in a file. Rows count from 0 in the
+// piece. Places are in bytes or, for `kBits`, in bits, and need no alignment.
+struct Piece {
+  // The places that one stored value takes.
+  int64_t stored_size() const;
+
+  // Whether `rows` rows of `row_size` values lie within `file_bytes`. If so, no
+  // arithmetic on their places overflows.
+  bool Fits(int64_t rows, int64_t row_size, int64_t file_bytes) const;
+
+  // The address of a value, or of the byte that holds it.
+  const std::byte* Address(int64_t row, int64_t value = 0) const;
+
+  // Writes, of each of `rows`, the `width` values from `first_value` on, side
+  // by side. Returns false if a time does not fit int64 nanoseconds.
+  bool Decode(RowRange rows, int64_t first_value, int64_t width,
+              std::byte* out) const;
+
+  const std::byte* file;
+  int64_t position;  // Of row 0.
+  int64_t step;      // From one row to the next.
+  Encoding encoding;
+  int64_t tick;         // The nanoseconds in a time's unit.
+  int64_t value_bytes;  // In a tensor.
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_CORE_PIECE_H_

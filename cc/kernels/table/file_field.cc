@@ -1,0 +1,112 @@
+#include "cc/kernels/table/file_field.h"
+
+#include <algorithm>
+
+#include "cc/core/anchors.h"
+#include "cc/kernels/shared/row_tensor.h"
+#include "cc/kernels/shared/values.h"
+#include "cc/kernels/table/mapped_file.h"
+
+namespace tf_sliding {
+
+Status FileField::Make(const Tensor& example, FileField* field) {
+  if (!IsPlain(example.dtype())) {
+    return InvalidArgument("A file cannot hold values of type ",
+                           DataTypeString(example.dtype()), ".");
+  }
+  RowTensor rows;
+  TF_RETURN_IF_ERROR(rows.SetToChunk(example));
+  field->dtype_ = example.dtype();
+  return JoinShape({}, rows.row_shape(), &field->row_shape_);
+}
+
+Status FileField::Add(Piece piece, int64_t rows, int64_t file_bytes,
+                      const std::string& path) {
+  const bool is_time = piece.encoding == Encoding::kTicks64 ||
+                       piece.encoding == Encoding::kTicks32;
+  if (!(piece.encoding == Encoding::kPlain ||
+        (piece.encoding == Encoding::kBits && dtype_ == tensorflow::DT_BOOL) ||
+        (is_time && dtype_ == tensorflow::DT_INT64))) {
+    return InvalidArgument(
+        "Values of type ", DataTypeString(dtype_), " cannot have encoding ",
+        static_cast<int64_t>(piece.encoding), " in ", path, ".");
+  }
+  piece.value_bytes = ValueBytes(dtype_);
+  const int64_t row_size = row_shape_.num_elements();
+  if (rows < 1 || rows > kMaxRunRows - num_rows() ||
+      !piece.Fits(rows, row_size, file_bytes)) {
+    return InvalidArgument("The ", file_bytes, " bytes of ", path,
+                           " do not hold ", rows, " rows of shape ",
+                           row_shape_.DebugString(), " that lie ", piece.step,
+                           " apart from ", piece.position, " on.");
+  }
+  is_plain_ &= piece.encoding == Encoding::kPlain &&
+               (rows == 1 || piece.step == row_size * piece.value_bytes);
+  blocks_.push_back({num_rows(), num_rows() + rows, piece.Address(0)});
+  pieces_.push_back(piece);
+  paths_.push_back(&path);
+  return OkStatus();
+}
+
+template <typename Visit>
+Status FileField::ForEachPiece(RowRange rows, Visit visit) const {
+  Status status;
+  blocks().ForEachPart(rows, [&](const Block& block, RowRange part) {
+    const size_t index = &block - blocks_.data();
+    if (status.ok() &&
+        !visit(pieces_[index], RowRange{part.first - block.first_row,
+                                        part.count, part.stride})) {
+      status = InvalidArgument(*paths_[index],
+                               " has a time that does not fit int64 "
+                               "nanoseconds, between the positions ",
+                               part.first, " and ", part.last(),
+                               ". Convert it to a number.");
+    }
+  });
+  return status;
+}
+
+Status FileField::Decode(RowRange rows, std::byte* out) const {
+  const int64_t row_size = row_shape_.num_elements();
+  return ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
+    const bool fits = piece.Decode(part, 0, row_size, out);
+    out += part.count * row_size * piece.value_bytes;
+    return fits;
+  });
+}
+
+Status FileField::DecodeLane(RowRange rows, LaneWriter writer, int64_t lanes,
+                             int64_t out_bytes, std::byte* out) const {
+  // The writer needs aligned values, which a file need not have.
+  constexpr int64_t kValues = 512;
+  alignas(64) std::byte values[kValues * sizeof(tensorflow::complex128)];
+  const int64_t row_size = row_shape_.num_elements();
+  const int64_t rows_at_once = std::max<int64_t>(kValues / row_size, 1);
+  return ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
+    for (int64_t done = 0; done < part.count; done += rows_at_once) {
+      const RowRange some{part.first + done * part.stride,
+                          std::min(rows_at_once, part.count - done),
+                          part.stride};
+      for (int64_t first = 0; first < row_size; first += kValues) {
+        const int64_t width = std::min(kValues, row_size - first);
+        if (!piece.Decode(some, first, width, values)) return false;
+        writer(values, some.count * width, lanes, out);
+        out += some.count * width * lanes * out_bytes;
+      }
+    }
+    return true;
+  });
+}
+
+void FileField::WillRead(int64_t begin, int64_t end) const {
+  ForEachPiece({begin, end - begin, 1}, [&](const Piece& piece, RowRange part) {
+    if (piece.step > 0) {
+      MappedFile::WillRead(
+          piece.Address(part.first),
+          piece.Address(part.last(), row_shape_.num_elements()));
+    }
+    return true;
+  }).IgnoreError();
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,72 @@
+"""`from_files`: windows of tables on disk, which are never loaded."""
+
+from typing import Any
+
+from tf_sliding import _arguments, _tf_private
+from tf_sliding._table import runs
+from tf_sliding._table.files import on_disk
+from tf_sliding._table_windows import TableWindows
+
+
+@_tf_private.not_converted
+def from_files(
+    files: Any,
+    select: Any,
+    *,
+    shift: int = 1,
+    key: Any = None,
+    time: Any = None,
+    max_gap: Any = None,
+    start: Any = None,
+    allow_ties: bool = False,
+    dropna: bool | list[Any] = False,
+    name: str | None = None,
+) -> TableWindows:
+    """Makes the windows of `from_table` from memory-mapped files of any size.
+
+    Windows come in file order, and never span files. Rows are never sorted. Opening
+    reads the headers, `key`, `time`, `start` and the fields of `dropna`, and nothing
+    else, so NaN passes with no warning. A graph holds absolute paths, not rows.
+
+    >>> np.save("tokens.npy", np.arange(5, dtype=np.uint16))
+    >>> dataset = tfs.from_files("tokens.npy", tfs.at(..., range(3)))
+    >>> next(iter(dataset.batch(8))).numpy().tolist()
+    [[0, 1, 2], [1, 2, 3], [2, 3, 4]]
+
+    Args:
+      files: One table, or a list of tables with the same fields. A table is the path
+        of an `.npy` file or of an uncompressed Arrow IPC (Feather) file; a `np.memmap`
+        or a slice of its rows, which is how a raw file gets its type and shape; or a
+        dict from field names to `.npy` paths or memmaps of one length. Each table
+        begins a series, and positions count through the list.
+      select: Any nest of `at` and `mask`, over numbers, booleans or times of a fixed
+        shape. Times come out as int64 nanoseconds since 1970 in UTC.
+      shift: The number of rows from one anchor to the next.
+      key: A field, or a list of them, which may be text. The rows of one key must lie
+        together. If several tables have one key, a warning says so, and `last` and
+        `per_series` are refused.
+      time: As for `from_table`. It must increase within a key.
+      max_gap: As for `from_table`.
+      start: A boolean field. A run starts wherever it is true.
+      allow_ties: Whether rows of one series may have equal times.
+      dropna: As for `from_table`. A null in a selected Arrow field needs it.
+      name: A name for the tf.data operation.
+
+    Returns:
+      A dataset, with methods to choose among its windows and to shuffle them.
+
+    Raises:
+      ValueError: For a file that cannot be mapped, with the line that converts it. For
+        rows out of order, with the file and the first such row. For more than 50,000
+        files. Otherwise as `from_table`.
+      OSError: If a file is missing or cannot be read.
+      TypeError: If `files` or a field's type does not fit its use.
+      tf.errors.OpError: Later, and in any process, if a file is missing or has another
+        size or header.
+    """
+    shift = _arguments.shift(shift)
+    allow_ties = _arguments.flag(allow_ties, "allow_ties")
+    _arguments.check_gap_has_time(time, max_gap)
+    boundaries = runs.Boundaries(key, time, max_gap, start, allow_ties)
+    prepared = on_disk.prepare(files, select, boundaries, shift=shift, dropna=dropna)
+    return TableWindows(prepared, name)

@@ -1,0 +1,1 @@
+"""Prepares tables on disk for the op, from their headers."""

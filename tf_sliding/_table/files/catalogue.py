@@ -1,0 +1,79 @@
+"""Collects where the selected fields lie in each table, and where they have holes."""
+
+import os
+
+import numpy as np
+import tensorflow as tf
+
+from tf_sliding._selection.fields import Field
+from tf_sliding._table import columns, op, packing
+from tf_sliding._table.columns import Array
+from tf_sliding._table.files.opening import FileTable
+from tf_sliding._table.files.stored import File, StoredField
+
+
+class Catalogue:
+    """The selected fields are the op's components, in the order of `specs`."""
+
+    def __init__(self, specs: dict[Field, tf.TensorSpec], dropna: set[Field]) -> None:
+        self._specs = specs
+        self._dropna = dropna
+        self._files: dict[File, int] = {}
+        self._pieces: list[int] = []
+        # For each field, the first row and the marks of each block that has a hole.
+        self._holes: dict[Field, list[tuple[int, Array]]] = {}
+
+    def add(self, table: FileTable, first_row: int) -> None:
+        """Takes a table that has rows."""
+        for component, (field, spec) in enumerate(self._specs.items()):
+            stored = table.stored[field.path]
+            if (found := stored.row_spec()) != spec:
+                raise ValueError(
+                    f"Column {stored.name} is {found.dtype.name} of shape "
+                    f"{found.shape} in {stored.file.path}, but {spec.dtype.name} of "
+                    f"shape {spec.shape} in {field.value.file.path}. Write it with one "
+                    "type."
+                )
+            if field in self._dropna:
+                self._find_holes(field, stored, first_row)
+            elif (row := stored.first_null()) is not None:
+                raise columns.no_value(
+                    f"{stored.name} of {stored.file.path}",
+                    row,
+                    "A null, which is how pandas writes NaN, cannot be copied: fill "
+                    "it, or pass dropna=True.",
+                )
+            file = self._files.setdefault(stored.file, len(self._files))
+            for piece in stored.pieces():
+                self._pieces += (component, file, *piece)
+
+    def missing(self, num_rows: int) -> dict[Field, Array]:
+        """Marks, for each field of `dropna` that has any, the rows with no value."""
+        missing = {field: np.zeros(num_rows, bool) for field in self._holes}
+        for field, blocks in self._holes.items():
+            for first_row, marks in blocks:
+                missing[field][first_row : first_row + len(marks)] = marks
+        return missing
+
+    def arguments(self) -> tuple[list[tf.Tensor], op.FileArguments]:
+        """Returns the op's components, which have no rows, and its files."""
+        names = [(os.fsencode(file.path), file.header) for file in self._files]
+        *components, texts, sizes, pieces = packing.as_tensors(
+            [
+                *(
+                    np.empty((0, *s.shape), s.dtype.as_numpy_dtype)
+                    for s in self._specs.values()
+                ),
+                np.array(names, object).reshape(-1, 2),
+                np.array([file.size for file in self._files], np.int64),
+                np.array(self._pieces, np.int64),
+            ]
+        )
+        return components, op.FileArguments(texts, sizes, pieces)
+
+    def _find_holes(self, field: Field, stored: StoredField, first_row: int) -> None:
+        row_size = self._specs[field].shape.num_elements()
+        count = max(1, 16 * columns.BLOCK_ROWS // max(1, row_size))
+        for begin in range(0, stored.num_rows, count):
+            if (marks := stored.missing(slice(begin, begin + count))) is not None:
+                self._holes.setdefault(field, []).append((first_row + begin, marks))

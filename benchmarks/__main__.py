@@ -16,6 +16,7 @@ from benchmarks import (
     files,
     report,
     scaling,
+    streams,
     timing,
     training,
 )
@@ -28,6 +29,7 @@ SECTIONS = {
     "calendars": calendars,
     "choosing": choosing,
     "files": files,
+    "streams": streams,
 }
 
 

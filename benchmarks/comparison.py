@@ -20,7 +20,6 @@ SHUFFLED: dict[str, Callable[[Workload], Entry]] = {
     "shuffled table": lambda w: w.contender(paths.shuffled_table(w).batch(BATCH)),
     "Keras": lambda w: w.contender(peers.keras_shuffled(w)),
     "gather": peers.gather_shuffled,
-    "stock shuffle": lambda w: w.contender(peers.stock_shuffle(w)),
     "memmap loop": peers.memmap_shuffled,
     "bare, shuffled": lambda w: bare.contenders(w, shuffled=True),
 }
@@ -31,7 +30,6 @@ MAIN_PAIRS = [
     ("chunks", "bare"),
     ("shuffled table", "Keras"),
     ("shuffled table", "gather"),
-    ("shuffled table", "stock shuffle"),
     ("shuffled table", "memmap loop"),
     ("shuffled table", "bare, shuffled"),
 ]

@@ -14,6 +14,7 @@ FUNCTIONS = [
     tfs.windows,
     tfs.at,
     tfs.mask,
+    tfs.static,
     tfs.from_table,
     tfs.from_files,
     tfs.TableWindows,

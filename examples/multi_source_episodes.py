@@ -1,6 +1,6 @@
 """Mixes windows from several sources of episodes, and yields NumPy batches.
 
-The TFRecord files are synthetic: robots that walk at random, one step a record.
+The TFRecord files are synthetic: robots that walk at random, one episode a record.
 """
 
 import pathlib
@@ -19,10 +19,10 @@ SOURCES = {
     "drone": (0.2, [3, 2, 8]),
 }
 HISTORY, FUTURE = range(-2, 1), range(4)
-STEP = {
-    "is_first": tf.io.FixedLenFeature([], tf.int64),
-    "state": tf.io.FixedLenFeature([2], tf.float32),
-    "action": tf.io.FixedLenFeature([2], tf.float32),
+EPISODE = {
+    "robot": tf.io.FixedLenFeature([], tf.string),
+    "state": tf.io.FixedLenSequenceFeature([2], tf.float32, allow_missing=True),
+    "action": tf.io.FixedLenSequenceFeature([2], tf.float32, allow_missing=True),
 }
 
 
@@ -38,48 +38,32 @@ def write_sources(folder: pathlib.Path) -> None:
     for source, (name, (_, lengths)) in enumerate(SOURCES.items()):
         with tf.io.TFRecordWriter(str(folder / f"{name}.tfrecord")) as writer:
             for episode in make_episodes(source, lengths):
-                for step in range(len(episode["state"])):
-                    example = tf.train.Example()
-                    example.features.feature["is_first"].int64_list.value.append(
-                        int(step == 0)
-                    )
-                    for field, values in episode.items():
-                        example.features.feature[field].float_list.value.extend(
-                            values[step]
-                        )
-                    writer.write(example.SerializeToString())
+                example = tf.train.Example()
+                features = example.features.feature
+                features["robot"].bytes_list.value.append(name.encode())
+                for field, values in episode.items():
+                    features[field].float_list.value.extend(values.ravel())
+                writer.write(example.SerializeToString())
 
 
-def source_windows(path: pathlib.Path, source: int) -> tf.data.Dataset:
+def source_windows(path: pathlib.Path) -> tf.data.Dataset:
     """Returns a window for every step, padded where it would leave its episode."""
-
-    def parse(records: tf.Tensor) -> dict[str, tf.Tensor]:
-        steps = tf.io.parse_example(records, STEP)
-        return steps | {
-            "is_first": steps["is_first"] > 0,
-            "source": tf.fill(tf.shape(records), source),
-        }
-
     select = {
         "states": tfs.at("state", HISTORY, pad="edge"),
         "state_mask": tfs.mask(HISTORY),
         "actions": tfs.at("action", FUTURE, pad=0),
         "action_mask": tfs.mask(FUTURE),
-        "source": tfs.at("source", 0),
+        "robot": tfs.static("robot"),
     }
-    # Parsing many records at once is faster, and episodes may cross those chunks.
-    chunks = tf.data.TFRecordDataset(str(path)).batch(16).map(parse)
-    return chunks.apply(tfs.windows(select, start="is_first", chunked=True))
+    episodes = tf.data.TFRecordDataset(str(path)).map(
+        lambda record: tf.io.parse_single_example(record, EPISODE)
+    )
+    return episodes.apply(tfs.windows(select, chunked="runs", shuffle_rows=256))
 
 
 def batches(folder: pathlib.Path) -> Iterator[dict[str, np.ndarray]]:
     """Returns endless batches, in which each source has its share."""
-    sources = [
-        source_windows(folder / f"{name}.tfrecord", source)
-        .shuffle(256, seed=0)
-        .repeat()
-        for source, name in enumerate(SOURCES)
-    ]
+    sources = [source_windows(folder / f"{name}.tfrecord").repeat() for name in SOURCES]
     weights = [share for share, _ in SOURCES.values()]
     mixed = tf.data.Dataset.sample_from_datasets(sources, weights, seed=0)
     return mixed.batch(64).prefetch(2).as_numpy_iterator()
@@ -93,9 +77,9 @@ def main() -> None:
         drawn = [next(stream) for _ in range(20)]
     for name, values in drawn[0].items():
         print(f"{name}: {values.dtype} {values.shape}")
-    counts = np.bincount(np.concatenate([batch["source"] for batch in drawn]))
-    for name, count in zip(SOURCES, counts, strict=True):
-        print(f"{name}: {count / counts.sum():.0%} of the windows")
+    robots = np.concatenate([batch["robot"] for batch in drawn])
+    for name in SOURCES:
+        print(f"{name}: {np.mean(robots == name.encode()):.0%} of the windows")
 
 
 if __name__ == "__main__":

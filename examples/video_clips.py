@@ -1,10 +1,12 @@
 """Clips from TFRecords of video frames: a TensorFlow 1 program, then today's way.
 
-The videos are synthetic: a bright square that drifts across the frame.
+The videos are synthetic: a bright square that drifts across the frame, at a height
+that is the video's label.
 """
 
 import pathlib
 import tempfile
+from collections.abc import Iterator
 
 import keras
 import numpy as np
@@ -67,11 +69,28 @@ def tensorflow_1_batches(path: str) -> list[np.ndarray]:
                 return batches
 
 
-def clips(path: str) -> tf.data.Dataset:
+def clips(path: str, shuffle_rows: int | None = None) -> tf.data.Dataset:
     """Returns four frames and the two that follow, all of one video."""
     select = (tfs.at("image", range(-3, 1)), tfs.at("image", [1, 2]))
     frames = tf.data.TFRecordDataset(path).map(parse, tf.data.AUTOTUNE)
-    return frames.apply(tfs.windows(select, key="video"))
+    return frames.apply(tfs.windows(select, key="video", shuffle_rows=shuffle_rows))
+
+
+def labelled_clips() -> tf.data.Dataset:
+    """Returns clips of whole videos, each with its video's one label."""
+
+    def videos() -> Iterator[dict[str, object]]:
+        for video, length in enumerate(VIDEO_LENGTHS):
+            frames = np.stack([make_frame(video, i) for i in range(length)])
+            yield {"frames": frames, "label": video}
+
+    spec = {
+        "frames": tf.TensorSpec([None, 256, 256, 1], tf.uint8),
+        "label": tf.TensorSpec([], tf.int64),
+    }
+    select = (tfs.at("frames", range(6)), tfs.static("label"))
+    slide = tfs.windows(select, shift=3, chunked="runs", shuffle_rows=100)
+    return tf.data.Dataset.from_generator(videos, output_signature=spec).apply(slide)
 
 
 def build_model() -> keras.Model:
@@ -101,10 +120,13 @@ def main() -> None:
 
         model = build_model()
         for step, (frames, following) in enumerate(
-            clips(path).shuffle(64).batch(4).take(8)
+            clips(path, shuffle_rows=64).batch(4).take(8)
         ):
             loss = model.train_on_batch(frames, following)
             print(f"Step {step}: {frames.shape} -> {following.shape}, loss {loss:.3f}")
+
+    frames, labels = next(iter(labelled_clips().batch(8)))
+    print(f"Labelled clips of shape {frames.shape}: {labels.numpy()}")
 
 
 if __name__ == "__main__":

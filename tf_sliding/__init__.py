@@ -5,7 +5,7 @@ A *row* is one input element, and a *run* is an unbroken sequence of rows. A
 """
 
 from tf_sliding import sliding
-from tf_sliding._at import at, mask
+from tf_sliding._at import at, mask, static
 from tf_sliding._from_files import from_files
 from tf_sliding._from_table import from_table
 from tf_sliding._loader import load
@@ -24,5 +24,6 @@ __all__ = [
     "mask",
     "sliding",
     "sliding_window_batch",
+    "static",
     "windows",
 ]

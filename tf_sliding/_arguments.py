@@ -41,12 +41,12 @@ def int64_scalar(value: Any, name: str) -> tf.Tensor:
     return tf.constant(number, tf.int64, name=name)
 
 
-def shift(value: Any) -> int:
-    """Returns the `shift` of `windows` or `from_table`."""
-    number = integer(value, "shift")
+def positive(value: Any, name: str) -> int:
+    """Returns a count of rows or keys, as an int64."""
+    number = integer(value, name)
     if number < 1:
-        raise ValueError(f"`shift` must be at least 1, got {number}.")
-    # No run is that long, so every larger shift gives the same windows.
+        raise ValueError(f"`{name}` must be at least 1, got {number}.")
+    # No input has that many, so every larger count gives the same windows.
     return min(number, INT64_MAX)
 
 

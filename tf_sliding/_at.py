@@ -1,4 +1,4 @@
-"""`at` and `mask`, the leaves of a selection."""
+"""`at`, `mask` and `static`, the leaves of a selection."""
 
 import numbers
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from tf_sliding import _tf_private
 from tf_sliding._selection.fields import is_list
-from tf_sliding._selection.leaves import At, Mask
+from tf_sliding._selection.leaves import At, Mask, Static
 from tf_sliding._selection.offsets import Offsets
 
 
@@ -44,10 +44,7 @@ def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
       tf.errors.InvalidArgumentError: If the offsets span more than `2**31 - 1`
         rows.
     """
-    if is_list(field):
-        field = list(field)
-        if not field:
-            raise ValueError("`field` must not be an empty list.")
+    field = _checked(field)
     if isinstance(pad, np.generic):
         pad = pad.item()
     if isinstance(pad, str) and pad != "edge":
@@ -84,3 +81,38 @@ def mask(offsets: Any) -> Mask:
       TypeError: If an offset is not an integer.
     """
     return Mask(Offsets.parse(offsets))
+
+
+@_tf_private.not_converted
+def static(field: Any) -> Static:
+    """Selects a field that has one value for a whole element, such as a clip's label.
+
+    It is for `windows` with `chunked="runs"`. The field has no axis of rows. It is held
+    once, and comes once in each window.
+
+    >>> clips = tf.data.Dataset.from_tensors({"frames": [1, 2, 3], "label": "cat"})
+    >>> select = (tfs.at("frames", [0, 1]), tfs.static("label"))
+    >>> for frames, label in clips.apply(tfs.windows(select, chunked="runs")):
+    ...     print(frames.numpy(), label.numpy())
+    [1 2] b'cat'
+    [2 3] b'cat'
+
+    Args:
+      field: As for `at`.
+
+    Returns:
+      A leaf for the `select` of `windows`. Except under `chunked="runs"`, each row
+      has its own value, so use `at(field, 0)`.
+
+    Raises:
+      ValueError: If a list of fields is empty.
+    """
+    return Static(_checked(field))
+
+
+def _checked(field: Any) -> Any:
+    if not is_list(field):
+        return field
+    if not len(field):
+        raise ValueError("`field` must not be an empty list.")
+    return list(field)

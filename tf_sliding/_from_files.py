@@ -64,7 +64,7 @@ def from_files(
       tf.errors.OpError: Later, and in any process, if a file is missing or has another
         size or header.
     """
-    shift = _arguments.shift(shift)
+    shift = _arguments.positive(shift, "shift")
     allow_ties = _arguments.flag(allow_ties, "allow_ties")
     _arguments.check_gap_has_time(time, max_gap)
     boundaries = runs.Boundaries(key, time, max_gap, start, allow_ties)

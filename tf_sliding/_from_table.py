@@ -82,7 +82,7 @@ def from_table(
         NaN, with a warning. In graph mode, for a table over 2 GiB.
       TypeError: If a field's type does not fit its use.
     """
-    shift = _arguments.shift(shift)
+    shift = _arguments.positive(shift, "shift")
     allow_ties = _arguments.flag(allow_ties, "allow_ties")
     shuffle = _arguments.flag(shuffle, "shuffle")
     seed = _arguments.seed(seed)

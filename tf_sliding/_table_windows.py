@@ -89,7 +89,7 @@ class TableWindows(_dataset.WindowDataset):
         table = self._unordered("last")
         table.check_whole_series("`last`")
         count = _MOST if n is None else _arguments.bounded(n, "n", 1, _MOST)
-        choice = table.choice.last(count, _arguments.shift(shift))
+        choice = table.choice.last(count, _arguments.positive(shift, "shift"))
         return TableWindows(table.choosing(choice), self._name)
 
     @_tf_private.not_converted

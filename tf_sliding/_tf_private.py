@@ -104,9 +104,32 @@ def encoding_specs(spec: tf.TypeSpec) -> list[tf.TypeSpec]:
     return list(tf.nest.flatten(spec.__batch_encoder__.encoding_specs(spec)))
 
 
-def encode_row_by_row(chunks: tf.data.Dataset) -> tf.data.Dataset:
-    """Gives sparse and ragged chunks one variant per row; they may have one in all."""
-    return dataset_ops.normalize_to_dense(chunks)
+def encode_row_by_row(chunks: tf.data.Dataset, has_rows: list[bool]) -> tf.data.Dataset:
+    """Gives sparse and ragged chunks one variant per row; they may have one in all.
+
+    The result has the same components, but no structure. `has_rows` says, for each
+    field, whether it is such a chunk.
+    """
+    element_spec = chunks.element_spec
+
+    @not_converted
+    def components(*parts: Any) -> tuple[tf.Tensor, ...]:
+        element = parts if type(element_spec) is tuple else parts[0]
+        fields = zip(
+            flatten(element_spec),
+            nest.flatten_up_to(element_spec, element),
+            has_rows,
+            strict=True,
+        )
+        return tuple(
+            tensor
+            for spec, value, by_row in fields
+            for tensor in (
+                spec._to_batched_tensor_list(value) if by_row else encode(spec, value)
+            )
+        )
+
+    return chunks.map(components)
 
 
 def new_tensor_with_view(

@@ -6,7 +6,8 @@ from typing import Any
 import tensorflow as tf
 
 from tf_sliding import _arguments, _tf_private
-from tf_sliding._stream import components, op, source
+from tf_sliding._selection.fields import is_list
+from tf_sliding._stream import components, op, shuffle, source
 
 
 @_tf_private.not_converted
@@ -18,8 +19,11 @@ def windows(
     time: Any = None,
     max_gap: float | None = None,
     start: Any = None,
+    open_keys: int = 1,
     allow_ties: bool = False,
     chunked: source.Chunked = False,
+    shuffle_rows: int | None = None,
+    seed: Any = None,
     name: str | None = None,
 ) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
     """Reads a selection at each anchor row, and never across the end of a run.
@@ -39,8 +43,8 @@ def windows(
     [7 8] 9
 
     Args:
-      select: Any nest of `at` and `mask`. An element has the same nest, with
-        lists as tuples.
+      select: Any nest of `at`, `mask` and `static`. An element has the same nest,
+        with lists as tuples.
       shift: The number of rows from one anchor to the next.
       key: A field, or a list of them. A run starts wherever one changes.
       time: A numeric field that must increase within a run.
@@ -48,10 +52,17 @@ def windows(
         step may exceed it by two units in the last place of the larger time, but
         never by more than half.
       start: A boolean field. A run starts wherever it is true.
+      open_keys: The number of keys that may take turns, each with a run of its own. A
+        row of one key too many ends the run of the key seen least recently.
       allow_ties: Whether a row may have the time of the row before it.
       chunked: If true, each element is a chunk of consecutive rows along axis 0,
         which is far faster than row by row. If `"runs"`, a run also starts with
-        each chunk.
+        each chunk. Fields that nothing names may have any shape and type.
+      shuffle_rows: If given, about this many rows are held, each once, and the windows
+        among them come in a random order. Each window comes once in each pass, and each
+        new iterator or repetition has a new order.
+      seed: As for `from_table`, or a scalar integer tensor. Inside `interleave` or
+        `flat_map`, each dataset starts at epoch 0, so only its seed changes its order.
       name: A name for the tf.data operation.
 
     Returns:
@@ -60,34 +71,60 @@ def windows(
 
     Raises:
       ValueError: For an unknown field, a pad that does not fit, `max_gap` without
-        `time`, or a shift below 1.
+        `time`, or a count below 1. For `open_keys` above 1 with no `key`, or with
+        `chunked="runs"`, and for `static` without it.
       TypeError: If a field's type does not fit its use.
       tf.errors.InvalidArgumentError: While iterating, if `time` does not increase
         within a run.
     """
-    shift = _arguments.shift(shift)
+    shift = _arguments.positive(shift, "shift")
     _arguments.check_gap_has_time(time, max_gap)
     gap = _arguments.numeric_gap(
         max_gap, "In `windows`, `time` is a number, such as seconds since 1970"
     )
     allow_ties = _arguments.flag(allow_ties, "allow_ties")
     input_elements = source.input_elements(chunked)
+    open_keys = _checked_open_keys(open_keys, key, input_elements)
+    order = shuffle.parse(shuffle_rows, seed)
 
     @_tf_private.not_converted
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
         stream = source.Stream(dataset, input_elements)
         row = components.Components(stream)
         selection, reads = row.select(select)
+        keys = row.keys(key)
+        time_component, start_component = (
+            row.single("time", time),
+            row.single("start", start),
+        )
+        stream.split_chunks()
         arguments = op.SlideArguments(
             stream,
             window_shift=shift,
             reads=reads,
-            key_components=row.keys(key),
-            time_component=row.single("time", time),
-            start_component=row.single("start", start),
+            key_components=keys,
+            time_component=time_component,
+            start_component=start_component,
+            open_keys=open_keys,
+            static_components=row.statics(),
+            shuffle=order,
             max_gap=gap,
             allow_ties=allow_ties,
         )
         return op.StreamWindows(arguments, selection.element_spec, name)
 
     return apply
+
+
+def _checked_open_keys(open_keys: Any, key: Any, input_elements: str) -> int:
+    count = _arguments.positive(open_keys, "open_keys")
+    if count > 1 and (key is None or (is_list(key) and not len(key))):
+        raise ValueError(
+            f"`open_keys={open_keys}` needs `key`, the field that takes turns."
+        )
+    if count > 1 and input_elements == "runs":
+        raise ValueError(
+            f"`open_keys={open_keys}` does not go with chunked='runs', under which no "
+            "run outlasts its element. Pass chunked=True."
+        )
+    return count

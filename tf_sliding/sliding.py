@@ -6,8 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from tf_sliding import _arguments, _dataset, _tf_private
-from tf_sliding._selection.fields import Fields
-from tf_sliding._stream import op, source
+from tf_sliding._stream import op, shuffle, source
 
 __all__ = ["sliding_window_batch"]
 
@@ -21,6 +20,8 @@ def sliding_window_batch(
     *,
     drop_remainder: bool = True,
     chunked: source.Chunked = False,
+    shuffle_rows: int | None = None,
+    seed: Any = None,
     name: str | None = None,
 ) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
     """Slides a window over the rows of a dataset.
@@ -47,6 +48,11 @@ def sliding_window_batch(
       chunked: If true, each element is a chunk of consecutive rows along axis 0,
         which is far faster than row by row. If `"runs"`, no window joins two
         chunks.
+      shuffle_rows: If given, about this many rows are held, each once, and the windows
+        among them come in a random order. Each window comes once in each pass, and each
+        new iterator or repetition has a new order.
+      seed: As for `from_table`, or a scalar integer tensor. Inside `interleave` or
+        `flat_map`, each dataset starts at epoch 0, so only its seed changes its order.
       name: A name for the tf.data operation.
 
     Returns:
@@ -54,8 +60,9 @@ def sliding_window_batch(
       result has the kernel write whole batches.
 
     Raises:
-      ValueError: If both `stride` and `window_shift` are given, or `chunked` is
-        none of its three values.
+      ValueError: If both `stride` and `window_shift` are given, `chunked` is none
+        of its three values, or `shuffle_rows` is below 1 or comes with
+        `drop_remainder=False`.
       TypeError: If a number is not an integer, or a field cannot be stacked.
       tf.errors.InvalidArgumentError: If a number is below 1, or a window spans
         more than `2**31 - 1` rows. While iterating, if a window mixes shapes.
@@ -76,12 +83,20 @@ def sliding_window_batch(
             _arguments.integer(value, argument)
     drop_remainder = _arguments.flag(drop_remainder, "drop_remainder")
     input_elements = source.input_elements(chunked)
+    order = shuffle.parse(shuffle_rows, seed)
+    if order and not drop_remainder:
+        raise ValueError(
+            f"`shuffle_rows={shuffle_rows}` does not go with drop_remainder=False, "
+            "whose short windows differ in shape. Pad them instead: `windows(at(..., "
+            "pad=))`."
+        )
 
     @_tf_private.not_converted
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
         stream = source.Stream(dataset, input_elements)
-        for field in Fields.of_spec(stream.row_spec).leaves:
-            field.check_batchable()
+        specs = list(map(stream.use_rows, stream.fields.leaves))
+        row_spec = _tf_private.pack_sequence_as(dataset.element_spec, specs)
+        stream.split_chunks()
         # Converted here, so that the constants belong to the dataset's graph.
         arguments = op.SlideArguments(
             stream,
@@ -89,11 +104,10 @@ def sliding_window_batch(
             window_shift=_arguments.int64_scalar(shift, "window_shift"),
             window_stride=_arguments.int64_scalar(window_stride, "window_stride"),
             drop_remainder=drop_remainder,
+            shuffle=order,
         )
         size = _dataset.static_size(arguments.window_size, _arguments.MAX_SPAN)
-        spec = _dataset.with_first_axis(
-            stream.row_spec, size if drop_remainder else None
-        )
+        spec = _dataset.with_first_axis(row_spec, size if drop_remainder else None)
         return op.StreamWindows(arguments, spec, name)
 
     return apply

@@ -35,7 +35,7 @@ absl::Status CheckRanks(InferenceContext* c,
   return absl::OkStatus();
 }
 
-// Checks the inputs that both ops have, and sets the output.
+// Checks the inputs that all ops have, and sets the output.
 absl::Status WindowDatasetShape(InferenceContext* c) {
   c->set_output(0, c->Scalar());
   return CheckRanks(c, {{"read_components", 0, 1},
@@ -44,45 +44,51 @@ absl::Status WindowDatasetShape(InferenceContext* c) {
                         {"drop_short_batch", 0, 0}});
 }
 
-REGISTER_OP("SlideDataset")
-    .Input("input_dataset: variant")
-    .Input("window_size: int64")
-    .Input("window_shift: int64")
-    .Input("window_stride: int64")
-    .Input("read_components: num_reads * int64")
-    .Input("read_offsets: num_reads * int64")
-    .Input("pad_values: Tpad_values")
-    .Input("max_gap: Tmax_gap")
-    .Input("batch_size: int64")
-    .Input("drop_short_batch: bool")
-    .Output("handle: variant")
-    .Attr("num_reads: int >= 0")
-    .Attr("Tpad_values: list(type) >= 0")
-    .Attr("Tmax_gap: {int64, double}")
-    .Attr("pad_modes: list({'none', 'edge', 'value'}) = []")
-    .Attr("key_components: list(int) = []")
-    .Attr("time_component: int = -1")
-    .Attr("start_component: int = -1")
-    .Attr("allow_ties: bool = false")
-    .Attr("input_elements: {'rows', 'chunks', 'runs'} = 'rows'")
-    .Attr("chunk_rows: int = -1")
-    .Attr("drop_remainder: bool = true")
-    .Attr("workers_differ: bool = false")
-    .Attr("batched: bool = false")
-    .Attr("output_types: list(type) >= 1")
-    .Attr("output_shapes: list(shape) >= 1")
-    .Attr("metadata: string = ''")
-    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
-        tensorflow::TFT_DATASET, "output_types"))
-    .SetShapeFn([](InferenceContext* c) {
-      TF_RETURN_IF_ERROR(CheckRanks(c, {{"input_dataset", 0, 0},
-                                        {"window_size", 0, 0},
-                                        {"window_shift", 0, 0},
-                                        {"window_stride", 0, 0},
-                                        {"max_gap", 0, 0}}));
-      return WindowDatasetShape(c);
-    })
-    .Doc(R"doc(
+absl::Status StreamShape(InferenceContext* c) {
+  TF_RETURN_IF_ERROR(CheckRanks(c, {{"input_dataset", 0, 0},
+                                    {"window_size", 0, 0},
+                                    {"window_shift", 0, 0},
+                                    {"window_stride", 0, 0},
+                                    {"max_gap", 0, 0}}));
+  return WindowDatasetShape(c);
+}
+
+// What the two ops over streams share.
+#define REGISTER_STREAM_OP(name)                                          \
+  REGISTER_OP(name)                                                       \
+      .Input("input_dataset: variant")                                    \
+      .Input("window_size: int64")                                        \
+      .Input("window_shift: int64")                                       \
+      .Input("window_stride: int64")                                      \
+      .Input("read_components: num_reads * int64")                        \
+      .Input("read_offsets: num_reads * int64")                           \
+      .Input("pad_values: Tpad_values")                                   \
+      .Input("max_gap: Tmax_gap")                                         \
+      .Input("batch_size: int64")                                         \
+      .Input("drop_short_batch: bool")                                    \
+      .Output("handle: variant")                                          \
+      .Attr("num_reads: int >= 0")                                        \
+      .Attr("Tpad_values: list(type) >= 0")                               \
+      .Attr("Tmax_gap: {int64, double}")                                  \
+      .Attr("pad_modes: list({'none', 'edge', 'value'}) = []")            \
+      .Attr("key_components: list(int) = []")                             \
+      .Attr("time_component: int = -1")                                   \
+      .Attr("start_component: int = -1")                                  \
+      .Attr("allow_ties: bool = false")                                   \
+      .Attr("input_elements: {'rows', 'chunks', 'runs'} = 'rows'")        \
+      .Attr("chunk_rows: int = -1")                                       \
+      .Attr("drop_remainder: bool = true")                                \
+      .Attr("workers_differ: bool = false")                               \
+      .Attr("open_keys: int = 1")                                         \
+      .Attr("static_components: list(int) = []")                          \
+      .Attr("batched: bool = false")                                      \
+      .Attr("output_types: list(type) >= 1")                              \
+      .Attr("output_shapes: list(shape) >= 1")                            \
+      .Attr("metadata: string = ''")                                      \
+      .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer( \
+          tensorflow::TFT_DATASET, "output_types"))
+
+REGISTER_STREAM_OP("SlideDataset").SetShapeFn(StreamShape).Doc(R"doc(
 Creates a dataset of sliding windows over a stream of rows.
 
 Each component of the output is one read: some components of the rows, at some
@@ -116,7 +122,33 @@ drop_remainder: Whether to drop the short windows at the end of a run. Only a
   dataset with no reads and no batches can keep them.
 workers_differ: Whether each of several workers has the input in an order of its
   own. They may then not share out the batches of what each takes for one stream.
+open_keys: The number of keys whose runs may be open at once. One key too many
+  ends the run of the key that was seen least recently.
+static_components: Components that have one value for a whole chunk, if chunks
+  are runs. They are read at the single offset 0.
 batched: Whether elements are batches of windows, on a new first axis.
+)doc");
+
+REGISTER_STREAM_OP("SlideShuffleDataset")
+    .Input("shuffle_rows: int64")
+    .Input("seed: int64")
+    .Input("epoch_source: num_epoch_sources * variant")
+    .Attr("num_epoch_sources: int >= 0")
+    // Each counts its own epochs, so twins must not be merged.
+    .SetDoNotOptimize()
+    .SetShapeFn([](InferenceContext* c) {
+      TF_RETURN_IF_ERROR(CheckRanks(
+          c, {{"shuffle_rows", 0, 0}, {"seed", 0, 0}, {"epoch_source", 0, 0}}));
+      return StreamShape(c);
+    })
+    .Doc(R"doc(
+Creates a dataset of the windows of `SlideDataset`, in a random order.
+
+shuffle_rows: Each time that this many rows have arrived, the windows that they
+  complete are shuffled, and come before any later one.
+seed: With the epoch, decides the order.
+epoch_source: At most one other `SlideShuffleDataset`, whose count of epochs this
+  one shares. With none, it counts from 0.
 )doc");
 
 REGISTER_OP("SlideTableDataset")

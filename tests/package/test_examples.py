@@ -118,6 +118,16 @@ class ExamplesTest(tf.test.TestCase):
         ):
             self.assertAllEqual(inputs, clip[:4])
             self.assertAllEqual(targets, clip[4:])
+        labelled = [
+            (label, (clip // 255).tobytes())
+            for clip, label in video_clips.labelled_clips().as_numpy_iterator()
+        ]
+        in_order = [
+            (label, video[i : i + 6].tobytes())
+            for label, video in enumerate(videos)
+            for i in range(0, len(video) - 5, 3)
+        ]
+        self.assertTrue(labelled != in_order == sorted(labelled, key=in_order.index))
         losses = [
             float(x) for x in re.findall(r"loss ([\d.]+)", self.output_of(video_clips))
         ]
@@ -240,7 +250,7 @@ class ExamplesTest(tf.test.TestCase):
         example.write_sources(self.folder)
         found = [
             (
-                batch["source"][i],
+                list(example.SOURCES).index(batch["robot"][i].decode()),
                 *(
                     batch[name][i].tobytes()
                     for name in ("states", "state_mask", "actions", "action_mask")

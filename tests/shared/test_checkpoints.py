@@ -69,6 +69,37 @@ class RestoreTest(tf.test.TestCase, parameterized.TestCase):
         ).batch(2)
         self.assert_restores_everywhere(lambda: dataset, symbolic)
 
+    @hypothesis.settings(max_examples=hypothesis.settings().max_examples // 4)
+    @hypothesis.given(
+        model.cases_in_turns(),
+        st.booleans(),
+        st.sampled_from([1, 3]),
+        st.sampled_from([None, 6]),
+        st.booleans(),
+    )
+    def test_random_keys_and_shuffles(
+        self, case, chunked, open_keys, shuffle_rows, symbolic
+    ):
+        source = rows_or_chunks(case.columns(), chunked, [9, 4])
+        slider = tfs.windows(
+            case.select(),
+            chunked=chunked,
+            open_keys=open_keys,
+            shuffle_rows=shuffle_rows,
+            **case.arguments,
+        )
+        self.assert_restores_everywhere(lambda: source.apply(slider).batch(2), symbolic)
+
+    @parameterized.named_parameters(MODES)
+    def test_many_open_keys_and_an_error_behind_a_buffer(self, symbolic):
+        rows = with_options(failing_at(Dataset.range(900), [700]), optimize=False)
+        slider = tfs.windows(
+            at(1, [0, 1], pad=0), key=0, open_keys=300, shuffle_rows=400
+        )
+        self.assert_restores_everywhere(
+            lambda: rows.map(lambda i: (i % 300, i)).apply(slider).batch(100), symbolic
+        )
+
     @parameterized.named_parameters(MODES)
     def test_an_error_that_is_still_to_come(self, symbolic):
         # A prefetch, which optimisation adds, has its own way with errors.
@@ -146,6 +177,7 @@ class RefusalTest(tf.test.TestCase):
             self.state_after(self.stream(), 2),
             self.state_after(self.table(), 2),
         )
+        shuffled = self.state_after(self.stream(shuffle_rows=4), 2)
         batched = self.state_after(self.stream().batch(2), 1)
         for state, dataset, cause in [
             (stream, self.stream(shift=2), "window_shift=1 .* window_shift=2"),
@@ -159,6 +191,10 @@ class RefusalTest(tf.test.TestCase):
             ),
             (stream, self.stream(at("v", [-1, 0, 1], pad=1)), r"pad\[0\]"),
             (stream, self.stream(at("t", [-1, 0, 1], pad=0)), r"read\[0\]"),
+            (stream, self.stream(shuffle_rows=4), "shuffle_rows=4"),
+            (shuffled, self.stream(), "shuffle_rows=4"),
+            (shuffled, self.stream(shuffle_rows=4, seed=1), "seed=.* seed=1"),
+            (shuffled, self.stream(shuffle_rows=4, open_keys=2), "open_keys=2"),
             (batched, self.stream().batch(3), "batch_size=2 .* batch_size=3"),
             (table, self.table(seed=1), "seed"),
             (table, self.table(shuffle=False), "shuffle"),
@@ -177,18 +213,29 @@ class RefusalTest(tf.test.TestCase):
                 saved_state.restore(dataset, state)
 
     def test_a_later_version(self):
-        for dataset in (self.stream(), self.table()):
+        for dataset, version in [
+            (self.stream(), 1),
+            (self.table(), 1),
+            (self.stream(shuffle_rows=4), 2),
+            (self.stream(open_keys=2), 2),
+        ]:
             state = self.state_after(dataset, 2)
-            self.assertEqual(saved_state.entries(state)["format_version"], 1)
-            with self.assertRaisesRegex(
-                tf.errors.FailedPreconditionError, "format version 2"
-            ):
-                saved_state.restore(
-                    dataset, saved_state.edited(state, {"format_version": np.int64(2)})
-                )
+            self.assertEqual(saved_state.entries(state)["format_version"], version)
+            for later in range(version + 1, 4):
+                with self.assertRaisesRegex(
+                    tf.errors.FailedPreconditionError, f"format version {later}"
+                ):
+                    saved_state.restore(
+                        dataset,
+                        saved_state.edited(state, {"format_version": np.int64(later)}),
+                    )
 
     def test_every_entry_missing_mistyped_or_out_of_range(self):
-        for make in (self.stream, self.table):
+        for make in (
+            self.stream,
+            self.table,
+            lambda: self.stream(open_keys=2, shuffle_rows=7),
+        ):
             dataset = make()
             state = self.state_after(dataset, 2)
             unchanged = saved_state.restore(dataset, saved_state.edited(state, {}))
@@ -211,7 +258,13 @@ class RefusalTest(tf.test.TestCase):
                         )
 
     def test_entries_that_contradict_each_other(self):
+        shuffled = self.stream(shuffle_rows=5)
         for dataset, key, value, cause in [
+            (shuffled, "shuffle.position", 4, "position is 4, outside"),
+            (shuffled, "shuffle.stretches", [[0, 5, 0, 6]], "outside their run"),
+            (shuffled, "shuffle.stretches", [[0, 5, -1, 4]], "outside their run"),
+            (shuffled, "shuffle.stretches", [[0, 5, 0]], "lines of 4"),
+            (self.stream(open_keys=2), "keys.current", 2, "is 2, outside"),
             (self.stream(), "run.windows", 0, "lacks row 0"),
             (self.stream(), "run.windows", 7, "run.windows is 7, outside"),
             (self.stream(), "run.rows", 7, "lacks row 6"),

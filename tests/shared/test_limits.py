@@ -23,7 +23,7 @@ class LimitsTest(tf.test.TestCase):
 
     def test_a_stream_holds_only_what_its_windows_need(self):
         peaks = run_child("memory.py", "streams")
-        self.assertLen(peaks, 6)
+        self.assertLen(peaks, 10)
         for name, mebibytes in peaks.items():
             self.assertLess(mebibytes, 80, name)
 
@@ -47,7 +47,10 @@ class LimitsTest(tf.test.TestCase):
         lengths = [len(list(run)) for _, run in itertools.groupby(keys)]
         short = sum(length < 4 for length in lengths[:1000])
         found = re.findall(
-            r"^case .*|\d+ of the last .* the longest had \d+", log, re.M
+            r"^case .*|\d+ of the last .* the longest had \d+(?=.*open_keys)"
+            r"|more than open_keys=\d+",
+            log,
+            re.M,
         )
         self.assertEqual(
             [re.findall(r"\d+", line) or line for line in found],
@@ -60,5 +63,8 @@ class LimitsTest(tf.test.TestCase):
                 "case all short",
                 ["2", "2", "4", "3"],
                 "case some long",
+                "case enough open keys",
+                "case one key too many",
+                ["2"],
             ],
         )

@@ -124,6 +124,8 @@ class ServiceTest(tf.test.TestCase):
             rows.apply(slide(3)),
             rows.apply(tfs.windows(tfs.at(..., [0, 1]))).batch(2),
             rows.batch(10).apply(slide(3, chunked="runs")),
+            rows.apply(slide(3, shuffle_rows=9)).batch(2),
+            rows.apply(tfs.windows(tfs.at(..., [0, 1]), key=..., open_keys=2)),
         ):
             with self.assertRaisesRegex(
                 tf.errors.FailedPreconditionError,

@@ -284,6 +284,7 @@ class ArgumentsTest(tf.test.TestCase):
                 "mask",
                 "sliding",
                 "sliding_window_batch",
+                "static",
                 "windows",
             ],
         )

@@ -144,3 +144,15 @@ def cases(draw):
         arguments |= {"time": "time", "max_gap": draw(st.sampled_from([None, 1, 2]))}
     reads = draw(st.lists(_reads, min_size=1, max_size=3))
     return Case(rows, reads, arguments)
+
+
+@st.composite
+def cases_in_turns(draw):
+    """Draws rows in order of time, whose keys take turns."""
+    case = draw(cases())
+    for row in case.rows:
+        row["key"] = draw(st.sampled_from([0, 0, 0, 1, 1, 2, 3]))
+    case.arguments["key"] = case.arguments["key"] or ["key"]
+    if case.arguments.get("max_gap"):
+        case.arguments["max_gap"] *= 3
+    return case

@@ -32,6 +32,25 @@ def sampled():
     return windows.sample(9, per_series=True, weights=KEYED["v"], seed=2, epoch=5)
 
 
+def in_turns(chunked=False, **arguments):
+    rows = KEYED | {
+        "k": np.array([b"a", b"b", b"a", b"c" * 50] * 3),
+        "t": np.arange(12.0),
+    }
+    rows["k"][8] = b"d"
+    source = in_chunks(rows, [7]) if chunked else Dataset.from_tensor_slices(rows)
+    runs = RUNS | {"max_gap": 3, "open_keys": 3, "chunked": chunked, "seed": 1}
+    return source.apply(tfs.windows(PADDED, **runs | arguments))
+
+
+def labelled(**arguments):
+    clips = Dataset.zip(in_chunks(KEYED, [7]), Dataset.from_tensor_slices(["x", "y"]))
+    select = (at((0, "v"), [0, 1], pad="edge"), tfs.static(1))
+    return clips.apply(
+        tfs.windows(select, key=(0, "k"), chunked="runs", seed=1, **arguments)
+    )
+
+
 def _vectors(count, width):
     return Dataset.range(count).map(lambda i: tf.fill([width], i))
 
@@ -90,6 +109,19 @@ ALL = {
     "prefetched": lambda: _sums(
         _vectors(400, 400).apply(slide(30, 10)).batch(4).prefetch(3)
     ),
+    "shuffled stream": lambda: (
+        Dataset.range(13).apply(slide(3, shuffle_rows=5, seed=1)).batch(2).repeat(2)
+    ),
+    "shuffled under a stock batch": lambda: stock_batch(
+        _encoded().apply(slide(2, shuffle_rows=4, seed=1)), 4
+    ).repeat(3),
+    "shuffled inside interleave": lambda: Dataset.range(3, 6).interleave(
+        lambda n: Dataset.range(n).apply(slide(2, shuffle_rows=3, seed=n)), 2
+    ),
+    "open keys": in_turns,
+    "open keys, shuffled chunks": lambda: in_turns(True, shuffle_rows=5).batch(2),
+    "static": labelled,
+    "static, shuffled": lambda: labelled(shuffle_rows=4),
     "table": _table,
     "table across epochs": lambda: _table().batch(5).repeat(3).prefetch(2),
     "tables zipped": lambda: Dataset.zip(*[_table().batch(7).repeat(2)] * 2),

@@ -14,7 +14,7 @@ import tensorflow as tf
 import tf_sliding as tfs
 from support import ROOT
 from support.elements import Dataset, outcomes, stock_batch, with_options
-from support.pipelines import KEYED, PADDED, RUNS, chosen, sampled
+from support.pipelines import KEYED, PADDED, RUNS, chosen, in_turns, labelled, sampled
 
 STORED = ROOT / "tests" / "stored"
 SAVED_AFTER = 2
@@ -49,12 +49,22 @@ _MAKERS = {
         .shuffled(1)
         .batch(3)
     ),
+    "shuffled": lambda: (
+        Dataset.range(13)
+        .apply(tfs.sliding_window_batch(3, shuffle_rows=5, seed=1))
+        .batch(2)
+        .repeat(2)
+    ),
+    "open_keys": in_turns,
+    "shuffled_keys": lambda: in_turns(shuffle_rows=7),
+    "static": lambda: labelled(shuffle_rows=4),
 }
 NAMES = list(_MAKERS)
 FOLDERS = {
     "format_1": ["plain", "stream", "table", "large_table"],
     "format_1_choices": ["chosen", "sampled", "nested", "ties"],
     "format_1_files": ["files"],
+    "format_2": ["shuffled", "open_keys", "shuffled_keys", "static"],
 }
 
 
@@ -64,7 +74,7 @@ def make(name):
 
 
 def as_json(elements):
-    return json.loads(json.dumps(outcomes(elements)))
+    return json.loads(json.dumps(outcomes(elements), default=bytes.decode))
 
 
 def write(folder):

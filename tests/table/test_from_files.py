@@ -308,7 +308,10 @@ class ScaleTest(FilesTestCase):
             tf.errors.FailedPreconditionError, "other arguments"
         ):
             saved_state.restore(
-                windows.part(index=0, count=2).shuffled().batch(2), state
+                with_options(
+                    windows.part(index=0, count=2).shuffled().batch(2), optimize=False
+                ),
+                state,
             )
 
         module = tf.Module()

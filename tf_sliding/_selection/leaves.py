@@ -20,3 +20,10 @@ class Mask:
     """What `mask` returns."""
 
     offsets: Offsets
+
+
+@dataclasses.dataclass(frozen=True)
+class Static:
+    """What `static` returns."""
+
+    field: Any

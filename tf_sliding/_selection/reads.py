@@ -11,7 +11,7 @@ import tensorflow as tf
 from tf_sliding import _tf_private
 from tf_sliding._selection import padding
 from tf_sliding._selection.fields import Field, Fields
-from tf_sliding._selection.leaves import At, Mask
+from tf_sliding._selection.leaves import At, Mask, Static
 from tf_sliding._selection.offsets import Offsets, check_span, reach
 
 
@@ -54,7 +54,8 @@ class Selection:
     """A `select` whose fields are found and checked.
 
     `spec_of` gives the type of one row of a field. `why_text` may say why a field
-    is text, for the message if it is listed among numbers.
+    is text, for the message if it is listed among numbers. `static_spec_of` gives the
+    type of a whole field, where `static` is allowed.
     """
 
     def __init__(
@@ -63,10 +64,12 @@ class Selection:
         fields: Fields,
         spec_of: Callable[[Field], tf.TypeSpec],
         why_text: Callable[[Field], str] = lambda field: "",
+        static_spec_of: Callable[[Field], tf.TypeSpec] | None = None,
     ) -> None:
         self._why_text = why_text
         self._fields = fields
         self._spec_of = spec_of
+        self._static_spec_of = static_spec_of
         nest = self._resolve(select)
         self.reads: list[Read] = _tf_private.flatten(nest)
         if not any(_tf_private.component_specs(read.spec) for read in self.reads):
@@ -101,7 +104,16 @@ class Selection:
         if isinstance(select, Mask):
             return Read((), False, tf.TensorSpec([], tf.bool), select.offsets)
         if isinstance(select, At):
-            return self._resolve_at(select)
+            return self._resolve_at(select, self._spec_of)
+        if isinstance(select, Static):
+            if self._static_spec_of is None:
+                raise ValueError(
+                    f"`static({select.field!r})` needs `windows` with chunked='runs', "
+                    "where an element has one value for all its rows. Here each row "
+                    f"has its own, so use `at({select.field!r}, 0)`."
+                )
+            at = At(select.field, Offsets.parse(0), None)
+            return self._resolve_at(at, self._static_spec_of)
         if isinstance(select, Mapping):
             kind = (
                 collections.OrderedDict
@@ -112,18 +124,21 @@ class Selection:
         if isinstance(select, list | tuple):
             return getattr(select, "_make", tuple)(map(self._resolve, select))
         raise TypeError(
-            "`select` must be a nest of `at(field, offsets)` and `mask(offsets)`, "
-            f"but holds {select!r}."
+            "`select` must be a nest of `at(field, offsets)`, `mask(offsets)` and "
+            f"`static(field)`, but holds {select!r}."
         )
 
-    def _resolve_at(self, at: At) -> Any:
+    def _resolve_at(self, at: At, spec_of: Callable[[Field], tf.TypeSpec]) -> Any:
         stacked = isinstance(at.field, list)
         found = [
             self._fields.find(name) for name in (at.field if stacked else [at.field])
         ]
 
         def read(*leaves: Field) -> Read:
-            spec = self._stacked_spec(leaves) if stacked else self._spec_of(leaves[0])
+            specs = {field: spec_of(field) for field in leaves}
+            spec = (
+                self._stacked_spec(specs, len(leaves)) if stacked else specs[leaves[0]]
+            )
             return Read(leaves, stacked, spec, at.offsets, at.pad)
 
         try:
@@ -135,8 +150,9 @@ class Selection:
             ) from error
         return _tf_private.map_structure(read, *found)
 
-    def _stacked_spec(self, fields: tuple[Field, ...]) -> tf.TensorSpec:
-        specs = {field: self._spec_of(field) for field in fields}
+    def _stacked_spec(
+        self, specs: dict[Field, tf.TypeSpec], lanes: int
+    ) -> tf.TensorSpec:
         shape = tf.TensorShape(None)
         for field, spec in specs.items():
             if not isinstance(spec, tf.TensorSpec):
@@ -159,7 +175,7 @@ class Selection:
                     self._why_text(f) for f, s in specs.items() if s.dtype == tf.string
                 )
             )
-        return tf.TensorSpec(shape.concatenate([len(fields)]), dtype)
+        return tf.TensorSpec(shape.concatenate([lanes]), dtype)
 
 
 def _common_dtype(dtypes: set[tf.DType]) -> tf.DType | None:

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_sliding import _tf_private
 from tf_sliding._selection import padding
-from tf_sliding._selection.fields import Field, Fields
+from tf_sliding._selection.fields import Field
 from tf_sliding._selection.reads import Read, ReadArguments, Selection
 from tf_sliding._stream import op
 from tf_sliding._stream.source import Stream
@@ -33,7 +33,7 @@ class Components:
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        self._fields = Fields.of_spec(stream.row_spec)
+        self._fields = stream.fields
         counts = (
             len(_tf_private.component_specs(field.value))
             for field in self._fields.leaves
@@ -42,14 +42,18 @@ class Components:
 
     def select(self, select: Any) -> tuple[Selection, ReadArguments]:
         """Resolves `select`, and readies the stream for its pads."""
-        selection = Selection(select, self._fields, _batchable_spec)
+        stream = self._stream
+        use_static = stream.use_static if stream.input_elements == "runs" else None
+        selection = Selection(
+            select, self._fields, stream.use_rows, static_spec_of=use_static
+        )
         reads = selection.op_arguments(self._of_read)
         # The kernel puts a pad in the place of a row, so they must travel alike.
         if any(
             read.pad_mode == "value" and padding.may_travel_in_parts(read.row_spec)
             for read in selection.reads
         ):
-            self._stream.reencode_rows()
+            stream.reencode_rows()
         return selection, reads
 
     def keys(self, names: Any) -> list[int]:
@@ -61,23 +65,26 @@ class Components:
         field = self._fields.find_one(name, role)
         return op.NO_COMPONENT if field is None else self._of_role(role, field)
 
+    def statics(self) -> list[int]:
+        """Returns the components that the selection takes for `static`."""
+        return sorted(
+            i for field in self._stream.static_fields for i in self._of_field(field)
+        )
+
     def _of_role(self, role: str, field: Field) -> int:
-        return self._firsts[_checked(role, field).index]
+        _check_role(role, field, self._stream.use_rows(field))
+        return self._firsts[field.index]
+
+    def _of_field(self, field: Field) -> list[int]:
+        return list(range(self._firsts[field.index], self._firsts[field.index + 1]))
 
     def _of_read(self, read: Read) -> list[int] | list[list[int]]:
         if read.stacked:
             return [[self._firsts[field.index] for field in read.fields]]
-        index = read.fields[0].index
-        return list(range(self._firsts[index], self._firsts[index + 1]))
+        return self._of_field(read.fields[0])
 
 
-def _batchable_spec(field: Field) -> tf.TypeSpec:
-    field.check_batchable()
-    return field.value
-
-
-def _checked(role: str, field: Field) -> Field:
-    spec = field.value
+def _check_role(role: str, field: Field, spec: tf.TypeSpec) -> None:
     needed, fits = _ROLES[role]
     if not isinstance(spec, tf.TensorSpec) or not fits(spec.dtype):
         found = spec.dtype.name if isinstance(spec, tf.TensorSpec) else f"a {spec}"
@@ -87,4 +94,3 @@ def _checked(role: str, field: Field) -> Field:
         raise ValueError(
             f"`{role}` must be one value a row, but {field} has shape {spec.shape}."
         )
-    return field

@@ -1,6 +1,7 @@
-"""The arguments of `SlideDataset`, and the call of it."""
+"""The arguments of `SlideDataset` and `SlideShuffleDataset`, and their call."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import tensorflow as tf
 
 from tf_sliding import _dataset, _loader, _tf_private
 from tf_sliding._selection.reads import ReadArguments
+from tf_sliding._stream.shuffle import Shuffle
 from tf_sliding._stream.source import Stream
 
 NO_COMPONENT = -1
@@ -29,6 +31,9 @@ class SlideArguments:
     start_component: int = NO_COMPONENT
     max_gap: int | float = math.inf
     allow_ties: bool = False
+    open_keys: int = 1
+    static_components: Sequence[int] = ()
+    shuffle: Shuffle | None = None
 
 
 class StreamWindows(_dataset.WindowDataset):
@@ -51,7 +56,16 @@ class StreamWindows(_dataset.WindowDataset):
     ) -> tf.Tensor:
         arguments = self._arguments
         gap_dtype = tf.int64 if isinstance(arguments.max_gap, int) else tf.float64
-        return _loader.ops().slide_dataset(
+        call = _loader.ops().slide_dataset
+        if arguments.shuffle:
+            call = functools.partial(
+                _loader.ops().slide_shuffle_dataset,
+                shuffle_rows=arguments.shuffle.rows,
+                seed=arguments.shuffle.seed,
+                # Batches count their epochs together with the windows.
+                epoch_source=[_tf_private.variant_of(self)] if batching.batched else [],
+            )
+        return call(
             input_dataset=_tf_private.variant_of(arguments.stream.dataset),
             input_elements=arguments.stream.input_elements,
             chunk_rows=arguments.stream.chunk_rows,
@@ -69,6 +83,8 @@ class StreamWindows(_dataset.WindowDataset):
             start_component=arguments.start_component,
             max_gap=tf.constant(arguments.max_gap, gap_dtype),
             allow_ties=arguments.allow_ties,
+            open_keys=arguments.open_keys,
+            static_components=arguments.static_components,
             batched=batching.batched,
             batch_size=batching.size,
             drop_short_batch=batching.drop_short,

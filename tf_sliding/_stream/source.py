@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _tf_private
-from tf_sliding._selection.fields import Fields
+from tf_sliding._selection.fields import Field, Fields
 
 _UNKNOWN_ROWS = -1
 
@@ -24,7 +24,7 @@ def input_elements(chunked: Any) -> str:
 
 
 class Stream:
-    """The op's input, and the type of one of its rows."""
+    """The op's input. A field is looked at only once something uses it."""
 
     def __init__(self, dataset: tf.data.Dataset, input_elements: str) -> None:
         if not isinstance(dataset, tf.data.Dataset):
@@ -32,41 +32,84 @@ class Stream:
         self.dataset = dataset
         self.input_elements = input_elements
         self.chunk_rows = _UNKNOWN_ROWS
-        self.row_spec = dataset.element_spec
-        if input_elements != "rows":
-            self._split_chunks()
+        self.fields = Fields.of_spec(dataset.element_spec)
+        self.static_fields: set[Field] = set()
+        self._row_fields: set[Field] = set()
+
+    def use_rows(self, field: Field) -> tf.TypeSpec:
+        """Returns the type of one row of `field`."""
+        field.check_batchable()
+        self._row_fields.add(field)
+        if self.input_elements == "rows":
+            return field.value
+        if _shape_of(field).rank == 0:
+            advice = "Repeat it for each row of its chunk."
+            if self.input_elements == "runs":
+                advice = "Select it with `static`, in `windows`. It need mark no runs."
+            raise ValueError(
+                f"With `chunked`, every field needs a first axis of rows, but "
+                f"{field} is a scalar. {advice}"
+            )
+        return _tf_private.unbatch_spec(field.value)
+
+    def use_static(self, field: Field) -> tf.TypeSpec:
+        """Returns the type of `field`, which has one value for each element."""
+        field.check_batchable()
+        self.static_fields.add(field)
+        return field.value
 
     def reencode_rows(self) -> None:
         """Gives each sparse or ragged row one variant. `batch` leaves it many."""
         if self.input_elements == "rows":
-            packed = type(self.row_spec) is tuple
+            packed = type(self.dataset.element_spec) is tuple
             self.dataset = self.dataset.map(lambda *row: row if packed else row[0])
 
-    def _split_chunks(self) -> None:
-        lengths = {}
-        encoded = False
-        for field in Fields.of_spec(self.row_spec).leaves:
-            field.check_batchable()
-            components = _tf_private.component_specs(field.value)
-            encoded |= any(spec.dtype == tf.variant for spec in components)
-            shape = getattr(field.value, "shape", None)
-            if shape is None or shape.rank is None:
-                continue
-            if shape.rank == 0:
-                raise ValueError(
-                    f"With `chunked`, every field needs a first axis of rows, but "
-                    f"{field} is a scalar. Repeat it for each row of its chunk."
-                )
-            if shape[0] is not None:
-                lengths[shape[0]] = field
+    def split_chunks(self) -> None:
+        """Readies chunks for the op, once all their fields' uses are known."""
+        if self.input_elements == "rows":
+            return
+        self._check_static()
+        leaves = self.fields.leaves
+        if not self._row_fields:
+            # Masks alone name no field, and the kernel counts the rows of the first.
+            for field in leaves:
+                self.use_rows(field)
+        lengths = {
+            shape[0]: field
+            for field in leaves
+            if field in self._row_fields
+            and (shape := _shape_of(field)).rank
+            and shape[0] is not None
+        }
         if len(lengths) > 1:
             found = " and ".join(f"{field} has {n}" for n, field in lengths.items())
             raise ValueError(
                 f"With `chunked`, all fields need the same number of rows, but {found}."
             )
         self.chunk_rows = next(iter(lengths), _UNKNOWN_ROWS)
-        self.row_spec = _tf_private.map_structure(
-            _tf_private.unbatch_spec, self.row_spec
-        )
-        if encoded:
-            self.dataset = _tf_private.encode_row_by_row(self.dataset)
+        # Even for a field that nothing uses: stored checkpoints hold this `map`.
+        if any(map(_is_encoded, leaves)):
+            has_rows = [field in self._row_fields for field in leaves]
+            self.dataset = _tf_private.encode_row_by_row(self.dataset, has_rows)
+
+    def _check_static(self) -> None:
+        for field in self.static_fields & self._row_fields:
+            raise ValueError(
+                f"{field} is both `static`, with one value for each element, and used "
+                "as a field that has rows. It can be only one of them."
+            )
+        if self.static_fields and not self._row_fields:
+            raise ValueError(
+                "`select` has `static` fields, but none that says how many rows an "
+                "element has. Select one with `at`."
+            )
+
+
+def _shape_of(field: Field) -> tf.TensorShape:
+    return tf.TensorShape(getattr(field.value, "shape", None))
+
+
+def _is_encoded(field: Field) -> bool:
+    return _tf_private.is_batchable(field.value) and any(
+        spec.dtype == tf.variant for spec in _tf_private.component_specs(field.value)
+    )

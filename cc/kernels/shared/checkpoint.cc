@@ -5,7 +5,7 @@
 namespace tf_sliding {
 namespace {
 
-constexpr int64_t kFormatVersion = 1;
+constexpr int64_t kNewestFormat = 2;
 constexpr char kFormatVersionKey[] = "format_version";
 constexpr char kArgumentsKey[] = "arguments";
 
@@ -29,17 +29,18 @@ Tensor EncodeArguments(const ArgumentList& arguments) {
   return encoded;
 }
 
-Status StateWriter::WriteHeader(const Tensor& arguments) {
-  TF_RETURN_IF_ERROR(WriteInt(kFormatVersionKey, kFormatVersion));
+Status StateWriter::WriteHeader(int64_t format, const Tensor& arguments) {
+  TF_RETURN_IF_ERROR(WriteInt(kFormatVersionKey, format));
   return writer_->WriteTensor(prefix_, kArgumentsKey, arguments);
 }
 
 Status StateWriter::WriteInt(absl::string_view key, int64_t value) {
-  return writer_->WriteScalar(prefix_, key, value);
+  return writer_->WriteScalar(prefix_, absl::StrCat(scope_, key), value);
 }
 
 Status StateWriter::WriteText(absl::string_view key, absl::string_view text) {
-  return writer_->WriteScalar(prefix_, key, tstring(text));
+  return writer_->WriteScalar(prefix_, absl::StrCat(scope_, key),
+                              tstring(text));
 }
 
 Status StateWriter::WriteRows(absl::string_view key, const RowTensor& rows,
@@ -49,18 +50,18 @@ Status StateWriter::WriteRows(absl::string_view key, const RowTensor& rows,
     return FailedPrecondition(
         "Cannot save ", prefix_, ": it holds at least ", row_bytes_written_,
         " bytes of rows, and an iterator's state is limited to 2 GiB. Use "
-        "smaller chunks or windows.");
+        "smaller chunks or windows, or lower `shuffle_rows` or `open_keys`.");
   }
   Tensor view;
   TF_RETURN_IF_ERROR(rows.View(begin, count, &view));
-  return writer_->WriteTensor(prefix_, key, view);
+  return writer_->WriteTensor(prefix_, absl::StrCat(scope_, key), view);
 }
 
 Status StateWriter::WriteSplits(tensorflow::data::SplitProvider& provider) {
   return provider.Save(FullNameUnder(prefix_), writer_);
 }
 
-Status StateReader::CheckHeader(const Tensor& arguments,
+Status StateReader::CheckHeader(int64_t format, const Tensor& arguments,
                                 absl::string_view advice) const {
   if (!Has(kFormatVersionKey)) {
     return FailedPrecondition("The checkpoint has no state for ", prefix_,
@@ -68,11 +69,11 @@ Status StateReader::CheckHeader(const Tensor& arguments,
   }
   int64_t version;
   TF_RETURN_IF_ERROR(ReadInt(kFormatVersionKey, 1, INT64_MAX, &version));
-  if (version > kFormatVersion) {
+  if (version > kNewestFormat) {
     return FailedPrecondition("The checkpoint of ", prefix_,
                               " has format version ", version,
                               ", but this tf_sliding reads up to version ",
-                              kFormatVersion, ". Upgrade tf_sliding");
+                              kNewestFormat, ". Upgrade tf_sliding");
   }
   Tensor saved;
   TF_RETURN_IF_ERROR(Read(kArgumentsKey, tensorflow::DT_STRING, 1, &saved));
@@ -84,7 +85,10 @@ Status StateReader::CheckHeader(const Tensor& arguments,
                               ArgumentAt(saved, i), " where this dataset has ",
                               ArgumentAt(arguments, i), advice);
   }
-  return OkStatus();
+  if (version == format) return OkStatus();
+  return FailedPrecondition(
+      "The checkpoint of ", prefix_, " has format version ", version,
+      ", but its arguments are those of version ", format);
 }
 
 Status StateReader::ReadInt(absl::string_view key, int64_t least, int64_t most,
@@ -130,7 +134,8 @@ Status StateReader::ReadSplits(
 Status StateReader::Read(absl::string_view key, DataType dtype, int rank,
                          Tensor* tensor) const {
   if (!Has(key)) return Damaged(key, "is missing");
-  TF_RETURN_IF_ERROR(reader_->ReadTensor(prefix_, key, tensor));
+  TF_RETURN_IF_ERROR(
+      reader_->ReadTensor(prefix_, absl::StrCat(scope_, key), tensor));
   const bool rank_fits = rank < 0 ? tensor->dims() > 0 : tensor->dims() == rank;
   if (tensor->dtype() != dtype || !rank_fits || !tensor->IsInitialized()) {
     return Damaged(key, "is a ", DataTypeString(tensor->dtype()),

@@ -26,8 +26,13 @@ class StateWriter {
               const std::string& prefix)
       : writer_(writer), prefix_(prefix) {}
 
-  // The format version, and `arguments` from `EncodeArguments`.
-  Status WriteHeader(const Tensor& arguments);
+  // `arguments` are from `EncodeArguments`. `format` is the oldest that can
+  // hold their state.
+  Status WriteHeader(int64_t format, const Tensor& arguments);
+
+  // Puts `scope` before each further key.
+  void set_scope(std::string scope) { scope_ = std::move(scope); }
+
   Status WriteInt(absl::string_view key, int64_t value);
   Status WriteText(absl::string_view key, absl::string_view text);
   // Keeps a reference, so those rows must never be written again.
@@ -38,6 +43,7 @@ class StateWriter {
  private:
   tensorflow::data::IteratorStateWriter* writer_;
   const std::string& prefix_;
+  std::string scope_;
   int64_t row_bytes_written_ = 0;
 };
 
@@ -49,10 +55,17 @@ class StateReader {
       : reader_(reader), prefix_(prefix) {}
 
   // Refuses another format version, or other arguments, and then adds `advice`.
-  Status CheckHeader(const Tensor& arguments,
+  Status CheckHeader(int64_t format, const Tensor& arguments,
                      absl::string_view advice = {}) const;
+  // A reader that puts `scope` before each key.
+  StateReader Within(std::string scope) const {
+    StateReader inner = *this;
+    inner.scope_ = std::move(scope);
+    return inner;
+  }
+
   bool Has(absl::string_view key) const {
-    return reader_->Contains(prefix_, key);
+    return reader_->Contains(prefix_, absl::StrCat(scope_, key));
   }
 
   Status ReadInt(absl::string_view key, int64_t least, int64_t most,
@@ -66,8 +79,8 @@ class StateReader {
   // The error for a value that no iterator can have saved.
   template <typename... Parts>
   Status Damaged(absl::string_view key, const Parts&... parts) const {
-    return DataLoss("The checkpoint of ", prefix_, " is damaged: ", key, " ",
-                    absl::StrCat(parts...));
+    return DataLoss("The checkpoint of ", prefix_, " is damaged: ", scope_, key,
+                    " ", absl::StrCat(parts...));
   }
 
  private:
@@ -77,6 +90,7 @@ class StateReader {
 
   tensorflow::data::IteratorStateReader* reader_;
   const std::string& prefix_;
+  std::string scope_;
 };
 
 }  // namespace tf_sliding

@@ -101,8 +101,10 @@ Status ElementBuilder::AddAlike(const Resources& resources,
     const TensorShape* row_shape =
         read.is_mask() ? &scalar : columns[read.column]->CommonShape();
     if (row_shape == nullptr) {
-      TF_RETURN_IF_ERROR(FindRowShape(i, read, *columns[read.column],
-                                      windows.front(), &row_shape));
+      TF_RETURN_IF_ERROR(FindRowShape(
+          i, read, *columns[read.column],
+          AsReadBy(selection.columns[read.column], windows).front(),
+          &row_shape));
     }
     Output& output = outputs_[i];
     if (output.Fits(read, *row_shape)) continue;
@@ -137,12 +139,21 @@ Status ElementBuilder::AddAlike(const Resources& resources,
     } else {
       const CopyTarget target{output.dtype, output.window_bytes, capacity_,
                               out};
-      TF_RETURN_IF_ERROR(CopyWindows(resources, read, *columns[read.column],
-                                     output.row_shape, windows, target));
+      TF_RETURN_IF_ERROR(CopyWindows(
+          resources, read, *columns[read.column], output.row_shape,
+          AsReadBy(selection.columns[read.column], windows), target));
     }
   }
   count_ = new_count;
   return OkStatus();
+}
+
+absl::Span<const Window> ElementBuilder::AsReadBy(
+    const Column& column, absl::Span<const Window> windows) {
+  if (!column.is_static) return windows;
+  static_windows_.assign(windows.begin(), windows.end());
+  for (Window& window : static_windows_) window.anchor = window.run_begin;
+  return static_windows_;
 }
 
 Status ElementBuilder::Resize(const Resources& resources, int64_t capacity) {

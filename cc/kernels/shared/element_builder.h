@@ -61,6 +61,9 @@ class ElementBuilder {
 
   Status AddAlike(const Resources& resources, const Selection& selection,
                   Columns columns, absl::Span<const Window> windows);
+  // `windows`, or for a static column, those that read its value.
+  absl::Span<const Window> AsReadBy(const Column& column,
+                                    absl::Span<const Window> windows);
   Status Resize(const Resources& resources, int64_t capacity);
   int64_t WindowBytes() const;
 
@@ -68,6 +71,7 @@ class ElementBuilder {
   const std::shared_ptr<BufferPool> pool_;
 
   std::vector<Output> outputs_;
+  std::vector<Window> static_windows_;
   int64_t count_ = 0;
   int64_t capacity_ = 0;
   int64_t expected_ = 0;

@@ -31,8 +31,7 @@ Status CheckComponent(absl::string_view name, int64_t component,
                          ", but the rows have ", row_dtypes.size(), ".");
 }
 
-Status OpCall::Record(tensorflow::OpKernelContext* ctx,
-                      absl::string_view except, OpCall* call) {
+Status OpCall::Record(tensorflow::OpKernelContext* ctx, OpCall* call) {
   TF_RETURN_IF_ERROR(GetAttr(ctx, kOutputTypes, &call->output_dtypes_));
   TF_RETURN_IF_ERROR(GetAttr(ctx, kOutputShapes, &call->output_shapes_));
   const tensorflow::OpKernel& kernel = ctx->op_kernel();
@@ -42,7 +41,7 @@ Status OpCall::Record(tensorflow::OpKernelContext* ctx,
   for (const auto& argument : op->input_arg()) {
     Input input{
         !argument.number_attr().empty() || !argument.type_list_attr().empty(),
-        argument.name() == except,
+        argument.type() == tensorflow::DT_VARIANT,
         {}};
     int begin, end;
     TF_RETURN_IF_ERROR(kernel.InputRange(argument.name(), &begin, &end));
@@ -58,7 +57,7 @@ Status OpCall::Record(tensorflow::OpKernelContext* ctx,
     const bool counts_left_out =
         std::any_of(op->input_arg().begin(), op->input_arg().end(),
                     [&](const auto& argument) {
-                      return argument.name() == except &&
+                      return argument.type() == tensorflow::DT_VARIANT &&
                              argument.number_attr() == attr.name();
                     });
     if (value != nullptr && !IsCommonAttr(attr.name()) && !counts_left_out) {
@@ -76,16 +75,18 @@ int64_t OpCall::TotalBytes() const {
   return bytes;
 }
 
-Status OpCall::AddToGraph(const tensorflow::data::DatasetBase* dataset,
-                          const std::vector<tensorflow::Node*>& nodes,
-                          tensorflow::data::SerializationContext* ctx,
-                          tensorflow::data::GraphDefBuilderWrapper* builder,
-                          tensorflow::Node** output) const {
+Status OpCall::AddToGraph(
+    const tensorflow::data::DatasetBase* dataset,
+    const std::vector<std::vector<tensorflow::Node*>>& datasets,
+    tensorflow::data::SerializationContext* ctx,
+    tensorflow::data::GraphDefBuilderWrapper* builder,
+    tensorflow::Node** output) const {
   std::vector<std::vector<tensorflow::Node*>> input_nodes(inputs_.size());
   std::vector<std::pair<size_t, tensorflow::Node*>> singles;
   std::vector<std::pair<size_t, absl::Span<tensorflow::Node* const>>> lists;
+  auto next_dataset = datasets.begin();
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (inputs_[i].left_out) input_nodes[i] = nodes;
+    if (inputs_[i].left_out) input_nodes[i] = *next_dataset++;
     for (const Tensor& tensor : inputs_[i].tensors) {
       tensorflow::Node** node = &input_nodes[i].emplace_back();
       TF_RETURN_IF_ERROR(ctx->is_graph_rewrite() &&

@@ -27,9 +27,8 @@ Status CheckComponent(absl::string_view name, int64_t component,
 // repeating the call, so no argument can be forgotten.
 class OpCall {
  public:
-  // Records all inputs but the one called `except`.
-  static Status Record(tensorflow::OpKernelContext* ctx,
-                       absl::string_view except, OpCall* call);
+  // Records all inputs but the datasets.
+  static Status Record(tensorflow::OpKernelContext* ctx, OpCall* call);
 
   const DataTypeVector& output_dtypes() const { return output_dtypes_; }
   const std::vector<PartialTensorShape>& output_shapes() const {
@@ -39,9 +38,10 @@ class OpCall {
   // The bytes of the recorded inputs.
   int64_t TotalBytes() const;
 
-  // Adds the call to a graph, with `nodes` for the input that was left out.
+  // Adds the call to a graph, with one entry of `datasets` for each input that
+  // was left out.
   Status AddToGraph(const tensorflow::data::DatasetBase* dataset,
-                    const std::vector<tensorflow::Node*>& nodes,
+                    const std::vector<std::vector<tensorflow::Node*>>& datasets,
                     tensorflow::data::SerializationContext* ctx,
                     tensorflow::data::GraphDefBuilderWrapper* builder,
                     tensorflow::Node** output) const;

@@ -26,6 +26,11 @@ class RowTensor {
   int64_t row_bytes() const { return row_bytes_; }
 
   std::byte* row(int64_t index) const { return data_ + index * row_bytes_; }
+  bool IsSame(const RowTensor& other) const {
+    return data_ == other.data_ && num_rows_ == other.num_rows_ &&
+           row_shape_ == other.row_shape_;
+  }
+
   template <typename T>
   const T* values(int64_t index) const {
     return reinterpret_cast<const T*>(row(index));

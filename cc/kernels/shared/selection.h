@@ -21,6 +21,9 @@ struct Column {
   DataType dtype;
   std::vector<LaneWriter> lane_writers;  // One per component, if stacked.
 
+  // Whether it has one value for a whole run, stored as the run's first row.
+  bool is_static = false;
+
   bool stacked() const { return !lane_writers.empty(); }
 };
 

@@ -11,6 +11,8 @@ namespace {
 
 constexpr char kRowCountKey[] = "chunk.rows";
 constexpr int64_t kStackedPieceBytes = 64 << 10;
+// A piece is one page, which an open key holds for as long as it needs any row.
+constexpr int64_t kKeyedPieceBytes = 1 << 10;
 // Between pieces, cancellation is polled.
 constexpr int64_t kMaxPieceRows = 1 << 24;
 
@@ -36,11 +38,7 @@ Status InputChunk::Split(std::vector<Tensor>& element) {
   }
   const bool is_row = plan_.input_elements == InputElements::kRows;
   for (int i : plan_.used_components) {
-    if (element[i].dtype() != plan_.row_dtypes[i]) {
-      return InvalidArgument("The input declares component ", i, " as ",
-                             DataTypeString(plan_.row_dtypes[i]), ", but gave ",
-                             DataTypeString(element[i].dtype()), ".");
-    }
+    TF_RETURN_IF_ERROR(CheckType(i, element[i]));
     if (is_row) {
       components_[i].SetToRow(std::move(element[i]));
     } else {
@@ -48,6 +46,10 @@ Status InputChunk::Split(std::vector<Tensor>& element) {
     }
   }
   if (is_row) return OkStatus();
+  for (int i : plan_.static_components) {
+    TF_RETURN_IF_ERROR(CheckType(i, element[i]));
+    components_[i].SetToRow(std::move(element[i]));
+  }
   const int64_t rows = components_[plan_.used_components[0]].num_rows();
   if (plan_.chunk_rows != StreamPlan::kUnknownRows &&
       rows != plan_.chunk_rows) {
@@ -55,6 +57,13 @@ Status InputChunk::Split(std::vector<Tensor>& element) {
                            " rows, but gave one of ", rows, ".");
   }
   return CheckRowCounts();
+}
+
+Status InputChunk::CheckType(int component, const Tensor& value) const {
+  if (value.dtype() == plan_.row_dtypes[component]) return OkStatus();
+  return InvalidArgument("The input declares component ", component, " as ",
+                         DataTypeString(plan_.row_dtypes[component]),
+                         ", but gave ", DataTypeString(value.dtype()), ".");
 }
 
 Status InputChunk::CheckRowCounts() const {
@@ -74,11 +83,14 @@ int64_t InputChunk::MaxPiece() const {
   int64_t rows = std::min(remaining(), kMaxPieceRows);
   if (rows == 1) return rows;
   for (const Column& column : plan_.selection.columns) {
-    if (!column.stacked()) continue;
+    if (!column.stacked() && plan_.open_keys == 1) continue;
     const int64_t row_bytes = components_[column.components[0]].row_size() *
                               column.components.size() *
                               ValueBytes(column.dtype);
-    rows = std::min(rows, kStackedPieceBytes / (row_bytes + 1) + 1);
+    rows = std::min(
+        rows, plan_.open_keys > 1
+                  ? plan_.rule.full.span() + kKeyedPieceBytes / (row_bytes + 1)
+                  : kStackedPieceBytes / (row_bytes + 1) + 1);
   }
   return rows;
 }
@@ -102,7 +114,9 @@ Status InputChunk::Store(Allocator* allocator, const Column& column,
   }
   const RowTensor& rows = components_[column.components[0]];
   const int64_t weight = rows.Weight(begin, count);
-  if (!RowStore::Packs(column.dtype, weight)) {
+  // Each open key would otherwise keep another chunk alive.
+  const bool must_copy = plan_.open_keys > 1 && count < rows.num_rows();
+  if (!must_copy && !RowStore::Packs(column.dtype, weight)) {
     store->Hold(first_row, rows, begin, count);
     return OkStatus();
   }
@@ -141,6 +155,7 @@ void InputChunk::Advance(int64_t count) {
   position_ += count;
   if (remaining() > 0) return;
   for (int i : plan_.used_components) components_[i].Release();
+  for (int i : plan_.static_components) components_[i].Release();
 }
 
 Status InputChunk::Save(StateWriter& writer) const {
@@ -150,6 +165,9 @@ Status InputChunk::Save(StateWriter& writer) const {
     TF_RETURN_IF_ERROR(writer.WriteRows(ComponentKey(i), components_[i],
                                         position_, remaining()));
   }
+  for (int i : plan_.static_components) {
+    TF_RETURN_IF_ERROR(writer.WriteRows(ComponentKey(i), components_[i], 0, 1));
+  }
   return OkStatus();
 }
 
@@ -158,14 +176,15 @@ Status InputChunk::Restore(const StateReader& reader) {
   int64_t rows;
   TF_RETURN_IF_ERROR(reader.ReadInt(kRowCountKey, 0, INT64_MAX, &rows));
   if (rows == 0) return OkStatus();
-  for (int i : plan_.used_components) {
+  const auto restore = [&](int i, int64_t count) {
     TF_RETURN_IF_ERROR(
         reader.ReadRows(ComponentKey(i), plan_.row_dtypes[i], &components_[i]));
-    if (components_[i].num_rows() != rows) {
-      return reader.Damaged(ComponentKey(i), "has ", components_[i].num_rows(),
-                            " rows, not ", rows);
-    }
-  }
+    if (components_[i].num_rows() == count) return OkStatus();
+    return reader.Damaged(ComponentKey(i), "has ", components_[i].num_rows(),
+                          " rows, not ", count);
+  };
+  for (int i : plan_.used_components) TF_RETURN_IF_ERROR(restore(i, rows));
+  for (int i : plan_.static_components) TF_RETURN_IF_ERROR(restore(i, 1));
   num_rows_ = rows;
   return OkStatus();
 }

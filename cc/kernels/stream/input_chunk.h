@@ -14,7 +14,8 @@
 namespace tf_sliding {
 
 // The rows of the latest input element that no run has taken yet. A single row
-// is a chunk of one. Only the components that the plan uses are kept.
+// is a chunk of one. Only the components that the plan uses are kept. A static
+// one is one row, whatever the position.
 class InputChunk {
  public:
   explicit InputChunk(const StreamPlan& plan)
@@ -44,6 +45,7 @@ class InputChunk {
 
  private:
   Status Split(std::vector<Tensor>& element);
+  Status CheckType(int component, const Tensor& value) const;
   Status CheckRowCounts() const;
   int64_t Weight(const Column& column, int64_t begin, int64_t count) const;
   Status StoreStacked(Allocator* allocator, const Column& column, int64_t begin,

@@ -10,20 +10,18 @@ constexpr char kRunRowsKey[] = "run.rows";
 constexpr char kRunWindowsKey[] = "run.windows";
 constexpr char kRunEndedKey[] = "run.ended";
 
-std::string ColumnName(size_t column) {
-  return absl::StrCat("column[", column, "]");
-}
-
 }  // namespace
 
 OpenRun::OpenRun(const StreamPlan& plan)
     : plan_(plan),
-      scanner_(plan.run_fields),
-      stores_(plan.selection.columns.size()),
+      scanner_(plan.run_fields, /*compares_keys=*/plan.open_keys == 1),
+      stores_(
+          plan.selection.columns.size(),
+          plan.open_keys > 1 ? RowStore(plan.rule.full.span()) : RowStore()),
       columns_(AsColumns(stores_)) {}
 
-Status OpenRun::Extend(Allocator* allocator, InputChunk& chunk) {
-  const int64_t piece = chunk.MaxPiece();
+Status OpenRun::Extend(Allocator* allocator, InputChunk& chunk, int64_t most) {
+  const int64_t piece = std::min(chunk.MaxPiece(), most);
   int64_t count = piece;
   Status fault;
   if (!plan_.run_fields.empty()) {
@@ -44,6 +42,8 @@ Status OpenRun::Extend(Allocator* allocator, InputChunk& chunk) {
   }
   progress_.rows += count;
   chunk.Advance(count);
+  // Their windows come before those of other keys that the next row may end.
+  if (plan_.open_keys > 1 && count > 0) return OkStatus();
   if (count < piece || (plan_.input_elements == InputElements::kRuns &&
                         chunk.remaining() == 0)) {
     End();
@@ -59,6 +59,11 @@ Status OpenRun::StoreRows(Allocator* allocator, const InputChunk& chunk,
   const int64_t anchor = NextAnchor();
   for (size_t i = 0; i < stores_.size(); ++i) {
     const Column& column = plan_.selection.columns[i];
+    if (column.is_static) {
+      if (rows() > 0) continue;
+      TF_RETURN_IF_ERROR(chunk.Store(allocator, column, 0, 1, 0, &stores_[i]));
+      continue;
+    }
     const RowDemand& demand = plan_.demands[i];
     const int64_t early =
         std::max<int64_t>(demand.FirstRow(anchor) - rows(), 0);
@@ -94,12 +99,24 @@ Status OpenRun::CopyWindows(const Resources& resources, int64_t count,
   int64_t used;
   const Status status =
       builder.Add(resources, *selection, columns_, windows_, &used);
-  progress_.windows += used;
+  HandOn(used);
+  return status;
+}
+
+void OpenRun::MoveWindows(ShuffleBuffer& buffer) {
+  const int64_t count = ready();
+  if (count == 0) return;
+  buffer.Add({NextAnchor(), 0, rows()}, count, stores_);
+  HandOn(count);
+}
+
+void OpenRun::HandOn(int64_t windows) {
+  progress_.windows += windows;
   const int64_t anchor = NextAnchor();
   for (size_t i = 0; i < stores_.size(); ++i) {
+    if (plan_.selection.columns[i].is_static) continue;
     stores_[i].DropBelow(plan_.demands[i].FirstRow(anchor));
   }
-  return status;
 }
 
 void OpenRun::Reopen() {
@@ -111,7 +128,7 @@ Status OpenRun::Save(StateWriter& writer) const {
   TF_RETURN_IF_ERROR(writer.WriteInt(kRunRowsKey, progress_.rows));
   TF_RETURN_IF_ERROR(writer.WriteInt(kRunWindowsKey, progress_.windows));
   TF_RETURN_IF_ERROR(writer.WriteInt(kRunEndedKey, progress_.ended));
-  if (rows() > 0) TF_RETURN_IF_ERROR(scanner_.Save(writer));
+  if (rows() > 0) TF_RETURN_IF_ERROR(scanner_.Save(plan_.row_dtypes, writer));
   for (size_t i = 0; i < stores_.size(); ++i) {
     TF_RETURN_IF_ERROR(stores_[i].Save(ColumnName(i), rows(), writer));
   }
@@ -128,9 +145,13 @@ Status OpenRun::Restore(const StateReader& reader) {
   if (rows() > 0)
     TF_RETURN_IF_ERROR(scanner_.Restore(plan_.row_dtypes, reader));
   for (size_t i = 0; i < stores_.size(); ++i) {
+    const Column& column = plan_.selection.columns[i];
     TF_RETURN_IF_ERROR(
-        stores_[i].Restore(ColumnName(i), plan_.selection.columns[i].dtype,
-                           plan_.demands[i], NextAnchor(), rows(), reader));
+        column.is_static
+            ? stores_[i].Restore(ColumnName(i), column.dtype, {}, 0,
+                                 std::min<int64_t>(rows(), 1), reader)
+            : stores_[i].Restore(ColumnName(i), column.dtype, plan_.demands[i],
+                                 NextAnchor(), rows(), reader));
   }
   return OkStatus();
 }

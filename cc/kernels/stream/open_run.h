@@ -13,6 +13,7 @@
 #include "cc/kernels/stream/input_chunk.h"
 #include "cc/kernels/stream/row_store.h"
 #include "cc/kernels/stream/run_scanner.h"
+#include "cc/kernels/stream/shuffle_buffer.h"
 #include "cc/kernels/stream/stream_plan.h"
 
 namespace tf_sliding {
@@ -31,14 +32,18 @@ class OpenRun {
   // The number of further windows that no later row can change.
   int64_t ready() const { return progress_.Ready(plan_.rule); }
 
-  // Takes some rows of `chunk`, which has some, and ends if the next row does
-  // not continue the run. An error ends it too, and is due after its windows.
-  Status Extend(Allocator* allocator, InputChunk& chunk);
+  // Takes up to `most` rows of `chunk`, which has some, and ends if the next
+  // row does not continue the run. An error ends it too, and is due after its
+  // windows.
+  Status Extend(Allocator* allocator, InputChunk& chunk, int64_t most);
   void End() { progress_.ended = true; }
 
   // Adds up to `count` ready windows to `builder`, and lets go of their rows.
   Status CopyWindows(const Resources& resources, int64_t count,
                      ElementBuilder& builder);
+
+  // Leaves the ready windows, and their rows, to `buffer`.
+  void MoveWindows(ShuffleBuffer& buffer);
 
   // Becomes a new run with no rows, in the same memory.
   void Reopen();
@@ -48,6 +53,7 @@ class OpenRun {
 
  private:
   int64_t NextAnchor() const { return plan_.rule.Anchor(progress_.windows); }
+  void HandOn(int64_t windows);
   Status StoreRows(Allocator* allocator, const InputChunk& chunk,
                    int64_t count);
 

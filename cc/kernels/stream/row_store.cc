@@ -14,6 +14,9 @@ constexpr int64_t kMaxPackedWeight = 4 << 10;
 // Few windows straddle two pages this large, and a page still fits the cache.
 constexpr int64_t kPageWeight = 128 << 10;
 
+// Below this, a page's bookkeeping would outweigh it.
+constexpr int64_t kMinPageWeight = 1 << 10;
+
 std::string CountKey(const std::string& name) { return name + ".blocks"; }
 
 std::string FirstRowKey(const std::string& name, int64_t block) {
@@ -34,6 +37,13 @@ bool RowStore::Packs(DataType dtype, int64_t weight) {
 
 void RowStore::Hold(int64_t first_row, const RowTensor& rows, int64_t begin,
                     int64_t count) {
+  last_block_ends_page_ = false;
+  if (!empty() && blocks_.back().end_row == first_row &&
+      owners_.back().rows.IsSame(rows) &&
+      owners_.back().begin + first_row - blocks_.back().first_row == begin) {
+    blocks_.back().end_row += count;
+    return;
+  }
   if (empty() || owners_.back().rows.row_shape() != rows.row_shape()) {
     reshaped_at_ = first_row;
   }
@@ -44,7 +54,19 @@ void RowStore::Hold(int64_t first_row, const RowTensor& rows, int64_t begin,
   }
   owners_.push_back({rows, begin});
   blocks_.push_back({first_row, first_row + count, rows.row(begin)});
-  last_block_ends_page_ = false;
+}
+
+void RowStore::Share(const RowStore& other, int64_t begin, int64_t end,
+                     int64_t first_row) {
+  for (size_t i = other.first_block_; i < other.blocks_.size(); ++i) {
+    const Block& block = other.blocks_[i];
+    const int64_t first = std::max(block.first_row, begin);
+    const int64_t count = std::min(block.end_row, end) - first;
+    if (count <= 0) continue;
+    const Owner& owner = other.owners_[i];
+    Hold(first_row + (first - begin), owner.rows,
+         owner.begin + (first - block.first_row), count);
+  }
 }
 
 Status RowStore::Pack(Allocator* allocator, int64_t first_row, int64_t count,
@@ -70,7 +92,9 @@ Status RowStore::Pack(Allocator* allocator, int64_t first_row, int64_t count,
 // Pages double while the shape stays, so memory follows the rows that arrive.
 Status RowStore::OpenPage(Allocator* allocator, int64_t count, DataType dtype,
                           const TensorShape& row_shape, int64_t weight) {
-  const int64_t full = kPageWeight / std::max<int64_t>(weight / count, 1);
+  const int64_t row_weight = std::max<int64_t>(weight / count, 1);
+  const int64_t full = std::clamp(page_rows_, kMinPageWeight / row_weight,
+                                  kPageWeight / row_weight);
   const int64_t grown =
       page_.row_shape() == row_shape ? 2 * page_rows_used_ : 0;
   TensorShape shape;
@@ -145,6 +169,10 @@ Status RowStore::Restore(const std::string& name, DataType dtype,
     next_row = first_row + rows.num_rows();
   }
   return check_gap_until(end_row);
+}
+
+std::string ColumnName(size_t column) {
+  return absl::StrCat("column[", column, "]");
 }
 
 std::vector<const ColumnRows*> AsColumns(const std::vector<RowStore>& stores) {

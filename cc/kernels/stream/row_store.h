@@ -23,6 +23,10 @@ namespace tf_sliding {
 // checkpoint refer to it.
 class RowStore final : public ColumnRows {
  public:
+  // A page has about `page_rows` rows at most. That is for when stores are
+  // many.
+  explicit RowStore(int64_t page_rows = INT64_MAX) : page_rows_(page_rows) {}
+
   // Whether rows that keep `weight` bytes alive are packed rather than held.
   static bool Packs(DataType dtype, int64_t weight);
 
@@ -35,6 +39,11 @@ class RowStore final : public ColumnRows {
   Status Pack(Allocator* allocator, int64_t first_row, int64_t count,
               DataType dtype, const TensorShape& row_shape, int64_t weight,
               std::byte** room);
+
+  // Holds what `other` has of the rows `[begin, end)`, numbered from
+  // `first_row` on.
+  void Share(const RowStore& other, int64_t begin, int64_t end,
+             int64_t first_row);
 
   void DropBelow(int64_t row);
   void Clear() { DropBelow(INT64_MAX); }
@@ -80,10 +89,14 @@ class RowStore final : public ColumnRows {
 
   // The page being filled, which outlives runs.
   RowTensor page_;
+  int64_t page_rows_;
   int64_t page_rows_used_ = 0;
   int64_t page_weight_ = 0;
   bool last_block_ends_page_ = false;
 };
+
+// The name of a stored column in a checkpoint.
+std::string ColumnName(size_t column);
 
 // The address of each store, for `Columns`.
 std::vector<const ColumnRows*> AsColumns(const std::vector<RowStore>& stores);

@@ -1,6 +1,7 @@
 #include "cc/kernels/stream/run_scanner.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 
 #include "cc/core/boundaries.h"
@@ -21,7 +22,11 @@ void RunScanner::StartRun(absl::Span<const RowTensor> rows, int64_t index) {
   for (size_t i = 0; i < keys_.size(); ++i) {
     keys_[i] = {rows[fields_.keys[i]], index};
   }
-  if (fields_.time != RunFields::kNone) time_ = {rows[fields_.time], index};
+  if (fields_.time != RunFields::kNone) SetTime(rows[fields_.time], index);
+}
+
+void RunScanner::SetTime(const RowTensor& times, int64_t index) {
+  std::memcpy(time_.data(), times.row(index), times.row_bytes());
 }
 
 int64_t RunScanner::Continue(absl::Span<const RowTensor> rows, int64_t begin,
@@ -65,7 +70,8 @@ int64_t RunScanner::CountContinuing(absl::Span<const RowTensor> rows,
   WithRealType(found.dtype(), [&](auto zero) {
     using T = decltype(zero);
     const T* times = found.values<T>(begin);
-    const T previous = *time_.rows.values<T>(time_.index);
+    T previous;
+    std::memcpy(static_cast<void*>(&previous), time_.data(), sizeof previous);
     const int64_t in_step = CountInStep(previous, times, count, fields_.max_gap,
                                         fields_.allow_ties);
     const T latest = in_step > 0 ? times[in_step - 1] : previous;
@@ -81,17 +87,21 @@ int64_t RunScanner::CountContinuing(absl::Span<const RowTensor> rows,
     }
     count = in_step;
   });
-  if (count > 0) time_ = {found, begin + count - 1};
+  if (count > 0) SetTime(found, begin + count - 1);
   return count;
 }
 
-Status RunScanner::Save(StateWriter& writer) const {
+Status RunScanner::Save(const DataTypeVector& row_dtypes,
+                        StateWriter& writer) const {
   for (size_t i = 0; i < keys_.size(); ++i) {
     TF_RETURN_IF_ERROR(
         writer.WriteRows(RunKeyKey(i), keys_[i].rows, keys_[i].index, 1));
   }
   if (fields_.time == RunFields::kNone) return OkStatus();
-  return writer.WriteRows(kLastTimeKey, time_.rows, time_.index, 1);
+  RowTensor time;
+  time.SetToRow(Tensor(row_dtypes[fields_.time], {}));
+  std::memcpy(time.row(0), time_.data(), time.row_bytes());
+  return writer.WriteRows(kLastTimeKey, time, 0, 1);
 }
 
 Status RunScanner::Restore(const DataTypeVector& row_dtypes,
@@ -102,12 +112,13 @@ Status RunScanner::Restore(const DataTypeVector& row_dtypes,
         RunKeyKey(i), row_dtypes[fields_.keys[i]], &keys_[i].rows));
   }
   if (fields_.time == RunFields::kNone) return OkStatus();
-  time_.index = 0;
+  RowTensor time;
   TF_RETURN_IF_ERROR(
-      reader.ReadRows(kLastTimeKey, row_dtypes[fields_.time], &time_.rows));
-  return time_.rows.row_size() == 1
-             ? OkStatus()
-             : reader.Damaged(kLastTimeKey, "is not one value");
+      reader.ReadRows(kLastTimeKey, row_dtypes[fields_.time], &time));
+  if (time.row_size() != 1)
+    return reader.Damaged(kLastTimeKey, "is not one value");
+  SetTime(time, 0);
+  return OkStatus();
 }
 
 }  // namespace tf_sliding

@@ -1,6 +1,7 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_RUN_SCANNER_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_RUN_SCANNER_H_
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -15,8 +16,9 @@ namespace tf_sliding {
 // Finds where the current run ends. `rows` has an entry for each component.
 class RunScanner {
  public:
-  explicit RunScanner(const RunFields& fields)
-      : fields_(fields), keys_(fields.keys.size()) {}
+  // Unless `compares_keys`, it is offered only rows of the run's key.
+  RunScanner(const RunFields& fields, bool compares_keys)
+      : fields_(fields), keys_(compares_keys ? fields.keys.size() : 0) {}
 
   // Makes row `index` the first of a run.
   void StartRun(absl::Span<const RowTensor> rows, int64_t index);
@@ -28,7 +30,7 @@ class RunScanner {
                    Status* fault);
 
   // For a run that has rows.
-  Status Save(StateWriter& writer) const;
+  Status Save(const DataTypeVector& row_dtypes, StateWriter& writer) const;
   Status Restore(const DataTypeVector& row_dtypes, const StateReader& reader);
 
  private:
@@ -40,9 +42,12 @@ class RunScanner {
   int64_t CountContinuing(absl::Span<const RowTensor> rows, int64_t begin,
                           int64_t count, Status* fault);
 
+  void SetTime(const RowTensor& times, int64_t index);
+
   const RunFields& fields_;
   std::vector<Row> keys_;  // Of the run's first row.
-  Row time_;               // Of its latest row.
+  // The bytes of its latest row's time. A reference would keep a chunk alive.
+  std::array<std::byte, 8> time_{};
 };
 
 }  // namespace tf_sliding

@@ -1,4 +1,5 @@
-// `SlideDataset` as tf.data sees it: the op, its dataset and its iterator.
+// `SlideDataset` and `SlideShuffleDataset` as tf.data sees them: the op, its
+// dataset and its iterator.
 
 #include <atomic>
 #include <memory>
@@ -12,6 +13,7 @@
 #include "cc/kernels/shared/buffer_pool.h"
 #include "cc/kernels/shared/checkpoint.h"
 #include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/epoch_source.h"
 #include "cc/kernels/shared/op_call.h"
 #include "cc/kernels/stream/random_access.h"
 #include "cc/kernels/stream/stream_plan.h"
@@ -31,11 +33,12 @@ bool IsPlainSource(const data::DatasetBase& input) {
   return type == "TensorSliceDataset" || type == "RangeDataset";
 }
 
-class SlideDataset : public data::DatasetBase {
+class SlideDataset : public EpochSource {
  public:
   SlideDataset(tensorflow::OpKernelContext* ctx, const DatasetBase* input,
-               OpCall call, StreamPlan plan)
-      : DatasetBase(data::DatasetContext(ctx)),
+               OpCall call, StreamPlan plan,
+               std::shared_ptr<EpochCounter> epochs)
+      : EpochSource(ctx, std::move(epochs)),
         input_(input),
         call_(std::move(call)),
         plan_(std::move(plan)) {
@@ -49,7 +52,7 @@ class SlideDataset : public data::DatasetBase {
   const std::vector<PartialTensorShape>& output_shapes() const override {
     return call_.output_shapes();
   }
-  std::string DebugString() const override { return "SlideDataset"; }
+  std::string DebugString() const override { return type_string(); }
 
   int64_t CardinalityInternal(data::CardinalityOptions options) const override {
     return plan_.Cardinality(input_->Cardinality(options));
@@ -80,9 +83,10 @@ class SlideDataset : public data::DatasetBase {
   Status Get(tensorflow::OpKernelContext* ctx, int64_t index,
              std::vector<Tensor>* element) const override {
     if (plan_.input_elements != InputElements::kRows ||
-        !plan_.run_fields.empty()) {
+        !plan_.run_fields.empty() || plan_.shuffle_rows > 0) {
       return FailedPrecondition(
-          "Windows over chunks, or with `key`, `time` or `start`, can only be "
+          "Windows over chunks, or with `key`, `time`, `start` or "
+          "`shuffle_rows`, can only be "
           "read in order. `from_table` has random access to them.");
     }
     TF_RETURN_IF_ERROR(CheckRandomAccessCompatible(index));
@@ -97,7 +101,11 @@ class SlideDataset : public data::DatasetBase {
                             tensorflow::Node** output) const override {
     tensorflow::Node* input;
     TF_RETURN_IF_ERROR(builder->AddInputDataset(ctx, input_, &input));
-    return call_.AddToGraph(this, {input}, ctx, builder, output);
+    std::vector<tensorflow::Node*> epoch_source;
+    if (counter())
+      TF_RETURN_IF_ERROR(AddEpochSource(ctx, builder, &epoch_source));
+    return call_.AddToGraph(this, {{input}, epoch_source}, ctx, builder,
+                            output);
   }
 
   std::unique_ptr<data::IteratorBase> MakeIteratorInternal(
@@ -110,7 +118,7 @@ class SlideDataset : public data::DatasetBase {
   const OpCall call_;
   const StreamPlan plan_;
   mutable SharedPool pool_;
-  mutable std::atomic<bool> warned_of_short_runs_ = false;
+  mutable std::atomic<bool> warned_ = false;
 };
 
 class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
@@ -118,7 +126,7 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
   explicit Iterator(const Params& params)
       : DatasetIterator(params),
         stream_(dataset()->plan_, dataset()->pool_.Get(output_dtypes().size()),
-                &dataset()->warned_of_short_runs_) {}
+                dataset()->counter(), &dataset()->warned_) {}
 
   bool SymbolicCheckpointCompatible() const override { return true; }
 
@@ -134,6 +142,7 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
           "the same on every worker.");
     }
     const Lock lock(mutex_);
+    stream_.Start(ctx, prefix());
     const DatasetBase& input = *dataset()->input_;
     if (!IsPlainSource(input)) {
       return input.MakeIterator(ctx, this, prefix(), &input_);
@@ -238,16 +247,23 @@ class SlideDatasetOp : public data::UnaryDatasetOpKernel {
   void MakeDataset(tensorflow::OpKernelContext* ctx, data::DatasetBase* input,
                    data::DatasetBase** output) override {
     OpCall call;
-    OP_REQUIRES_OK(ctx, OpCall::Record(ctx, "input_dataset", &call));
+    OP_REQUIRES_OK(ctx, OpCall::Record(ctx, &call));
     StreamPlan plan;
     OP_REQUIRES_OK(ctx,
                    StreamPlan::Parse(ctx, call, input->output_dtypes(), &plan));
-    *output = new SlideDataset(ctx, input, std::move(call), std::move(plan));
+    std::shared_ptr<EpochCounter> epochs;
+    if (plan.shuffle_rows > 0)
+      OP_REQUIRES_OK(ctx, EpochSource::FindCounter(ctx, 0, &epochs));
+    *output = new SlideDataset(ctx, input, std::move(call), std::move(plan),
+                               std::move(epochs));
   }
 };
 
 REGISTER_KERNEL_BUILDER(Name("SlideDataset").Device(tensorflow::DEVICE_CPU),
                         SlideDatasetOp);
+REGISTER_KERNEL_BUILDER(
+    Name(StreamPlan::kShuffleOp).Device(tensorflow::DEVICE_CPU),
+    SlideDatasetOp);
 
 }  // namespace
 }  // namespace tf_sliding

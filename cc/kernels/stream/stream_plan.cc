@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "absl/strings/str_join.h"
 #include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
@@ -20,6 +21,10 @@ constexpr char kInputElements[] = "input_elements";
 constexpr char kChunkRows[] = "chunk_rows";
 constexpr char kDropRemainder[] = "drop_remainder";
 constexpr char kWorkersDiffer[] = "workers_differ";
+constexpr char kOpenKeys[] = "open_keys";
+constexpr char kShuffleRows[] = "shuffle_rows";
+constexpr char kShuffleSeed[] = "seed";
+constexpr char kStaticComponents[] = "static_components";
 
 Status ParsePositive(tensorflow::OpKernelContext* ctx, absl::string_view name,
                      int64_t* value) {
@@ -58,11 +63,69 @@ Status ParseWindow(tensorflow::OpKernelContext* ctx, const OpCall& call,
                                       call.output_shapes());
 }
 
+Status ParseShuffle(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
+  if (ctx->op_kernel().type_string() != StreamPlan::kShuffleOp)
+    return OkStatus();
+  if (!plan->drop_remainder)
+    return InvalidArgument(kDropRemainder, " must be true with a shuffle.");
+  TF_RETURN_IF_ERROR(ParsePositive(ctx, kShuffleRows, &plan->shuffle_rows));
+  // No memory holds as many, and the buffer's row numbers then cannot overflow.
+  plan->shuffle_rows = std::min(plan->shuffle_rows, kMaxRunRows / 4);
+  return tensorflow::data::ParseScalarArgument(ctx, kShuffleSeed, &plan->seed);
+}
+
+Status ParseOpenKeys(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kOpenKeys, &plan->open_keys));
+  const bool may_have_several = !plan->run_fields.keys.empty() &&
+                                plan->drop_remainder &&
+                                plan->input_elements != InputElements::kRuns;
+  if (plan->open_keys == 1 || (plan->open_keys > 1 && may_have_several))
+    return OkStatus();
+  return InvalidArgument(kOpenKeys, " is ", plan->open_keys,
+                         ". It must be positive, and 1 with no key, with short "
+                         "windows or with chunks that are runs.");
+}
+
+Status ParseStatic(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
+  std::vector<int> listed;
+  TF_RETURN_IF_ERROR(GetAttr(ctx, kStaticComponents, &listed));
+  if (listed.empty()) return OkStatus();
+  const std::set<int> statics(listed.begin(), listed.end());
+  const auto count_static = [&](const std::vector<int>& components) -> size_t {
+    return std::count_if(components.begin(), components.end(),
+                         [&](int i) { return statics.count(i) > 0; });
+  };
+  for (int i : statics)
+    TF_RETURN_IF_ERROR(CheckComponent(kStaticComponents, i, plan->row_dtypes));
+  plan->static_components.assign(statics.begin(), statics.end());
+
+  bool fits = plan->input_elements == InputElements::kRuns &&
+              plan->drop_remainder &&
+              count_static(plan->run_fields.Components()) == 0;
+  bool has_rows = !plan->run_fields.empty();
+  for (const Read& read : plan->selection.reads) {
+    if (read.is_mask()) continue;
+    Column& column = plan->selection.columns[read.column];
+    column.is_static = count_static(column.components) > 0;
+    has_rows |= !column.is_static;
+    fits &= !column.is_static ||
+            (count_static(column.components) == column.components.size() &&
+             !read.adds_axis && read.offsets.reach().lowest == 0 &&
+             read.pad == Pad::kNone);
+  }
+  if (fits && has_rows) return OkStatus();
+  return InvalidArgument(
+      kStaticComponents,
+      " need chunks that are runs, and another component that has rows. They "
+      "are read only at the offset 0, with no padding, and mark no runs.");
+}
+
 void Derive(StreamPlan* plan) {
   const std::vector<int> run_components = plan->run_fields.Components();
   std::set<int> used(run_components.begin(), run_components.end());
   for (const Column& column : plan->selection.columns) {
-    used.insert(column.components.begin(), column.components.end());
+    if (!column.is_static)
+      used.insert(column.components.begin(), column.components.end());
     plan->demands.push_back(
         plan->selection.Demand(plan->demands.size(), plan->rule.shift));
   }
@@ -70,9 +133,12 @@ void Derive(StreamPlan* plan) {
   if (used.empty()) used.insert(0);
   plan->used_components.assign(used.begin(), used.end());
   plan->collects_batch =
+      plan->open_keys == 1 &&
       std::all_of(plan->selection.reads.begin(), plan->selection.reads.end(),
                   [&](const Read& read) {
-                    return plan->rule.shift <= read.offsets.size();
+                    return plan->rule.shift <= read.offsets.size() ||
+                           (!read.is_mask() &&
+                            plan->selection.columns[read.column].is_static);
                   });
 }
 
@@ -96,6 +162,9 @@ Status StreamPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   TF_RETURN_IF_ERROR(Batching::Parse(ctx, &plan->batching));
   TF_RETURN_IF_ERROR(RunFields::Parse(ctx, row_dtypes, &plan->run_fields));
   TF_RETURN_IF_ERROR(ParseWindow(ctx, call, plan));
+  TF_RETURN_IF_ERROR(ParseShuffle(ctx, plan));
+  TF_RETURN_IF_ERROR(ParseOpenKeys(ctx, plan));
+  TF_RETURN_IF_ERROR(ParseStatic(ctx, plan));
   Derive(plan);
 
   ArgumentList arguments = {
@@ -105,6 +174,17 @@ Status StreamPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   plan->batching.Describe(&arguments);
   plan->run_fields.Describe(&arguments);
   plan->selection.Describe(&arguments);
+  if (plan->shuffle_rows > 0 || plan->open_keys > 1 ||
+      !plan->static_components.empty()) {
+    plan->format = 2;
+    arguments.insert(
+        arguments.end(),
+        {absl::StrCat(kShuffleRows, "=", plan->shuffle_rows),
+         absl::StrCat(kShuffleSeed, "=", plan->seed),
+         absl::StrCat(kOpenKeys, "=", plan->open_keys),
+         absl::StrCat(kStaticComponents, "=[",
+                      absl::StrJoin(plan->static_components, ","), "]")});
+  }
   plan->arguments = EncodeArguments(arguments);
   return OkStatus();
 }

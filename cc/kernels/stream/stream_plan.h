@@ -15,9 +15,12 @@ namespace tf_sliding {
 
 enum class InputElements { kRows, kChunks, kRuns };
 
-// The arguments of `SlideDataset`, checked, and what follows from them.
+// The arguments of `SlideDataset` or `SlideShuffleDataset`, checked, and what
+// follows from them.
 struct StreamPlan {
   static constexpr int64_t kUnknownRows = -1;
+
+  static constexpr char kShuffleOp[] = "SlideShuffleDataset";
 
   static Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                       const DataTypeVector& row_dtypes, StreamPlan* plan);
@@ -42,14 +45,19 @@ struct StreamPlan {
   Batching batching;
   bool drop_remainder = true;
   bool workers_differ = false;
+  int64_t open_keys = 1;
+  int64_t shuffle_rows = 0;  // 0 for no shuffle.
+  int64_t seed = 0;
+  std::vector<int> static_components;  // In order, each once.
 
   AnchorRule rule;
   std::vector<RowDemand> demands;    // For each column.
-  std::vector<int> used_components;  // In order, each once.
+  std::vector<int> used_components;  // Those that have rows, likewise.
   // Whether a batch's rows take no more memory than the batch. Then they are
   // collected first and copied in one go.
   bool collects_batch = false;
-  Tensor arguments;  // From `EncodeArguments`.
+  int64_t format = 1;  // Of its checkpoints.
+  Tensor arguments;    // From `EncodeArguments`.
 };
 
 }  // namespace tf_sliding

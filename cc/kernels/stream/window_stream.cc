@@ -1,11 +1,9 @@
 #include "cc/kernels/stream/window_stream.h"
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
 #include "tensorflow/core/framework/cancellation.h"
-#include "tensorflow/core/platform/logging.h"
 
 namespace tf_sliding {
 namespace {
@@ -13,55 +11,75 @@ namespace {
 constexpr char kInputEndedKey[] = "input_ended";
 constexpr char kFaultCodeKey[] = "fault.code";
 constexpr char kFaultMessageKey[] = "fault.message";
-constexpr char kNumShortKey[] = "short_runs.streak";
-constexpr char kShortLongestKey[] = "short_runs.longest";
-constexpr char kSeenLongKey[] = "short_runs.seen_long";
 
 }  // namespace
 
 WindowStream::WindowStream(const StreamPlan& plan,
                            std::shared_ptr<BufferPool> pool,
-                           std::atomic<bool>* warned)
+                           EpochCounter* epochs, std::atomic<bool>* warned)
     : plan_(plan),
-      warned_(warned),
       chunk_(plan),
       run_(plan),
-      builder_(plan.batching, std::move(pool)) {}
+      notices_(plan, warned),
+      builder_(plan.batching, std::move(pool)) {
+  if (plan.open_keys > 1) keys_.emplace(plan);
+  if (plan.shuffle_rows > 0) buffer_.emplace(plan, *epochs);
+}
+
+void WindowStream::Start(tensorflow::data::IteratorContext* ctx,
+                         const std::string& prefix) {
+  if (buffer_) buffer_->epoch().Start(ctx, Lineage::Parse(prefix));
+}
 
 Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
                           tensorflow::data::IteratorBase* input,
                           std::vector<Tensor>* element) {
   const Resources resources{ctx->allocator({}), ctx->runner(),
                             ctx->runner_threadpool_size()};
+  const Status status =
+      CatchOutOfMemory([&] { return Fill(ctx, input, resources); });
+  if (status.ok()) return builder_.Finish(resources, element);
+  builder_.Discard();
+  return status;
+}
+
+// Each turn does the first thing that is due, so all state is in the members.
+Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
+                          tensorflow::data::IteratorBase* input,
+                          const Resources& resources) {
   tensorflow::CancellationManager* cancellation = ctx->cancellation_manager();
   while (builder_.wanted() > 0) {
-    Status interruption;
-    const int64_t ready = run_.ready();
-    const bool collecting =
-        plan_.collects_batch && !run_.ended() && ready < builder_.wanted();
     if (cancellation != nullptr && cancellation->IsCancelled()) {
-      interruption =
-          Status(absl::StatusCode::kCancelled, "Iterator was cancelled");
-    } else if (ready > 0 && !collecting) {
-      builder_.Expect(ready, input_ended_);
-      interruption = run_.CopyWindows(resources, ready, builder_);
-    } else if (run_.ended()) {
-      if (input_ended_) break;
-      interruption = std::exchange(fault_, OkStatus());
-      run_.Reopen();
-    } else {
-      if (chunk_.remaining() == 0) Pull(ctx, input);
-      if (chunk_.remaining() > 0) {
-        Status fault = run_.Extend(resources.allocator, chunk_);
-        if (run_.ended()) EndRun(std::move(fault));
-      }
+      return Status(absl::StatusCode::kCancelled, "Iterator was cancelled");
     }
-    if (!interruption.ok()) {
-      builder_.Discard();
-      return interruption;
+    OpenRun& run = current();
+    const int64_t ready = run.ready();
+    const bool collecting =
+        !run.ended() &&
+        (buffer_ || (plan_.collects_batch && ready < builder_.wanted()));
+    if (buffer_ && buffer_->sealed()) {
+      TF_RETURN_IF_ERROR(
+          buffer_->CopyWindows(resources, input_ended_, builder_));
+    } else if (ready > 0 && !collecting && buffer_) {
+      run.MoveWindows(*buffer_);
+    } else if (ready > 0 && !collecting) {
+      builder_.Expect(ready, input_ended_ && !keys_);
+      TF_RETURN_IF_ERROR(run.CopyWindows(resources, ready, builder_));
+    } else if (!run.ended()) {
+      if (chunk_.remaining() == 0) Pull(ctx, input);
+      if (chunk_.remaining() > 0) TakeRows(resources.allocator);
+    } else if (&run != &run_) {
+      CloseKey();
+    } else if (buffer_ && !buffer_->empty() && (input_ended_ || !fault_.ok())) {
+      buffer_->Seal();
+    } else if (input_ended_) {
+      break;
+    } else {
+      run_.Reopen();
+      TF_RETURN_IF_ERROR(std::exchange(fault_, OkStatus()));
     }
   }
-  return builder_.Finish(resources, element);
+  return OkStatus();
 }
 
 // Rows between windows are pulled like any other, and then not stored. `Skip`
@@ -69,56 +87,72 @@ Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
 void WindowStream::Pull(tensorflow::data::IteratorContext* ctx,
                         tensorflow::data::IteratorBase* input) {
   bool end_of_input = false;
-  Status status = input->GetNext(ctx, &pulled_, &end_of_input);
+  Status status = CatchOutOfMemory(
+      [&] { return input->GetNext(ctx, &pulled_, &end_of_input); });
   input_ended_ = status.ok() && end_of_input;
   if (status.ok() && !end_of_input) status = chunk_.Reset(&pulled_);
   if (status.ok() && !plan_.run_fields.empty() && chunk_.remaining() > 0) {
     status = plan_.run_fields.CheckShapes(chunk_.components());
     if (!status.ok()) chunk_.Advance(chunk_.remaining());
   }
-  if (!status.ok() || input_ended_) EndRun(std::move(status));
+  if (!status.ok() || input_ended_) EndRuns(std::move(status));
 }
 
-void WindowStream::EndRun(Status fault) {
+void WindowStream::TakeRows(Allocator* allocator) {
+  // A full buffer waits for one row more. If the input ends instead, its padded
+  // last windows belong among the others.
+  if (buffer_ && buffer_->room() == 0) {
+    keys_ ? keys_->MoveWindows(*buffer_) : run_.MoveWindows(*buffer_);
+    return buffer_->Seal();
+  }
+  const int64_t most = buffer_ ? buffer_->room() : INT64_MAX;
+  const int64_t before = chunk_.remaining();
+  Status fault = keys_ ? keys_->Extend(allocator, chunk_, most)
+                       : run_.Extend(allocator, chunk_, most);
+  if (buffer_)
+    buffer_->CountArrivals(std::min(before - chunk_.remaining(), most));
+  if (keys_ && keys_->has_lost_windows()) notices_.KeyCameBack();
+  if (run_.ended() || !fault.ok()) EndRuns(std::move(fault));
+}
+
+void WindowStream::CloseKey() {
+  const int64_t rows = keys_->current()->rows();
+  keys_->CloseCurrent();
+  notices_.RunEnded(rows, input_ended_ && keys_->empty());
+  if (run_.ended()) keys_->EndLeastRecent();
+}
+
+void WindowStream::EndRuns(Status fault) {
   run_.End();
   fault_ = std::move(fault);
-  if (plan_.run_fields.keys.empty()) return;
-  const int64_t span = plan_.rule.full.span();
-  short_runs_.Record(run_.rows(), span);
-  if (short_runs_.Suspicious(input_ended_) && !warned_->exchange(true)) {
-    LOG(WARNING)
-        << "tf_sliding: " << short_runs_.num_short() << " of the last "
-        << short_runs_.num_recent() << " runs were shorter than the " << span
-        << " rows that the selection spans; the longest had "
-        << short_runs_.longest()
-        << ". A run ends wherever `key` changes, so if rows of different "
-           "keys take turns, group them first or use from_table.";
-  }
+  if (keys_) return keys_->EndLeastRecent();
+  notices_.RunEnded(run_.rows(), input_ended_);
 }
 
 Status WindowStream::Save(StateWriter& writer) const {
-  TF_RETURN_IF_ERROR(writer.WriteHeader(plan_.arguments));
-  for (const auto& [key, value] :
-       std::initializer_list<std::pair<const char*, int64_t>>{
-           {kInputEndedKey, input_ended_},
-           {kFaultCodeKey, static_cast<int64_t>(fault_.code())},
-           {kNumShortKey, short_runs_.num_short()},
-           {kShortLongestKey, short_runs_.longest()},
-           {kSeenLongKey, short_runs_.seen_long()}}) {
-    TF_RETURN_IF_ERROR(writer.WriteInt(key, value));
-  }
+  TF_RETURN_IF_ERROR(writer.WriteHeader(plan_.format, plan_.arguments));
+  TF_RETURN_IF_ERROR(writer.WriteInt(kInputEndedKey, input_ended_));
+  TF_RETURN_IF_ERROR(
+      writer.WriteInt(kFaultCodeKey, static_cast<int64_t>(fault_.code())));
   TF_RETURN_IF_ERROR(writer.WriteText(kFaultMessageKey, fault_.message()));
+  TF_RETURN_IF_ERROR(notices_.Save(writer));
   TF_RETURN_IF_ERROR(run_.Save(writer));
+  if (keys_) TF_RETURN_IF_ERROR(keys_->Save(writer));
+  if (buffer_) TF_RETURN_IF_ERROR(buffer_->Save(writer));
   return chunk_.Save(writer);
 }
 
 Status WindowStream::Restore(const StateReader& reader) {
-  TF_RETURN_IF_ERROR(reader.CheckHeader(plan_.arguments));
+  TF_RETURN_IF_ERROR(reader.CheckHeader(plan_.format, plan_.arguments));
   TF_RETURN_IF_ERROR(reader.ReadBool(kInputEndedKey, &input_ended_));
   TF_RETURN_IF_ERROR(run_.Restore(reader));
   if (input_ended_ && !run_.ended()) {
     return reader.Damaged(kInputEndedKey, "is true, but the run has not ended");
   }
+  if (keys_) TF_RETURN_IF_ERROR(keys_->Restore(reader));
+  // The input is gone by then, so no run may go on.
+  if (keys_ && run_.ended()) keys_->EndLeastRecent();
+  if (buffer_) TF_RETURN_IF_ERROR(buffer_->Restore(reader));
 
   int64_t code;
   std::string message;
@@ -128,14 +162,7 @@ Status WindowStream::Restore(const StateReader& reader) {
       kFaultCodeKey, 0, run_.ended() && !input_ended_ ? last_code : 0, &code));
   TF_RETURN_IF_ERROR(reader.ReadText(kFaultMessageKey, &message));
   fault_ = Status(static_cast<absl::StatusCode>(code), message);
-
-  int64_t num_short, longest;
-  bool seen_long;
-  TF_RETURN_IF_ERROR(
-      reader.ReadInt(kNumShortKey, 0, ShortRuns::kRemembered, &num_short));
-  TF_RETURN_IF_ERROR(reader.ReadInt(kShortLongestKey, 0, kMaxSpan, &longest));
-  TF_RETURN_IF_ERROR(reader.ReadBool(kSeenLongKey, &seen_long));
-  short_runs_ = ShortRuns(num_short, longest, seen_long);
+  TF_RETURN_IF_ERROR(notices_.Restore(reader));
 
   TF_RETURN_IF_ERROR(chunk_.Restore(reader));
   return chunk_.remaining() > 0

@@ -2,30 +2,31 @@
 #define TF_SLIDING_CC_KERNELS_STREAM_WINDOW_STREAM_H_
 
 #include <atomic>
-#include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "cc/core/short_runs.h"
-#include "cc/kernels/shared/buffer_pool.h"
-#include "cc/kernels/shared/checkpoint.h"
-#include "cc/kernels/shared/common.h"
 #include "cc/kernels/shared/element_builder.h"
 #include "cc/kernels/stream/input_chunk.h"
+#include "cc/kernels/stream/open_keys.h"
 #include "cc/kernels/stream/open_run.h"
+#include "cc/kernels/stream/run_notices.h"
+#include "cc/kernels/stream/shuffle_buffer.h"
 #include "cc/kernels/stream/stream_plan.h"
 #include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 
-// One pass of `SlideDataset` over its input, one run at a time. Rows move from
-// the input chunk into the open run until windows are ready, and from there
-// into an element. Not thread-safe.
+// One pass over a stream. Rows move from the input chunk into an open run until
+// windows are ready. Those go into an element, under a shuffle by way of the
+// buffer. Not thread-safe.
 class WindowStream {
  public:
-  // `warned` makes the warning about short runs one per dataset.
+  // `epochs` is needed only for a shuffle. `warned` is for `RunNotices`.
   WindowStream(const StreamPlan& plan, std::shared_ptr<BufferPool> pool,
-               std::atomic<bool>* warned);
+               EpochCounter* epochs, std::atomic<bool>* warned);
+
+  void Start(tensorflow::data::IteratorContext* ctx, const std::string& prefix);
 
   // Leaves `element` empty at the end. `input` is not used once it has ended.
   Status Next(tensorflow::data::IteratorContext* ctx,
@@ -39,23 +40,34 @@ class WindowStream {
   Status Restore(const StateReader& reader);
 
  private:
-  // Any error ends the run, as it may stand for a lost row. Even a cancellation
-  // may be that of one row's own work.
+  // The run that windows are due from.
+  OpenRun& current() {
+    OpenRun* keyed = keys_ ? keys_->current() : nullptr;
+    return keyed ? *keyed : run_;
+  }
+
+  Status Fill(tensorflow::data::IteratorContext* ctx,
+              tensorflow::data::IteratorBase* input,
+              const Resources& resources);
   void Pull(tensorflow::data::IteratorContext* ctx,
             tensorflow::data::IteratorBase* input);
-  void EndRun(Status fault);
+  void TakeRows(Allocator* allocator);
+  void CloseKey();
+
+  // Any error ends all runs, as it may stand for a lost row. Even a
+  // cancellation may be that of one row's own work.
+  void EndRuns(Status fault);
 
   const StreamPlan& plan_;
-  std::atomic<bool>* const warned_;
-
   InputChunk chunk_;
   bool input_ended_ = false;
-
+  // With `keys_`, it has no rows, and ends when all of their runs are to.
   OpenRun run_;
-  // What ended the run, to be returned after the run's last windows.
+  std::optional<OpenKeys> keys_;
+  std::optional<ShuffleBuffer> buffer_;
+  // What ended the runs, to be returned after their last windows.
   Status fault_;
-  ShortRuns short_runs_;
-
+  RunNotices notices_;
   ElementBuilder builder_;
   std::vector<Tensor> pulled_;  // Kept only for its memory.
 };

@@ -8,6 +8,7 @@
 #include "cc/core/epochs.h"
 #include "cc/kernels/shared/checkpoint.h"
 #include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/epoch_source.h"
 #include "cc/kernels/shared/selection.h"
 #include "cc/kernels/table/splits.h"
 #include "tensorflow/core/framework/dataset.h"
@@ -20,7 +21,7 @@ class EpochCursor {
  public:
   // `size` is the number of positions in an epoch.
   EpochCursor(int64_t size, Batching batching, EpochCounter& epochs)
-      : size_(size), batching_(batching), epochs_(epochs) {}
+      : size_(size), batching_(batching), epoch_(epochs) {}
 
   Status Start(tensorflow::data::IteratorContext* ctx, const Lineage& lineage);
 
@@ -33,14 +34,11 @@ class EpochCursor {
  private:
   const int64_t size_;
   const Batching batching_;
-  EpochCounter& epochs_;
-  EpochCounter::Pipeline pipeline_;
-  Lineage lineage_;
+  IteratorEpoch epoch_;
   // Null unless the tf.data service deals the windows out.
   std::shared_ptr<tensorflow::data::SplitProvider> split_provider_;
   // What is left of the epoch, or of the latest split.
   Split remaining_;
-  bool has_read_ = false;
 };
 
 }  // namespace tf_sliding

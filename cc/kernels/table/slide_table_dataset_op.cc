@@ -11,6 +11,7 @@
 #include "cc/kernels/shared/buffer_pool.h"
 #include "cc/kernels/shared/checkpoint.h"
 #include "cc/kernels/shared/common.h"
+#include "cc/kernels/shared/epoch_source.h"
 #include "cc/kernels/shared/op_call.h"
 #include "cc/kernels/table/epoch_cursor.h"
 #include "cc/kernels/table/splits.h"
@@ -24,22 +25,19 @@ namespace {
 namespace data = ::tensorflow::data;
 
 constexpr char kTableOpName[] = "SlideTableDataset";
-constexpr char kEpochSource[] = "epoch_source";
+constexpr int64_t kTableFormat = 1;
 constexpr char kOtherWindows[] =
     ". A position means nothing among other windows. If the table and the call "
     "are the same, an earlier release misread its gaps, keys or missing "
     "values, as docs/formats.md lists. Start a new iterator";
 
-class SlideTableDataset : public data::DatasetBase {
+class SlideTableDataset : public EpochSource {
  public:
   SlideTableDataset(tensorflow::OpKernelContext* ctx, OpCall call,
                     TablePlan plan, std::shared_ptr<EpochCounter> epochs)
-      : DatasetBase(data::DatasetContext(ctx)),
+      : EpochSource(ctx, std::move(epochs)),
         call_(std::move(call)),
-        plan_(std::move(plan)),
-        epochs_(std::move(epochs)) {}
-
-  const std::shared_ptr<EpochCounter>& epochs() const { return epochs_; }
+        plan_(std::move(plan)) {}
 
   const DataTypeVector& output_dtypes() const override {
     return call_.output_dtypes();
@@ -82,24 +80,16 @@ class SlideTableDataset : public data::DatasetBase {
                             DatasetGraphDefBuilder* builder,
                             tensorflow::Node** output) const override {
     std::vector<tensorflow::Node*> epoch_source;
-    if (ctx->is_graph_rewrite()) {
-      // Each pipeline is rewritten before it runs. Its copy of this dataset
-      // must go on counting our epochs, or `ds.take(n)` would never reshuffle.
-      Tensor self(tensorflow::DT_VARIANT, {});
-      Ref();
-      TF_RETURN_IF_ERROR(data::StoreDatasetInVariantTensor(
-          const_cast<SlideTableDataset*>(this), &self));
-      TF_RETURN_IF_ERROR(
-          AddFedInput(self, ctx, builder, &epoch_source.emplace_back()));
-    } else if (const int64_t bytes = call_.TotalBytes();
-               bytes > kMaxStoredBytes) {
+    TF_RETURN_IF_ERROR(AddEpochSource(ctx, builder, &epoch_source));
+    if (const int64_t bytes = call_.TotalBytes();
+        bytes > kMaxStoredBytes && !ctx->is_graph_rewrite()) {
       return InvalidArgument("This table takes ", bytes,
                              " bytes, and a graph is limited to 2 GiB. "
                              "It can be read in this process, but neither "
                              "saved nor sent to another. With from_files, the "
                              "rows stay out of the graph.");
     }
-    return call_.AddToGraph(this, epoch_source, ctx, builder, output);
+    return call_.AddToGraph(this, {epoch_source}, ctx, builder, output);
   }
 
   std::unique_ptr<data::IteratorBase> MakeIteratorInternal(
@@ -117,7 +107,6 @@ class SlideTableDataset : public data::DatasetBase {
 
   const OpCall call_;
   const TablePlan plan_;
-  const std::shared_ptr<EpochCounter> epochs_;
   mutable SharedPool pool_;
   mutable std::once_flag described_;
   mutable Tensor arguments_;
@@ -129,7 +118,7 @@ class SlideTableDataset::Iterator
   explicit Iterator(const Params& params)
       : DatasetIterator(params),
         cursor_(dataset()->plan_.order->size(), dataset()->plan_.batching,
-                *dataset()->epochs_),
+                *dataset()->counter()),
         reader_(dataset()->plan_,
                 dataset()->pool_.Get(output_dtypes().size())) {}
 
@@ -180,7 +169,7 @@ class SlideTableDataset::Iterator
                       data::IteratorStateWriter* writer) override {
     const Lock lock(mutex_);
     StateWriter state(writer, prefix());
-    TF_RETURN_IF_ERROR(state.WriteHeader(dataset()->arguments()));
+    TF_RETURN_IF_ERROR(state.WriteHeader(kTableFormat, dataset()->arguments()));
     return cursor_.Save(state);
   }
 
@@ -189,7 +178,7 @@ class SlideTableDataset::Iterator
     const Lock lock(mutex_);
     const StateReader state(reader, prefix());
     TF_RETURN_IF_ERROR(
-        state.CheckHeader(dataset()->arguments(), kOtherWindows));
+        state.CheckHeader(kTableFormat, dataset()->arguments(), kOtherWindows));
     return cursor_.Restore(state);
   }
 
@@ -205,25 +194,6 @@ std::unique_ptr<data::IteratorBase> SlideTableDataset::MakeIteratorInternal(
       Iterator::Params{this, prefix + "::SlideTable"});
 }
 
-Status FindEpochCounter(tensorflow::OpKernelContext* ctx, int64_t first_epoch,
-                        std::shared_ptr<EpochCounter>* epochs) {
-  tensorflow::OpInputList sources;
-  TF_RETURN_IF_ERROR(ctx->input_list(kEpochSource, &sources));
-  if (sources.size() == 0) {
-    *epochs = std::make_shared<EpochCounter>(first_epoch);
-    return OkStatus();
-  }
-  data::DatasetBase* source;
-  TF_RETURN_IF_ERROR(data::GetDatasetFromVariantTensor(sources[0], &source));
-  if (sources.size() > 1 || source->type_string() != kTableOpName) {
-    return InvalidArgument(kEpochSource, " must be one ", kTableOpName,
-                           ", got ", sources.size(), " of type ",
-                           source->type_string(), ".");
-  }
-  *epochs = static_cast<SlideTableDataset*>(source)->epochs();
-  return OkStatus();
-}
-
 class SlideTableDatasetOp : public data::DatasetOpKernel {
  public:
   explicit SlideTableDatasetOp(tensorflow::OpKernelConstruction* ctx)
@@ -233,13 +203,14 @@ class SlideTableDatasetOp : public data::DatasetOpKernel {
   void MakeDataset(tensorflow::OpKernelContext* ctx,
                    data::DatasetBase** output) override {
     OpCall call;
-    OP_REQUIRES_OK(ctx, OpCall::Record(ctx, kEpochSource, &call));
+    OP_REQUIRES_OK(ctx, OpCall::Record(ctx, &call));
     TablePlan plan;
     OP_REQUIRES_OK(ctx, CatchOutOfMemory([&] {
                      return TablePlan::Parse(ctx, call, &plan);
                    }));
     std::shared_ptr<EpochCounter> epochs;
-    OP_REQUIRES_OK(ctx, FindEpochCounter(ctx, plan.first_epoch, &epochs));
+    OP_REQUIRES_OK(ctx,
+                   EpochSource::FindCounter(ctx, plan.first_epoch, &epochs));
     *output = new SlideTableDataset(ctx, std::move(call), std::move(plan),
                                     std::move(epochs));
   }

@@ -14,9 +14,6 @@ namespace tf_sliding {
 
 // The windows that `epoch` visits at the positions `[begin, end)`.
 struct Split {
-  // Far beyond any real count, and safe to add to.
-  static constexpr int64_t kMaxEpoch = int64_t{1} << 62;
-
   // The encoding is (0, begin, end). Format 1 allows any number for the 0.
   Tensor EncodePositions() const;
   Status DecodePositions(const Tensor& encoded, int64_t num_windows);

@@ -192,6 +192,14 @@ SHARED_MISFITS = [
     ("greater than zero. Got -1", {"batch_size": -1, "batched": True}),
 ]
 STREAM_MISFITS = [
+    ("open_keys is 0", {"open_keys": 0}),
+    ("open_keys is 2", {"open_keys": 2}),
+    ("static_components names component 1", {"static_components": [1]}),
+    ("need chunks that are runs", {"static_components": [0]}),
+    (
+        "need chunks that are runs",
+        {"static_components": [0], "input_elements": "runs", "read_offsets": [0]},
+    ),
     ("must be 1 with reads, got 2", {"window_size": 2}),
     ("window_shift must be a scalar", {"window_shift": [1, 1]}),
     ("key_components names component 4", {"key_components": [4]}),

@@ -30,7 +30,7 @@ def drain(dataset):
 
 
 def streams():
-    """Each job has at least 400 MiB flow through it."""
+    """Each job but the last has at least 400 MiB flow through it."""
     small = Dataset.from_tensors(tf.zeros([1000])).repeat(120_000)
     large = Dataset.range(500).map(lambda i: {"i": i, "frame": tf.fill([2**17], i)})
     text = large.map(lambda row: tf.io.serialize_tensor(row["frame"]))
@@ -47,6 +47,24 @@ def streams():
         "a waiting batch": sparse_runs.apply(
             tfs.windows(at("frame", [0, 1]), key="i")
         ).batch(4),
+        "endless new keys": Dataset.range(400)
+        .map(
+            lambda i: (tf.range(1000, dtype=tf.int64) + 1000 * i, tf.zeros([1000, 270]))
+        )
+        .apply(tfs.windows(at(1, [0, 1]), key=0, open_keys=1000, chunked=True)),
+        "a key for each chunk": large.map(
+            lambda row: (
+                tf.fill([2**7], row["i"]),
+                tf.range(2**7),
+                tf.reshape(row["frame"], [2**7, -1]),
+            )
+        ).apply(
+            tfs.windows(at(2, [0, 1]), key=0, time=1, open_keys=2**60, chunked=True)
+        ),
+        "a shuffle": small.apply(tfs.sliding_window_batch(4, shuffle_rows=10_000)),
+        "an absurd shuffle": small.take(9).apply(
+            tfs.sliding_window_batch(4, shuffle_rows=2**60)
+        ),
     }
     drain(datasets["long strings"].take(2))()
     return {name: peak_of(drain(dataset)) for name, dataset in datasets.items()}

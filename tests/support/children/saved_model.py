@@ -11,4 +11,8 @@ from support.elements import outcomes
 folder, *names = sys.argv[1:]
 tfs.load()
 model = tf.saved_model.load(folder)
-print(json.dumps({name: outcomes(getattr(model, name)()) for name in names}))
+print(
+    json.dumps(
+        {name: outcomes(getattr(model, name)()) for name in names}, default=bytes.decode
+    )
+)

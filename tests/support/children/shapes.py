@@ -17,6 +17,7 @@ folder = pathlib.Path(sys.argv[1])
 pattern = str(folder / "*.txt")
 paths = sorted(map(str, folder.glob("*.txt")))
 slide = tfs.sliding_window_batch(3)
+MIXED = {"shuffle_rows": 30, "open_keys": 2}
 
 
 def read(path):
@@ -32,18 +33,18 @@ def table(**arguments):
     )
 
 
-def by_key(rows):
+def by_key(rows, **arguments):
     keyed = rows.map(lambda value: {"v": value, "file": value // 100})
-    return keyed.apply(tfs.windows(tfs.at("v", range(3)), key="file"))
+    return keyed.apply(tfs.windows(tfs.at("v", range(3)), key="file", **arguments))
 
 
-def each_file(seed):
+def each_file(seed, slide=slide):
     files = Dataset.list_files(pattern, seed=seed)
     return files.interleave(lambda path: read(path).apply(slide), 2)
 
 
-def all_files(seed):
-    return by_key(Dataset.list_files(pattern, seed=seed).flat_map(read))
+def all_files(seed, **arguments):
+    return by_key(Dataset.list_files(pattern, seed=seed).flat_map(read), **arguments)
 
 
 def each_chunk():
@@ -148,6 +149,16 @@ SHAPES = {
     "all files": lambda: batched(lambda: all_files(None), "AUTO", "DATA"),
     "all files, cured": lambda: batched(lambda: all_files(1), "AUTO", "DATA"),
     "all files, not sharded": lambda: batched(lambda: all_files(None), "OFF"),
+    "shuffled stream": lambda: batched(lambda: all_files(1, **MIXED), "AUTO", "DATA"),
+    "shuffled stream by file": lambda: batched(lambda: all_files(1, **MIXED), "FILE"),
+    "shuffled stream, no seed": lambda: batched(
+        lambda: all_files(None, **MIXED), "AUTO"
+    ),
+    "each file shuffled": lambda: batched(
+        lambda: each_file(None, tfs.sliding_window_batch(3, shuffle_rows=5)),
+        "AUTO",
+        "FILE",
+    ),
     "each chunk": lambda: batched(each_chunk, "AUTO", "FILE"),
     "each chunk, cured": lambda: batched(each_chunk, "DATA"),
     "stock shuffle": lambda: batched(lambda: table().shuffle(200), "AUTO", "DATA"),

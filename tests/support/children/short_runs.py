@@ -17,3 +17,13 @@ for name, keys in {
     print(f"case {name}", file=sys.stderr, flush=True)
     slide = tfs.windows(tfs.at(..., range(4), pad=0), key=...)
     list(Dataset.from_tensor_slices(keys).apply(slide).batch(1000).repeat(2))
+
+for name, open_keys in {"enough open keys": 3, "one key too many": 2}.items():
+    print(f"case {name}", file=sys.stderr, flush=True)
+    slide = tfs.windows(tfs.at(..., [0, 1]), key=..., open_keys=open_keys)
+    list(
+        Dataset.from_tensor_slices(np.arange(600) // 2 % 3)
+        .apply(slide)
+        .batch(1000)
+        .repeat(2)
+    )

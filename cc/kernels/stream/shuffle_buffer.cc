@@ -1,0 +1,183 @@
+#include "cc/kernels/stream/shuffle_buffer.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cc/core/permutation.h"
+#include "cc/kernels/shared/values.h"
+
+namespace tf_sliding {
+namespace {
+
+constexpr char kShuffleScope[] = "shuffle.";
+constexpr char kFillingKey[] = "filling";
+constexpr char kArrivedKey[] = "arrived";
+constexpr char kSealedKey[] = "sealed";
+constexpr char kFillingPositionKey[] = "position";
+constexpr char kNumStretchesKey[] = "num_stretches";
+constexpr char kStretchesKey[] = "stretches";
+constexpr int64_t kNumbersPerStretch = 4;
+
+}  // namespace
+
+ShuffleBuffer::ShuffleBuffer(const StreamPlan& plan, EpochCounter& epochs)
+    : plan_(plan),
+      epoch_(epochs),
+      stores_(plan.selection.columns.size()),
+      columns_(AsColumns(stores_)) {}
+
+void ShuffleBuffer::Add(Window first, int64_t count,
+                        const std::vector<RowStore>& stores) {
+  const AnchorRule& rule = plan_.rule;
+  const int64_t last = first.anchor + (count - 1) * rule.shift;
+  const int64_t begin =
+      std::max(first.run_begin, first.anchor + rule.full.lowest);
+  const int64_t end = std::min(first.run_end, last + rule.full.highest + 1);
+  // Claimed first, so that they still increase if memory runs out half-way.
+  const int64_t first_row = end_row_;
+  end_row_ += end - begin;
+  for (size_t i = 0; i < stores_.size(); ++i) {
+    if (plan_.selection.columns[i].is_static) {
+      stores_[i].Share(stores[i], 0, 1, first_row);
+    } else {
+      stores_[i].Share(stores[i], begin, end, first_row);
+    }
+  }
+  stretches_.push_back(
+      {{first_row + first.anchor - begin, first_row, end_row_}, count});
+}
+
+void ShuffleBuffer::Seal() {
+  if (stretches_.empty()) return BeginFilling(filling_ + 1);
+  ends_.clear();
+  for (const Stretch& stretch : stretches_)
+    ends_.push_back(size() + stretch.count);
+  index_.emplace(ends_.data(), ends_.size());
+  sealed_ = true;
+}
+
+Status ShuffleBuffer::CopyWindows(const Resources& resources, bool last,
+                                  ElementBuilder& builder) {
+  const int64_t left = size() - position_;
+  builder.Expect(left, last);
+  ListWindows(
+      std::min({left, builder.wanted(), ElementBuilder::kMaxWindowsPerAdd}));
+  int64_t used;
+  const Status status =
+      builder.Add(resources, plan_.selection, columns_, windows_, &used);
+  position_ += used;
+  if (position_ == size()) BeginFilling(filling_ + 1);
+  return status;
+}
+
+void ShuffleBuffer::ListWindows(int64_t count) {
+  numbers_.resize(count);
+  windows_.resize(count);
+  std::iota(numbers_.begin(), numbers_.end(), position_);
+  // Part of the checkpoint format. The first filling has the order of a table.
+  const int64_t seed = plan_.seed ^ (filling_ == 0 ? 0 : Scramble(filling_));
+  Permutation(size(), seed, epoch_.Read()).Apply(numbers_.data(), count);
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t index = index_->Find(numbers_[i]);
+    const Stretch& stretch = stretches_[index];
+    windows_[i] = stretch.first;
+    windows_[i].anchor +=
+        (numbers_[i] - ends_[index] + stretch.count) * plan_.rule.shift;
+  }
+}
+
+void ShuffleBuffer::BeginFilling(int64_t filling) {
+  filling_ = filling;
+  arrived_ = end_row_ = position_ = 0;
+  sealed_ = false;
+  stretches_.clear();
+  ends_.clear();
+  for (RowStore& store : stores_) store.Clear();
+}
+
+Status ShuffleBuffer::Save(StateWriter& writer) const {
+  TF_RETURN_IF_ERROR(epoch_.Save(writer));
+  writer.set_scope(kShuffleScope);
+  const int64_t count = stretches_.size();
+  TF_RETURN_IF_ERROR(writer.WriteInt(kFillingKey, filling_));
+  TF_RETURN_IF_ERROR(writer.WriteInt(kArrivedKey, arrived_));
+  TF_RETURN_IF_ERROR(writer.WriteInt(kSealedKey, sealed_));
+  TF_RETURN_IF_ERROR(writer.WriteInt(kFillingPositionKey, position_));
+  TF_RETURN_IF_ERROR(writer.WriteInt(kNumStretchesKey, count));
+  if (count > 0) {
+    Tensor lines;
+    TF_RETURN_IF_ERROR(Allocate(tensorflow::cpu_allocator(),
+                                tensorflow::DT_INT64,
+                                {count, kNumbersPerStretch}, &lines));
+    int64_t* out = lines.flat<int64_t>().data();
+    for (const auto& [first, windows] : stretches_) {
+      for (int64_t number :
+           {first.run_begin, first.run_end, first.anchor, windows})
+        *out++ = number;
+    }
+    RowTensor rows;
+    TF_RETURN_IF_ERROR(rows.SetToChunk(lines));
+    TF_RETURN_IF_ERROR(writer.WriteRows(kStretchesKey, rows, 0, count));
+  }
+  const int64_t end_row = count > 0 ? stretches_.back().first.run_end : 0;
+  for (size_t i = 0; i < stores_.size(); ++i) {
+    TF_RETURN_IF_ERROR(stores_[i].Save(ColumnName(i), end_row, writer));
+  }
+  writer.set_scope({});
+  return OkStatus();
+}
+
+Status ShuffleBuffer::Restore(const StateReader& whole) {
+  const StateReader reader = whole.Within(kShuffleScope);
+  BeginFilling(0);
+  TF_RETURN_IF_ERROR(reader.ReadInt(kFillingKey, 0, kMaxRunRows, &filling_));
+  TF_RETURN_IF_ERROR(
+      reader.ReadInt(kArrivedKey, 0, plan_.shuffle_rows, &arrived_));
+  TF_RETURN_IF_ERROR(RestoreStretches(reader));
+  int64_t sealed;
+  TF_RETURN_IF_ERROR(
+      reader.ReadInt(kSealedKey, 0, !stretches_.empty(), &sealed));
+  if (sealed) Seal();
+  TF_RETURN_IF_ERROR(reader.ReadInt(kFillingPositionKey, 0,
+                                    sealed ? size() - 1 : 0, &position_));
+  for (size_t i = 0; i < stores_.size(); ++i) {
+    // Rows may have gaps here. One that a window needs is an error when it is
+    // read.
+    TF_RETURN_IF_ERROR(stores_[i].Restore(ColumnName(i),
+                                          plan_.selection.columns[i].dtype, {},
+                                          end_row_, end_row_, reader));
+  }
+  return epoch_.Restore(whole);
+}
+
+Status ShuffleBuffer::RestoreStretches(const StateReader& reader) {
+  int64_t count;
+  TF_RETURN_IF_ERROR(reader.ReadInt(kNumStretchesKey, 0, kMaxRunRows, &count));
+  if (count == 0) return OkStatus();
+  RowTensor lines;
+  TF_RETURN_IF_ERROR(
+      reader.ReadRows(kStretchesKey, tensorflow::DT_INT64, &lines));
+  if (lines.num_rows() != count || lines.row_size() != kNumbersPerStretch) {
+    return reader.Damaged(kStretchesKey, "is not ", count, " lines of ",
+                          kNumbersPerStretch);
+  }
+  const Reach required = plan_.rule.required;
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t* line = lines.values<int64_t>(i);
+    const auto& [first, windows] =
+        stretches_.emplace_back(Stretch{{line[2], line[0], line[1]}, line[3]});
+    if (first.run_begin < end_row_ || first.run_end <= first.run_begin ||
+        first.run_end > kMaxRunRows ||
+        first.anchor < first.run_begin - required.lowest ||
+        first.anchor >= first.run_end - required.highest || windows < 1 ||
+        windows - 1 > (first.run_end - required.highest - 1 - first.anchor) /
+                          plan_.rule.shift) {
+      return reader.Damaged(kStretchesKey,
+                            "has windows outside their run in line ", i);
+    }
+    end_row_ = first.run_end;
+  }
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

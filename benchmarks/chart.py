@@ -11,8 +11,9 @@ BARS = {
     "Keras": ("Keras helper, shuffled", PEER),
     "raw, unbatched": ("TensorFlow's old kernel", PEER),
     "gather": ("tf.gather, shuffled", PEER),
-    "rows": ("tf_sliding, rows", OURS),
+    "opaque rows": ("tf_sliding, opaque rows", OURS),
     "shuffled table": ("tf_sliding, table, shuffled", OURS),
+    "sliced rows": ("tf_sliding, from_tensor_slices", OURS),
     "chunks": ("tf_sliding, chunks", OURS),
     "bare": ("bare C++ copy, the limit", LIMIT),
 }

@@ -7,10 +7,14 @@ from benchmarks.timing import BATCH, Contender, Effort, Entry
 from benchmarks.workloads import MAIN, WORKLOADS, Workload
 
 IN_ORDER: dict[str, Callable[[Workload], Entry]] = {
-    "rows, unbatched": lambda w: w.contender(paths.rows(w), batched=False),
+    "sliced rows, unbatched": lambda w: w.contender(paths.rows(w), batched=False),
+    "opaque rows, unbatched": lambda w: w.contender(
+        paths.opaque_rows(w), batched=False
+    ),
     "idiom, unbatched": lambda w: w.contender(peers.idiom(w), batched=False),
     "raw, unbatched": lambda w: w.contender(peers.raw(w), batched=False),
-    "rows": lambda w: w.contender(paths.rows(w).batch(BATCH)),
+    "sliced rows": lambda w: w.contender(paths.rows(w).batch(BATCH)),
+    "opaque rows": lambda w: w.contender(paths.opaque_rows(w).batch(BATCH)),
     "raw": lambda w: w.contender(peers.raw(w).batch(BATCH)),
     "chunks": lambda w: w.contender(paths.chunks(w).batch(BATCH)),
     "frame": lambda w: w.contender(peers.frames(w).rebatch(BATCH)),
@@ -23,10 +27,14 @@ SHUFFLED: dict[str, Callable[[Workload], Entry]] = {
     "memmap loop": peers.memmap_shuffled,
     "bare, shuffled": lambda w: bare.contenders(w, shuffled=True),
 }
+BOUND = "their bound"
 MAIN_PAIRS = [
-    ("rows, unbatched", "idiom, unbatched"),
-    ("rows, unbatched", "raw, unbatched"),
-    ("rows", "raw"),
+    ("sliced rows, unbatched", "idiom, unbatched"),
+    ("sliced rows", "raw"),
+    ("sliced rows", "chunks"),
+    ("opaque rows, unbatched", "idiom, unbatched"),
+    ("opaque rows, unbatched", "raw, unbatched"),
+    ("opaque rows", BOUND),
     ("chunks", "bare"),
     ("shuffled table", "Keras"),
     ("shuffled table", "gather"),
@@ -34,8 +42,13 @@ MAIN_PAIRS = [
     ("shuffled table", "bare, shuffled"),
 ]
 OTHER_PAIRS = {
-    "video, shift 1": [("rows, unbatched", "raw, unbatched")],
-    "video, shift 6": [("rows, unbatched", "raw, unbatched")],
+    **{
+        f"video, shift {shift}": [
+            (f"{kind} rows, unbatched", "raw, unbatched")
+            for kind in ("sliced", "opaque")
+        ]
+        for shift in (1, 6)
+    },
     "audio": [("chunks", "raw"), ("chunks", "frame"), ("chunks", "bare")],
 }
 
@@ -50,10 +63,17 @@ def measure(name: str, names: list[str], effort: Effort) -> dict[str, float]:
         oracle = {"idiom": IN_ORDER["idiom, unbatched"](sample)}
         timing.check_equal(oracle | entries, shuffled=makers is SHUFFLED)
     workload = full if effort.scale == 1 else sample
-    entries = {each: (IN_ORDER | SHUFFLED)[each](workload) for each in names}
-    # What TensorFlow takes to hand over single rows, with no windows made.
-    entries["input rows alone"] = Contender(workload.stream(), workload.rows)
-    return timing.rates(entries, effort)
+    entries = {
+        each: (IN_ORDER | SHUFFLED)[each](workload) for each in names if each != BOUND
+    }
+    if BOUND not in names:
+        return timing.rates(entries, effort)
+    # What TensorFlow takes to hand over the rows, with no windows made.
+    entries["opaque input alone"] = Contender(
+        workload.opaque_stream(), workload.windows
+    )
+    rates = timing.rates(entries, effort)
+    return rates | {BOUND: 1 / (1 / rates["opaque input alone"] + 1 / rates["bare"])}
 
 
 def run(effort: Effort, pages: report.Pages) -> None:
@@ -90,12 +110,14 @@ def run(effort: Effort, pages: report.Pages) -> None:
 
     pages.text(
         "headline",
-        f"Row by row, it is {between('rows, unbatched', 'idiom, unbatched')} times as "
-        "fast as `window(...).flat_map(...)`, which TensorFlow recommends. A shuffled "
-        f"table is {between('shuffled table', 'Keras')} times as fast as Keras's "
-        f"helper, and {between('shuffled table', 'gather')} times a tuned `tf.gather`. "
-        "Against a bare C++ copy of the same windows, chunks run at "
-        f"{between('chunks', 'bare')} and a shuffled table at "
-        f"{between('shuffled table', 'bare, shuffled')}.",
+        "Over `from_tensor_slices`, it is "
+        f"{between('sliced rows, unbatched', 'idiom, unbatched')} times as fast as "
+        "`window(...).flat_map(...)`, which TensorFlow recommends, and over any "
+        f"other rows {between('opaque rows, unbatched', 'idiom, unbatched')} times. A "
+        f"shuffled table is {between('shuffled table', 'Keras')} times as fast as "
+        f"Keras's helper, and {between('shuffled table', 'gather')} times a tuned "
+        "`tf.gather`. Against a bare C++ copy of the same windows, batches from "
+        f"`from_tensor_slices` run at {between('sliced rows', 'bare')} and a shuffled "
+        f"table at {between('shuffled table', 'bare, shuffled')}.",
     )
     pages.chart(chart.draw(rates))

@@ -23,8 +23,9 @@ def _batched(windows: Dataset) -> Contender:
 
 def _source(columns: object, chunked: bool) -> Dataset:
     rows = Dataset.from_tensor_slices(columns)
-    # Cached, so that the line measures the windows and not `batch`.
-    return rows.batch(CHUNK_ROWS).cache() if chunked else rows
+    # Cached, so that the line measures the windows and not `batch`. `take` makes
+    # rows opaque.
+    return rows.batch(CHUNK_ROWS).cache() if chunked else rows.take(len(rows))
 
 
 def _keyed_ratios(w: Workload, chunked: bool, effort: Effort) -> tuple[float, float]:
@@ -55,7 +56,7 @@ def _keyed_ratios(w: Workload, chunked: bool, effort: Effort) -> tuple[float, fl
 
 def _run_keyed(effort: Effort, pages: report.Pages) -> None:
     lines = []
-    for form, chunked in {"rows": False, "chunks": True}.items():
+    for form, chunked in {"opaque rows": False, "chunks": True}.items():
         ratios = []
         for name in MAIN:
             full = WORKLOADS[name]
@@ -97,14 +98,19 @@ def _run_selections(effort: Effort, pages: report.Pages) -> None:
         ),
     }
     by_form = {}
-    for form in ("rows", "chunks", "table, shuffled"):
+    for form in ("sliced rows", "opaque rows", "chunks", "table, shuffled"):
         contenders = {}
         for case, (columns, select, key) in cases.items():
             if form.startswith("table"):
                 windows = tfs.from_table(columns, select, key=key, shuffle=True)
             else:
                 slide = tfs.windows(select, key=key, chunked=form == "chunks")
-                windows = _source(columns, form == "chunks").apply(slide)
+                source = (
+                    Dataset.from_tensor_slices(columns)
+                    if form == "sliced rows"
+                    else _source(columns, form == "chunks")
+                )
+                windows = source.apply(slide)
             contenders[case] = _batched(windows)
         by_form[form] = timing.rates(contenders, effort)
     pages.table(

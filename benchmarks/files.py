@@ -73,10 +73,20 @@ def _sampled(path: pathlib.Path, count: int, seed: int = 0) -> Contender:
     return Contender(windows.sample(count, seed=seed).batch(BATCH), count, BATCH)
 
 
-def _loop(path: pathlib.Path, count: int, seed: int = 0) -> list[Contender]:
+def _loop(tokens: np.memmap, count: int, seed: int = 0) -> list[Contender]:
+    rng = np.random.default_rng(seed)
+    return peers.memmap_loop(
+        tokens, CONTEXT, lambda: rng.integers(len(tokens) - CONTEXT, size=count)
+    )
+
+
+def _warm_rates(path: pathlib.Path, count: int, effort: Effort) -> list[float]:
     tokens = np.memmap(path, np.uint16, "r")
-    starts = np.random.default_rng(seed).integers(len(tokens) - CONTEXT, size=count)
-    return peers.memmap_loop(tokens, CONTEXT, starts)
+    contenders = {"ours": _sampled(path, count), "loop": _loop(tokens, count)}
+    # Each touches every page of its own map, as a long job soon has.
+    pages = tfs.from_files(tokens, tfs.at(..., 0), shift=CONTEXT).batch(2**30)
+    np.testing.assert_array_equal(next(iter(pages)), tokens[::CONTEXT])
+    return list(timing.rates(contenders, effort).values())
 
 
 def _cold_rate(
@@ -112,17 +122,18 @@ def _run_tokens(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> No
             ).tofile(file)
         os.fsync(file.fileno())
     count = int(2**17 * effort.scale)
-    warm = timing.rates(
-        {"ours": _sampled(path, count), "loop": _loop(path, count)}, effort
-    )
-    cached = [warm["ours"], warm["loop"]]
+    cached = _warm_rates(path, count, effort)
     anonymous = (
         memory.in_new_process(_anonymous_bytes, path) if effort.scale == 1 else 0
     )
     count //= 8
     cold = [
         _cold_rate(path, functools.partial(_sampled, path, count), effort),
-        _cold_rate(path, lambda seed: _loop(path, count, seed)[-1], effort),
+        _cold_rate(
+            path,
+            lambda seed: _loop(np.memmap(path, np.uint16, "r"), count, seed)[-1],
+            effort,
+        ),
     ]
     pages.table(
         "tokens",

@@ -10,6 +10,12 @@ def rows(w: Workload) -> tf.data.Dataset:
     return w.stream().apply(tfs.sliding_window_batch(w.size, window_shift=w.shift))
 
 
+def opaque_rows(w: Workload) -> tf.data.Dataset:
+    return w.opaque_stream().apply(
+        tfs.sliding_window_batch(w.size, window_shift=w.shift)
+    )
+
+
 def chunks(w: Workload, shuffle_rows: int | None = None) -> tf.data.Dataset:
     slide = tfs.sliding_window_batch(
         w.size, window_shift=w.shift, chunked=True, shuffle_rows=shuffle_rows

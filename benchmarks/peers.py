@@ -1,7 +1,7 @@
 """The other ways to make a workload's windows, each as its expert would."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import keras
 import numpy as np
@@ -68,16 +68,22 @@ def frames(w: Workload) -> Dataset:
     return signal.map(lambda x: tf.signal.frame(x, w.size, w.shift, axis=0))
 
 
-def memmap_loop(rows: np.memmap, size: int, starts: np.ndarray) -> list[Contender]:
-    """NumPy stacking slices of a file, as language-model trainers do."""
+def memmap_loop(
+    rows: np.memmap, size: int, draw: Callable[[], np.ndarray]
+) -> list[Contender]:
+    """NumPy stacking slices of a file, as language-model trainers do.
+
+    `draw` gives the starts of a new epoch.
+    """
 
     def contender(source: np.ndarray) -> Contender:
         def batches() -> Iterator[np.ndarray]:
+            starts = draw()
             for first in range(0, len(starts), BATCH):
                 some = starts[first : first + BATCH].tolist()
                 yield np.stack([source[start : start + size] for start in some])
 
-        return Contender(batches, len(starts), BATCH)
+        return Contender(batches, len(draw()), BATCH)
 
     # Slices of a plain view spare the subclass's hooks.
     return [contender(rows), contender(np.asarray(rows))]
@@ -87,5 +93,5 @@ def memmap_shuffled(w: Workload) -> list[Contender]:
     with tempfile.TemporaryFile() as file:
         w.data.tofile(file)
         rows = np.memmap(file, w.data.dtype, "r", shape=w.data.shape)
-    starts = np.random.default_rng(0).permutation(w.windows) * w.shift
-    return memmap_loop(rows, w.size, starts)
+    rng = np.random.default_rng(0)
+    return memmap_loop(rows, w.size, lambda: rng.permutation(w.windows) * w.shift)

@@ -53,7 +53,7 @@ class Contender:
             return lambda: [sum(1 for _ in self.elements()) for _ in range(passes)]
         # `repeat` is one more op for each element, and a new iterator is a cost
         # for each pass. Take whichever is negligible.
-        if passes > 10:
+        if passes > 10 or (passes > 1 and self.per_element > 1):
             return drain(self.elements.repeat(passes))
         one_pass = drain(self.elements)
         return lambda: [one_pass() for _ in range(passes)]

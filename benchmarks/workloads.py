@@ -32,6 +32,10 @@ class Workload:
     def stream(self) -> tf.data.Dataset:
         return tf.data.Dataset.from_tensor_slices(self.data)
 
+    def opaque_stream(self) -> tf.data.Dataset:
+        """Returns rows whose tensor the kernel cannot reach, as after any `map`."""
+        return self.stream().take(self.rows)
+
     def contender(self, elements: object, batched: bool = True) -> Contender:
         return Contender(elements, self.windows, BATCH if batched else 1)
 

@@ -29,7 +29,9 @@ struct AnchorRule {
   // The number of anchors below `row`.
   int64_t AnchorsBelow(int64_t row) const {
     const int64_t candidates = row + required.lowest;
-    return candidates > 0 ? (candidates - 1) / shift + 1 : 0;
+    if (candidates <= 0) return 0;
+    // Asked for each row of a stream, where a division would show.
+    return shift == 1 ? candidates : (candidates - 1) / shift + 1;
   }
 
   // The number of windows in a whole run of `rows` rows.

@@ -29,11 +29,16 @@ class BlockFinder {
   const Block* Find(int64_t row) {
     if (begin_ == end_) return nullptr;
     if (recent_->Holds(row)) return recent_;
-    const Block* block = recent_ + 1;
-    if (block == end_ || !block->Holds(row)) {
-      block = std::partition_point(
-          begin_, end_, [row](const Block& b) { return b.end_row <= row; });
-      if (block == end_ || !block->Holds(row)) return nullptr;
+    // With no branch to guess wrong, as a shuffle would have it do at each
+    // step.
+    const Block* block = begin_;
+    if (recent_ + 1 != end_ && recent_[1].Holds(row)) {
+      block = recent_ + 1;
+    } else {
+      for (int64_t count = end_ - begin_; count > 1; count -= count / 2) {
+        block += block[count / 2].first_row <= row ? count / 2 : 0;
+      }
+      if (!block->Holds(row)) return nullptr;
     }
     return recent_ = block;
   }

@@ -5,15 +5,11 @@
 #include <cstdint>
 #include <cstring>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-// A copier is called as `copy(out, in, row_bytes, count, step)`. It writes
-// `count` rows side by side at `out`, reading row `j` at `in + j * step`. The
-// step is in bytes, and may be zero or negative.
+#include "cc/core/spans.h"
 
 namespace tf_sliding {
+
+// `copy.Each(out, starts, bytes, count)` reads them at `starts` instead.
 
 // The copier for values that are nothing but their bytes.
 class CopyBytes {
@@ -45,36 +41,18 @@ class CopyBytes {
       }
       return Overlapping<32>(out, in, row_bytes, count, step);
     }
-    for (int64_t j = 0; j < count; ++j) {
-      Consecutive(out + j * row_bytes, in + j * step, row_bytes);
-    }
+    CopySpans({nullptr, in, step, row_bytes, count}, past_cache_, out);
+  }
+
+  void Each(std::byte* out, const std::byte* const* starts, int64_t bytes,
+            int64_t count) const {
+    CopySpans({starts, nullptr, 0, bytes, count}, past_cache_, out);
   }
 
  private:
   void Consecutive(std::byte* out, const std::byte* in, int64_t bytes) const {
-    if (past_cache_ && bytes >= 4096) return Stream(out, in, bytes);
+    if (past_cache_) return CopySpans({nullptr, in, 0, bytes, 1}, true, out);
     std::memcpy(out, in, bytes);
-  }
-
-  // An ordinary store first reads the line that it is about to overwrite. These
-  // do not. memcpy would use them too, but it sees one window and not the
-  // batch.
-  static void Stream(std::byte* out, const std::byte* in, int64_t bytes) {
-    int64_t done = 0;
-#ifdef __SSE2__
-    constexpr int64_t kLine = 64;
-    done = -reinterpret_cast<uintptr_t>(out) % kLine;
-    std::memcpy(out, in, done);
-    for (; done + kLine <= bytes; done += kLine) {
-      const auto* from = reinterpret_cast<const __m128i*>(in + done);
-      auto* to = reinterpret_cast<__m128i*>(out + done);
-      for (int i = 0; i < 4; ++i) {
-        _mm_stream_si128(to + i, _mm_loadu_si128(from + i));
-      }
-    }
-    _mm_sfence();
-#endif
-    std::memcpy(out + done, in + done, bytes - done);
   }
 
   // A row of `kPart` to twice as many bytes is its first part and its last.
@@ -121,6 +99,12 @@ struct CopyObjects {
       const T* from = reinterpret_cast<const T*>(in + j * step);
       for (int64_t i = 0; i < row_size; ++i) assign(*to++, from[i]);
     }
+  }
+
+  void Each(std::byte* out, const std::byte* const* starts, int64_t bytes,
+            int64_t count) {
+    for (int64_t j = 0; j < count; ++j)
+      (*this)(out + j * bytes, starts[j], bytes, 1, bytes);
   }
 };
 

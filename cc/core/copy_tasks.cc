@@ -5,9 +5,9 @@
 
 namespace tf_sliding {
 
-CopyTasks::CopyTasks(const Offsets& offsets, const Window* windows,
-                     int64_t count, const GatherSource& source, CopyBytes copy,
-                     std::byte* out, int64_t bytes_per_task)
+CopyTasks::CopyTasks(const Offsets& offsets, WindowList windows, int64_t count,
+                     const GatherSource& source, CopyBytes copy, std::byte* out,
+                     int64_t bytes_per_task)
     : offsets_(offsets),
       windows_(windows),
       count_(count),
@@ -36,16 +36,20 @@ bool CopyTasks::Run(int64_t task) const {
   const int64_t first = task / parts_per_window_ * windows_per_task_;
   const int64_t part = task % parts_per_window_;
   const int64_t rows_before = first * offsets_.size() + PartBegin(part);
-  return Gather(parts_.empty() ? offsets_ : parts_[part], windows_ + first,
+  return Gather(parts_.empty() ? offsets_ : parts_[part], windows_.From(first),
                 std::min(windows_per_task_, count_ - first), source_, copy_,
                 out_ + rows_before * source_.row_bytes);
 }
 
-bool CopyTasks::RunAll(const Runner& runner, int64_t threads) const {
+bool CopyTasks::RunAll(const Runner& runner, int64_t threads,
+                       Crew* crew) const {
   std::atomic<bool> complete = true;
-  ShareWork(runner, threads - 1, size(), [&](int64_t task) {
-    if (!Run(task)) complete = false;
-  });
+  ShareWork(
+      runner, threads - 1, size(),
+      [&](int64_t task) {
+        if (!Run(task)) complete = false;
+      },
+      crew);
   return complete;
 }
 

@@ -23,7 +23,7 @@ class CopyTasks {
   static constexpr int64_t kBytesPerTask = 64 << 10;
 
   // The arguments are those of `Gather`, and must outlive this object.
-  CopyTasks(const Offsets& offsets, const Window* windows, int64_t count,
+  CopyTasks(const Offsets& offsets, WindowList windows, int64_t count,
             const GatherSource& source, CopyBytes copy, std::byte* out,
             int64_t bytes_per_task = kBytesPerTask);
 
@@ -31,7 +31,8 @@ class CopyTasks {
 
   // Each returns false if a row is not in the source.
   bool Run(int64_t task) const;
-  bool RunAll(const Runner& runner, int64_t threads) const;
+  bool RunAll(const Runner& runner, int64_t threads,
+              Crew* crew = nullptr) const;
 
  private:
   // The position among the offsets at which a part of a window begins.
@@ -40,7 +41,7 @@ class CopyTasks {
   }
 
   const Offsets& offsets_;
-  const Window* const windows_;
+  const WindowList windows_;
   const int64_t count_;
   const GatherSource& source_;
   const CopyBytes copy_;

@@ -52,16 +52,76 @@ bool GatherInParts(const Offsets& offsets, const Window& window,
   return complete;
 }
 
-// Starts loading a later window that lies elsewhere, as under a shuffle. Within
-// a window, the processor soon fetches ahead by itself.
-inline void Prefetch(const Block& block, int64_t row, int64_t row_bytes,
-                     int64_t window_bytes) {
-  if (!block.Holds(row)) return;
-  const std::byte* data = block.data + (row - block.first_row) * row_bytes;
-  const int64_t bytes =
-      std::min({window_bytes, (block.end_row - row) * row_bytes, int64_t{512}});
-  for (int64_t i = 0; i < bytes; i += 64) __builtin_prefetch(data + i);
-  __builtin_prefetch(data + bytes - 1);
+// Finds where each of the leading windows begins that lies in its run and in
+// one block. Returns their number, which is at most `count`.
+inline int64_t FindStarts(Reach reach, WindowList windows, int64_t count,
+                          GatherSource& source, const std::byte** starts) {
+  if (const int64_t* anchors = windows.anchors()) {
+    // If one block has all rows, there is nothing to check for each window.
+    const Block* all = source.blocks.Find(0);
+    if (all != nullptr && all->end_row >= windows[0].run_end) {
+      const std::byte* data = all->data;
+      const int64_t row_bytes = source.row_bytes;
+      for (int64_t i = 0; i < count; ++i)
+        starts[i] = data + (anchors[i] + reach.lowest) * row_bytes;
+      return count;
+    }
+  }
+  return windows.Visit(
+      [&, reach, count, row_bytes = source.row_bytes](auto get) {
+        Block block{0, 0, nullptr};
+        for (int64_t i = 0; i < count; ++i) {
+          const Window window = get(i);
+          const int64_t lowest = window.anchor + reach.lowest;
+          const int64_t highest = window.anchor + reach.highest;
+          if (lowest < window.run_begin || highest >= window.run_end) return i;
+          if (lowest < block.first_row || highest >= block.end_row) {
+            const Block* found = source.blocks.Find(lowest);
+            if (found == nullptr || highest >= found->end_row) return i;
+            block = *found;
+          }
+          starts[i] = block.data + (lowest - block.first_row) * row_bytes;
+        }
+        return count;
+      });
+}
+
+// Copies the leading windows that lie in their run and in one block, or some of
+// them. Returns their number.
+template <typename Copy>
+int64_t GatherWhole(const Offsets& offsets, WindowList windows, int64_t count,
+                    GatherSource& source, Copy& copy, std::byte* out) {
+  constexpr int64_t kGroup = 128;
+  const int64_t row_bytes = source.row_bytes;
+  const int64_t window_bytes = offsets.size() * row_bytes;
+  const Reach reach = offsets.reach();
+  const std::byte* starts[kGroup];
+
+  if (offsets.consecutive() && windows.shift() > 0) {
+    if (FindStarts(reach, windows, 1, source, starts) == 0) return 0;
+    const Window first = windows[0];
+    const int64_t highest = first.anchor + reach.highest;
+    const int64_t end =
+        std::min(first.run_end, source.blocks.Find(highest)->end_row);
+    count = CountInside({highest, count, windows.shift()}, highest, end);
+    copy(out, starts[0], window_bytes, count,
+         count > 1 ? windows.shift() * row_bytes : window_bytes);
+    return count;
+  }
+
+  count = FindStarts(reach, windows, std::min(count, kGroup), source, starts);
+  if (offsets.consecutive()) {
+    copy.Each(out, starts, window_bytes, count);
+    return count;
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    for (const OffsetRange& range : offsets.ranges()) {
+      copy(out, starts[i] + (range.first - reach.lowest) * row_bytes, row_bytes,
+           range.count, range.stride * row_bytes);
+      out += range.count * row_bytes;
+    }
+  }
+  return count;
 }
 
 }  // namespace internal
@@ -70,46 +130,17 @@ inline void Prefetch(const Block& block, int64_t row, int64_t row_bytes,
 // `offsets` side by side at `out`, with a copier from copy.h. Returns false if
 // one of those rows is not in `source`.
 template <typename Copy>
-bool Gather(const Offsets& offsets, const Window* windows, int64_t count,
+bool Gather(const Offsets& offsets, WindowList windows, int64_t count,
             GatherSource source, Copy copy, std::byte* out) {
-  constexpr int64_t kLookAhead = 8;
-  const int64_t row_bytes = source.row_bytes;
-  const int64_t window_bytes = offsets.size() * row_bytes;
-  const Reach reach = offsets.reach();
-  const bool consecutive = offsets.consecutive();
-  Block block{0, 0, nullptr};
-  for (int64_t i = 0; i < count; ++i, out += window_bytes) {
-    const Window& window = windows[i];
-    const int64_t lowest = window.anchor + reach.lowest;
-    const int64_t highest = window.anchor + reach.highest;
-    if (!block.Holds(lowest)) {
-      if (const Block* found = source.blocks.Find(lowest)) block = *found;
-    }
-    if (lowest < std::max(window.run_begin, block.first_row) ||
-        highest >= std::min(window.run_end, block.end_row)) {
-      if (!internal::GatherInParts(offsets, window, source, copy, out)) {
-        return false;
-      }
-      continue;
-    }
-    const std::byte* in = block.data + (lowest - block.first_row) * row_bytes;
-    if (i + kLookAhead < count) {
-      const int64_t later = windows[i + kLookAhead].anchor;
-      if (later < window.anchor || later > highest + kLookAhead) {
-        internal::Prefetch(block, later + reach.lowest, row_bytes,
-                           window_bytes);
-      }
-    }
-    if (consecutive) {
-      copy(out, in, window_bytes, 1, window_bytes);
-      continue;
-    }
-    std::byte* to = out;
-    for (const OffsetRange& range : offsets.ranges()) {
-      copy(to, in + (range.first - reach.lowest) * row_bytes, row_bytes,
-           range.count, range.stride * row_bytes);
-      to += range.count * row_bytes;
-    }
+  const int64_t window_bytes = offsets.size() * source.row_bytes;
+  for (int64_t i = 0; i < count;) {
+    std::byte* to = out + i * window_bytes;
+    const int64_t whole = internal::GatherWhole(offsets, windows.From(i),
+                                                count - i, source, copy, to);
+    if (whole == 0 &&
+        !internal::GatherInParts(offsets, windows[i], source, copy, to))
+      return false;
+    i += std::max<int64_t>(whole, 1);
   }
   return true;
 }

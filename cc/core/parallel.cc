@@ -2,53 +2,151 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <memory>
 #include <mutex>
 #include <new>
+#include <thread>
+#include <vector>
 
 namespace tf_sliding {
 namespace {
 
-class Job {
- public:
-  Job(int64_t count, const std::function<void(int64_t)>& work)
-      : count_(count), work_(work) {}
+using Clock = std::chrono::steady_clock;
 
-  void Help() {
-    int64_t done = 0;
-    for (int64_t i; (i = claimed_++) < count_; ++done) work_(i);
-    const std::lock_guard lock(mutex_);
-    finished_ += done;
-    if (finished_ == count_) all_finished_.notify_one();
+// How long a thread spins for what is about to happen.
+constexpr auto kMoment = std::chrono::microseconds(50);
+// After this, a helper gives its thread back, as the runner has other work too.
+constexpr auto kLongestStay = std::chrono::milliseconds(20);
+
+template <typename Condition>
+bool SpinUntil(Condition condition) {
+  for (const auto deadline = Clock::now() + kMoment; !condition();) {
+    if (Clock::now() > deadline) return false;
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
   }
-
-  void Wait() {
-    std::unique_lock lock(mutex_);
-    all_finished_.wait(lock, [this] { return finished_ == count_; });
-  }
-
- private:
-  const int64_t count_;
-  // Dangles once `Wait` returns, but by then nothing is left to claim.
-  const std::function<void(int64_t)>& work_;
-  std::atomic<int64_t> claimed_ = 0;
-  std::mutex mutex_;
-  std::condition_variable all_finished_;
-  int64_t finished_ = 0;
-};
+  return true;
+}
 
 }  // namespace
 
-void ShareWork(const Runner& runner, int64_t helpers, int64_t count,
-               const std::function<void(int64_t)>& work) {
-  const auto job = std::make_shared<Job>(count, work);
-  try {
-    for (int64_t i = 0; i < helpers; ++i) runner([job] { job->Help(); });
-  } catch (const std::bad_alloc&) {
-    // Fewer helpers will do. Those that have started still need `work`.
+class Crew::Job {
+ public:
+  Job(int64_t threads, int64_t count, const std::function<void(int64_t)>& work,
+      bool more_are_near)
+      : count_(count),
+        work_(work),
+        more_are_near_(more_are_near),
+        shares_(threads) {
+    for (int64_t i = 0; i < threads; ++i) {
+      shares_[i].next = count * i / threads;
+      shares_[i].end = count * (i + 1) / threads;
+    }
   }
-  job->Help();
+
+  bool more_are_near() const { return more_are_near_; }
+
+  // Each thread begins with a share of its own, which in a reused output is the
+  // part that its cache still holds. Then it takes from the others'.
+  void Help(size_t seat) {
+    int64_t done = 0;
+    for (size_t step = 0; step < shares_.size(); ++step) {
+      Share& share = shares_[(seat + step) % shares_.size()];
+      for (int64_t i; (i = share.next++) < share.end; ++done) work_(i);
+    }
+    if ((finished_ += done) < count_) return;
+    const std::lock_guard lock(mutex_);
+    all_finished_.notify_one();
+  }
+
+  void Wait() {
+    const auto finished = [this] { return finished_ == count_; };
+    if (SpinUntil(finished)) return;
+    std::unique_lock lock(mutex_);
+    all_finished_.wait(lock, finished);
+  }
+
+ private:
+  struct alignas(64) Share {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+
+  const int64_t count_;
+  // Dangles once `Wait` returns, but by then nothing is left to claim.
+  const std::function<void(int64_t)>& work_;
+  const bool more_are_near_;
+  std::vector<Share> shares_;
+  std::atomic<int64_t> finished_ = 0;
+  std::mutex mutex_;
+  std::condition_variable all_finished_;
+};
+
+// Where helpers find the latest job.
+class Crew::Board {
+ public:
+  void Post(std::shared_ptr<Job> job) {
+    {
+      const std::lock_guard lock(mutex_);
+      job_.swap(job);
+    }
+    ++posted_;
+  }
+
+  // The number of helpers that are here or on their way.
+  std::atomic<int64_t> present = 0;
+
+  void Attend(size_t seat, std::thread::id caller) {
+    // A runner may call its closure on the spot, and then no job can follow.
+    const bool may_stay = std::this_thread::get_id() != caller;
+    const auto leaving = Clock::now() + kLongestStay;
+    for (bool stays = true; stays;) {
+      const int64_t seen = posted_;
+      const std::shared_ptr<Job> job = Latest();
+      job->Help(seat);
+      stays = may_stay && job->more_are_near() && Clock::now() < leaving &&
+              SpinUntil([&] { return posted_ != seen; });
+    }
+    --present;
+  }
+
+ private:
+  std::shared_ptr<Job> Latest() {
+    const std::lock_guard lock(mutex_);
+    return job_;
+  }
+
+  std::mutex mutex_;
+  std::shared_ptr<Job> job_;
+  std::atomic<int64_t> posted_ = 0;
+};
+
+void Crew::Share(const Runner& runner, int64_t helpers, int64_t count,
+                 const std::function<void(int64_t)>& work) {
+  if (!board_) board_ = std::make_shared<Board>();
+  const auto job = std::make_shared<Job>(
+      helpers + 1, count, work, Clock::now() < last_job_ended_ + kMoment);
+  board_->Post(job);
+  for (int64_t seat = board_->present + 1; seat <= helpers; ++seat) {
+    ++board_->present;
+    try {
+      runner([board = board_, seat, caller = std::this_thread::get_id()] {
+        board->Attend(seat, caller);
+      });
+    } catch (const std::bad_alloc&) {
+      // Fewer helpers will do. Those that have started still need `work`.
+      --board_->present;
+    }
+  }
+  job->Help(0);
   job->Wait();
+  last_job_ended_ = Clock::now();
+}
+
+void ShareWork(const Runner& runner, int64_t helpers, int64_t count,
+               const std::function<void(int64_t)>& work, Crew* crew) {
+  Crew for_this_job;
+  (crew ? *crew : for_this_job).Share(runner, helpers, count, work);
 }
 
 }  // namespace tf_sliding

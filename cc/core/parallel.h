@@ -1,13 +1,32 @@
 #ifndef TF_SLIDING_CC_CORE_PARALLEL_H_
 #define TF_SLIDING_CC_CORE_PARALLEL_H_
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 namespace tf_sliding {
 
 // Runs a closure on some thread, sooner or later.
 using Runner = std::function<void(std::function<void()>)>;
+
+// The helpers of one caller, from one job to the next. Waking a thread takes as
+// long as copying a megabyte. So while jobs follow each other at once, helpers
+// wait a moment for the next. Not thread-safe.
+class Crew {
+ public:
+  // As `ShareWork`.
+  void Share(const Runner& runner, int64_t helpers, int64_t count,
+             const std::function<void(int64_t)>& work);
+
+ private:
+  class Board;
+  class Job;
+
+  std::shared_ptr<Board> board_;
+  std::chrono::steady_clock::time_point last_job_ended_;
+};
 
 // Calls `work(i)` for each `i < count`, on this thread and on up to `helpers`
 // threads of `runner`, and returns when all calls have.
@@ -15,7 +34,7 @@ using Runner = std::function<void(std::function<void()>)>;
 // It never waits for a helper to start: if the runner's threads are busy, this
 // thread does all the work, and the helpers find none left.
 void ShareWork(const Runner& runner, int64_t helpers, int64_t count,
-               const std::function<void(int64_t)>& work);
+               const std::function<void(int64_t)>& work, Crew* crew = nullptr);
 
 }  // namespace tf_sliding
 

@@ -1,5 +1,7 @@
 #include "cc/core/permutation.h"
 
+#include <algorithm>
+
 namespace tf_sliding {
 namespace {
 
@@ -7,7 +9,7 @@ constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 constexpr uint64_t kMixer = 0xd6e8feb86659fd93;
 
 // 32 well-mixed bits of `x` under `key`.
-uint64_t KeyedHash(uint64_t x, uint64_t key) {
+SLIDE_INLINE uint64_t KeyedHash(uint64_t x, uint64_t key) {
   x = (x + key) * kGoldenRatio;
   return ((x ^ (x >> 32)) * kMixer) >> 32;
 }
@@ -29,29 +31,43 @@ Permutation::Permutation(int64_t size, int64_t seed, int64_t epoch)
   for (int i = 0; i < 2 * rounds_; ++i) keys_[i] = state = Scramble(state);
 }
 
-inline uint64_t Permutation::Move(uint64_t cell, int round) const {
+SLIDE_INLINE uint64_t Permutation::Move(uint64_t cell, int round) const {
   const uint64_t column_mask = (uint64_t{1} << column_bits_) - 1;
   uint64_t line = cell >> column_bits_;
   line += (KeyedHash(cell & column_mask, keys_[2 * round]) * lines_) >> 32;
-  line -= line >= lines_ ? lines_ : 0;
+  line = std::min(line, line - lines_);  // Wraps around unless it is too large.
   const uint64_t column = cell + KeyedHash(line, keys_[2 * round + 1]);
   return (line << column_bits_) | (column & column_mask);
 }
 
-void Permutation::Apply(int64_t* __restrict positions, int64_t count) const {
+SLIDE_INLINE void Permutation::MoveAll(int64_t* __restrict positions,
+                                       int64_t count) const {
   // Round by round, so that the processor overlaps the positions' multiplies.
   for (int round = 0; round < rounds_; ++round) {
-    for (int64_t i = 0; i < count; ++i) {
+    for (int64_t i = 0; i < count; ++i)
       positions[i] = Move(positions[i], round);
-    }
   }
-  for (int64_t i = 0; i < count; ++i) {
-    while (static_cast<uint64_t>(positions[i]) >= size_) {
-      for (int round = 0; round < rounds_; ++round) {
+  const int64_t size = size_;
+  int64_t highest = 0;
+  for (int64_t i = 0; i < count; ++i) highest = std::max(highest, positions[i]);
+  for (int64_t i = 0; highest >= size && i < count; ++i) {
+    while (positions[i] >= size) {
+      for (int round = 0; round < rounds_; ++round)
         positions[i] = Move(positions[i], round);
-      }
     }
   }
+}
+
+// Narrower vectors cannot multiply 64 bits.
+SLIDE_AVX512 void Permutation::MoveAll64(int64_t* positions,
+                                         int64_t count) const {
+  MoveAll(positions, count);
+}
+
+void Permutation::Apply(int64_t* positions, int64_t count,
+                        VectorBytes vector) const {
+  vector == VectorBytes::k64 ? MoveAll64(positions, count)
+                             : MoveAll(positions, count);
 }
 
 }  // namespace tf_sliding

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include "cc/core/vectors.h"
+
 namespace tf_sliding {
 
 // A bijection in which every bit of the result depends on every bit of `x`.
@@ -22,7 +24,8 @@ class Permutation {
   Permutation(int64_t size, int64_t seed, int64_t epoch);
 
   // Replaces each of `count` positions in `[0, size)` by the index found there.
-  void Apply(int64_t* positions, int64_t count) const;
+  void Apply(int64_t* positions, int64_t count,
+             VectorBytes vector = WidestVector()) const;
 
  private:
   // A small grid has few distinct moves, and needs more rounds to mix.
@@ -31,11 +34,13 @@ class Permutation {
   static constexpr int kLargeRounds = 3;
 
   uint64_t Move(uint64_t cell, int round) const;
+  void MoveAll(int64_t* positions, int64_t count) const;
+  void MoveAll64(int64_t* positions, int64_t count) const;
 
   uint64_t size_;
   int rounds_;
   int column_bits_ = 1;
-  uint64_t lines_;
+  uint32_t lines_;
   std::array<uint64_t, 2 * kSmallRounds> keys_;
 };
 

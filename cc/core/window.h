@@ -15,6 +15,61 @@ struct Window {
   int64_t run_end;
 };
 
+// A view of some windows. Writing each one out would cost more than copying a
+// small one does, so there are two shorter forms for windows that share a run.
+class WindowList {
+ public:
+  WindowList(const Window* each) : each_(each) {}
+
+  static WindowList Spaced(Window first, int64_t shift) {
+    return {nullptr, first, shift};
+  }
+
+  // None of them may read a row outside `[0, run_end)`.
+  static WindowList AtAnchors(const int64_t* anchors, int64_t run_end) {
+    return {anchors, {0, 0, run_end}, 0};
+  }
+
+  // The rows from one anchor to the next if they are `Spaced`, and otherwise 0.
+  int64_t shift() const { return shift_; }
+
+  // Null unless they are `AtAnchors`.
+  const int64_t* anchors() const { return anchors_; }
+
+  // Returns `work(get)`, where `get(i)` is window `i`. A loop is best put
+  // inside.
+  template <typename Work>
+  auto Visit(Work work) const {
+    if (each_) return work([each = each_](int64_t i) { return each[i]; });
+    if (anchors_) return work([*this](int64_t i) { return At(anchors_[i]); });
+    return work([*this](int64_t i) { return At(first_.anchor + i * shift_); });
+  }
+
+  Window operator[](int64_t i) const {
+    return Visit([i](auto get) { return get(i); });
+  }
+
+  // The windows from number `i` on, which must exist.
+  WindowList From(int64_t i) const {
+    if (each_) return each_ + i;
+    return anchors_ ? WindowList(anchors_ + i, first_, 0)
+                    : Spaced((*this)[i], shift_);
+  }
+
+ private:
+  WindowList(const int64_t* anchors, Window first, int64_t shift)
+      : anchors_(anchors), first_(first), shift_(shift) {}
+
+  Window At(int64_t anchor) const {
+    return {anchor, first_.run_begin, first_.run_end};
+  }
+
+  const Window* each_ = nullptr;
+  const int64_t* anchors_ = nullptr;
+  Window first_{};
+  int64_t shift_ = 0;
+};
+
 // What stands for an offset outside the run.
 enum class Pad { kNone, kEdge, kValue };
 
@@ -71,7 +126,7 @@ void VisitRows(const Offsets& offsets, Pad pad, const Window& window, Read read,
 }
 
 // Writes, for each of `count` windows, whether each offset is inside the run.
-inline void WriteMasks(const Offsets& offsets, const Window* windows,
+inline void WriteMasks(const Offsets& offsets, WindowList windows,
                        int64_t count, bool* out) {
   for (int64_t i = 0; i < count; ++i) {
     SplitAtEdges(

@@ -37,5 +37,30 @@ TEST(ParallelTest, ARunnerThatRunsOutOfMemoryOnlyLendsFewerHelpers) {
   EXPECT_EQ(calls, 5);
 }
 
+TEST(ParallelTest, ACrewDoesEachOfManyJobsOnce) {
+  std::vector<std::thread> threads;
+  std::vector<int> done(64);
+  Crew crew;
+  bool right = true;
+  for (int job = 1; job <= 300; ++job) {
+    crew.Share([&](auto task) { threads.emplace_back(std::move(task)); },
+               1 + job % 3, done.size(), [&](int64_t i) { ++done[i]; });
+    right &= done == std::vector<int>(64, job);
+  }
+  // This also shows that helpers leave by themselves.
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_TRUE(right);
+}
+
+TEST(ParallelTest, ACrewQueuesNoMoreHelpersWhileSomeAreOnTheirWay) {
+  std::vector<std::function<void()>> queued;
+  Crew crew;
+  for (int job = 0; job < 9; ++job) {
+    crew.Share([&](auto task) { queued.push_back(std::move(task)); }, 2, 5,
+               [](int64_t) {});
+  }
+  EXPECT_EQ(queued.size(), 2u);
+}
+
 }  // namespace
 }  // namespace tf_sliding

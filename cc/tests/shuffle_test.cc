@@ -93,5 +93,18 @@ TEST(ShuffleTest, OrdersOfEverySizeStayAsReleased) {
   }
 }
 
+TEST(PermutationTest, WideVectorsGiveTheSameOrder) {
+  if (WidestVector() != VectorBytes::k64) GTEST_SKIP() << "No AVX-512.";
+  for (int64_t size :
+       {int64_t{301}, int64_t{5000}, int64_t{1} << 33, int64_t{1} << 62}) {
+    std::vector<int64_t> narrow(301);
+    std::iota(narrow.begin(), narrow.end(), size - 301);
+    std::vector<int64_t> wide = narrow;
+    Permutation(size, 1, 2).Apply(narrow.data(), 301, VectorBytes::k16);
+    Permutation(size, 1, 2).Apply(wide.data(), 301, VectorBytes::k64);
+    EXPECT_EQ(narrow, wide);
+  }
+}
+
 }  // namespace
 }  // namespace tf_sliding

@@ -67,6 +67,12 @@ def _sums(windows):
 
 ALL = {
     "rows": lambda: Dataset.range(12).apply(slide(3, 2, window_stride=2)),
+    "sliced rows": lambda: (
+        Dataset.from_tensor_slices(np.arange(130))
+        .apply(slide(30, 11))
+        .batch(2)
+        .repeat(2)
+    ),
     "gaps between windows": lambda: Dataset.range(16).apply(slide(2, 5)),
     "short windows": lambda: Dataset.range(7).apply(slide(4, 2, drop_remainder=False)),
     "large rows": lambda: _sums(_vectors(12, 600).apply(slide(2, 2, window_stride=4))),

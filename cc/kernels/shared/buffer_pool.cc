@@ -1,11 +1,28 @@
 #include "cc/kernels/shared/buffer_pool.h"
 
+#include <sys/mman.h>
+
+#include <memory>
 #include <utility>
 
 #include "cc/kernels/shared/values.h"
 #include "tensorflow/core/framework/allocation_description.pb.h"
 
 namespace tf_sliding {
+
+namespace {
+
+// A large batch is then faulted in with few faults, and takes few entries of
+// the processor's cache of addresses. Systems that always or never do so ignore
+// this.
+void AskForHugePages(void* data, size_t bytes) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (data != nullptr && std::align(kHugePage, kHugePage, data, bytes)) {
+    madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
 
 // The only owner of its memory while it lives, like any tensor's buffer.
 class BufferPool::Buffer : public tensorflow::TensorBuffer {
@@ -61,17 +78,20 @@ Status BufferPool::Allocate(Allocator* allocator, DataType dtype,
 BufferPool::Memory BufferPool::Take(Allocator* allocator, size_t bytes) {
   {
     const Lock lock(mutex_);
-    // Newest first: that one is the most likely to be in the cache.
+    // Newest first: that one is the most likely to be in the cache. An epoch's
+    // short last batch may take a larger one.
     for (size_t i = spare_.size(); i-- > 0;) {
       const Memory memory = spare_[i];
-      if (memory.allocator == allocator && memory.bytes == bytes) {
+      if (memory.allocator == allocator && memory.bytes >= bytes &&
+          memory.bytes / 2 <= bytes) {
         spare_.erase(spare_.begin() + i);
         return memory;
       }
     }
   }
-  return {allocator,
-          allocator->AllocateRaw(Allocator::kAllocatorAlignment, bytes), bytes};
+  void* data = allocator->AllocateRaw(Allocator::kAllocatorAlignment, bytes);
+  AskForHugePages(data, bytes);
+  return {allocator, data, bytes};
 }
 
 void BufferPool::PutBack(Memory memory) {

@@ -15,7 +15,7 @@ constexpr int64_t kBytesPerThread = 256 << 10;
 // More threads than this only queue for the memory bus.
 constexpr int64_t kMaxThreads = 8;
 // An output this large would leave the cache before anything reads it.
-constexpr int64_t kPastCacheBytes = 32 << 20;
+constexpr int64_t kPastCacheBytes = 8 << 20;
 
 Status DecodeWindow(const Read& read, const RowDecoder& decoder,
                     const GatherSource& source, const Window& window,
@@ -37,19 +37,21 @@ Status DecodeWindow(const Read& read, const RowDecoder& decoder,
 
 Status DecodeWindows(const Resources& resources, int64_t threads,
                      const Read& read, const RowDecoder& decoder,
-                     const GatherSource& source,
-                     absl::Span<const Window> windows,
-                     const CopyTarget& target) {
+                     const GatherSource& source, WindowList windows,
+                     int64_t count, const CopyTarget& target) {
   const auto decode = [&](int64_t i) {
     return DecodeWindow(read, decoder, source, windows[i],
                         target.data + i * target.window_bytes);
   };
-  const int64_t count = windows.size();
   if (threads > 1) {
     std::atomic<bool> complete = true;
-    ShareWork(*resources.runner, threads - 1, count, [&](int64_t i) {
-      if (!CatchOutOfMemory([&] { return decode(i); }).ok()) complete = false;
-    });
+    ShareWork(
+        *resources.runner, threads - 1, count,
+        [&](int64_t i) {
+          if (!CatchOutOfMemory([&] { return decode(i); }).ok())
+            complete = false;
+        },
+        resources.crew);
     if (complete) return OkStatus();
     // Going over them in order makes the error that of the first window.
   }
@@ -61,7 +63,8 @@ Status DecodeWindows(const Resources& resources, int64_t threads,
 
 Status CopyWindows(const Resources& resources, const Read& read,
                    const ColumnRows& column, const TensorShape& row_shape,
-                   absl::Span<const Window> windows, const CopyTarget& target) {
+                   WindowList windows, int64_t count,
+                   const CopyTarget& target) {
   if (target.window_bytes == 0) return OkStatus();
   GatherSource source{column.blocks(),
                       target.window_bytes / read.offsets.size(), read.pad};
@@ -75,15 +78,13 @@ Status CopyWindows(const Resources& resources, const Read& read,
     source.pad_value = BytesOf(pad);
     source.pad_bytes = pad.NumElements() * ValueBytes(target.dtype);
   }
-  const int64_t count = windows.size();
   const auto gather = [&](auto copy) {
-    return Gather(read.offsets, windows.data(), count, source, copy,
-                  target.data);
+    return Gather(read.offsets, windows, count, source, copy, target.data);
   };
   // Copying objects allocates, and may throw, so it stays on this thread.
   if (!IsPlain(target.dtype)) {
     return WithCopier(target.dtype, gather) ? OkStatus()
-                                            : MissingRow(windows.front());
+                                            : MissingRow(windows[0]);
   }
   const CopyBytes copy(target.capacity * target.window_bytes >=
                        kPastCacheBytes);
@@ -92,14 +93,14 @@ Status CopyWindows(const Resources& resources, const Read& read,
                 count * target.window_bytes / kBytesPerThread});
   if (const RowDecoder* decoder = column.decoder()) {
     return DecodeWindows(resources, threads, read, *decoder, source, windows,
-                         target);
+                         count, target);
   }
-  const bool complete = threads > 1
-                            ? CopyTasks(read.offsets, windows.data(), count,
-                                        source, copy, target.data)
-                                  .RunAll(*resources.runner, threads)
-                            : gather(copy);
-  return complete ? OkStatus() : MissingRow(windows.front());
+  const bool complete =
+      threads > 1
+          ? CopyTasks(read.offsets, windows, count, source, copy, target.data)
+                .RunAll(*resources.runner, threads, resources.crew)
+          : gather(copy);
+  return complete ? OkStatus() : MissingRow(windows[0]);
 }
 
 Status MissingRow(const Window& window) {

@@ -18,6 +18,7 @@ struct Resources {
   Allocator* allocator;
   const Runner* runner = nullptr;
   int64_t threads = 1;
+  Crew* crew = nullptr;
 };
 
 // A place in an output tensor that has room for `capacity` windows in all.
@@ -32,7 +33,7 @@ struct CopyTarget {
 // `row_shape`. A large copy is shared with the runtime's threads.
 Status CopyWindows(const Resources& resources, const Read& read,
                    const ColumnRows& column, const TensorShape& row_shape,
-                   absl::Span<const Window> windows, const CopyTarget& target);
+                   WindowList windows, int64_t count, const CopyTarget& target);
 
 // The error for a window that reads a row which its column lacks.
 Status MissingRow(const Window& window);

@@ -71,16 +71,16 @@ void ElementBuilder::Expect(int64_t count, bool last) {
 
 Status ElementBuilder::Add(const Resources& resources,
                            const Selection& selection, Columns columns,
-                           absl::Span<const Window> windows, int64_t* used) {
+                           WindowList windows, int64_t count, int64_t* used) {
   const bool alike = std::all_of(
       columns.begin(), columns.end(),
       [](const ColumnRows* rows) { return rows->CommonShape() != nullptr; });
-  const int64_t step = alike ? windows.size() : 1;
-  for (*used = 0; *used < static_cast<int64_t>(windows.size());) {
-    const absl::Span<const Window> group = windows.subspan(*used, step);
+  const int64_t step = alike ? count : 1;
+  for (*used = 0; *used < count;) {
+    const WindowList group = windows.From(*used);
     *used += step;
     const Status status = CatchOutOfMemory(
-        [&] { return AddAlike(resources, selection, columns, group); });
+        [&] { return AddAlike(resources, selection, columns, group, step); });
     if (!status.ok()) {
       Discard();
       return status;
@@ -92,7 +92,7 @@ Status ElementBuilder::Add(const Resources& resources,
 // Adds windows that all have the shapes of the first.
 Status ElementBuilder::AddAlike(const Resources& resources,
                                 const Selection& selection, Columns columns,
-                                absl::Span<const Window> windows) {
+                                WindowList windows, int64_t count) {
   const size_t num_reads = selection.reads.size();
   outputs_.resize(num_reads);
   static const TensorShape& scalar = *new TensorShape();
@@ -103,8 +103,7 @@ Status ElementBuilder::AddAlike(const Resources& resources,
     if (row_shape == nullptr) {
       TF_RETURN_IF_ERROR(FindRowShape(
           i, read, *columns[read.column],
-          AsReadBy(selection.columns[read.column], windows).front(),
-          &row_shape));
+          AsReadBy(selection.columns[read.column], windows, 1)[0], &row_shape));
     }
     Output& output = outputs_[i];
     if (output.Fits(read, *row_shape)) continue;
@@ -120,7 +119,7 @@ Status ElementBuilder::AddAlike(const Resources& resources,
     }
   }
 
-  const int64_t new_count = count_ + windows.size();
+  const int64_t new_count = count_ + count;
   if (mismatch_.ok() && new_count > capacity_) {
     int64_t capacity = std::max(new_count, expected_);
     if (more_may_come_ && capacity < batching_.size) {
@@ -134,26 +133,29 @@ Status ElementBuilder::AddAlike(const Resources& resources,
     const Output& output = outputs_[i];
     std::byte* out = BytesOf(output.tensor) + count_ * output.window_bytes;
     if (read.is_mask()) {
-      WriteMasks(read.offsets, windows.data(), windows.size(),
-                 reinterpret_cast<bool*>(out));
+      WriteMasks(read.offsets, windows, count, reinterpret_cast<bool*>(out));
     } else {
       const CopyTarget target{output.dtype, output.window_bytes, capacity_,
                               out};
-      TF_RETURN_IF_ERROR(CopyWindows(
-          resources, read, *columns[read.column], output.row_shape,
-          AsReadBy(selection.columns[read.column], windows), target));
+      TF_RETURN_IF_ERROR(
+          CopyWindows(resources, read, *columns[read.column], output.row_shape,
+                      AsReadBy(selection.columns[read.column], windows, count),
+                      count, target));
     }
   }
   count_ = new_count;
   return OkStatus();
 }
 
-absl::Span<const Window> ElementBuilder::AsReadBy(
-    const Column& column, absl::Span<const Window> windows) {
+WindowList ElementBuilder::AsReadBy(const Column& column, WindowList windows,
+                                    int64_t count) {
   if (!column.is_static) return windows;
-  static_windows_.assign(windows.begin(), windows.end());
-  for (Window& window : static_windows_) window.anchor = window.run_begin;
-  return static_windows_;
+  static_windows_.resize(count);
+  for (int64_t i = 0; i < count; ++i) {
+    static_windows_[i] = windows[i];
+    static_windows_[i].anchor = static_windows_[i].run_begin;
+  }
+  return static_windows_.data();
 }
 
 Status ElementBuilder::Resize(const Resources& resources, int64_t capacity) {

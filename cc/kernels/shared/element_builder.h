@@ -36,7 +36,7 @@ class ElementBuilder {
   // `selection`. Sets `*used` to the number dealt with, which on an error ends
   // with the window at fault; the element is then discarded.
   Status Add(const Resources& resources, const Selection& selection,
-             Columns columns, absl::Span<const Window> windows, int64_t* used);
+             Columns columns, WindowList windows, int64_t count, int64_t* used);
 
   // Moves the element to `element`, and starts the next. Leaves `element` empty
   // if there are no windows, or a short batch is dropped.
@@ -60,10 +60,9 @@ class ElementBuilder {
   };
 
   Status AddAlike(const Resources& resources, const Selection& selection,
-                  Columns columns, absl::Span<const Window> windows);
+                  Columns columns, WindowList windows, int64_t count);
   // `windows`, or for a static column, those that read its value.
-  absl::Span<const Window> AsReadBy(const Column& column,
-                                    absl::Span<const Window> windows);
+  WindowList AsReadBy(const Column& column, WindowList windows, int64_t count);
   Status Resize(const Resources& resources, int64_t capacity);
   int64_t WindowBytes() const;
 

@@ -29,7 +29,7 @@ void RowTensor::Adopt(Tensor tensor, int64_t num_rows) {
   tensor_ = std::move(tensor);
   data_ = BytesOf(tensor_);
   num_rows_ = num_rows;
-  saved_bytes_below_.reset();
+  saved_sizes_.reset();
   // With no rows, the row shape may be one whose bytes overflow.
   row_bytes_ = num_rows == 0 ? 0 : row_size() * ValueBytes(dtype());
 }
@@ -45,14 +45,15 @@ int64_t RowTensor::Weight(int64_t begin, int64_t count) const {
 
 int64_t RowTensor::SavedBytes(int64_t begin, int64_t count) const {
   if (IsPlain(dtype()) || row_bytes_ == 0) return count * row_bytes_;
-  if (!saved_bytes_below_) {
-    saved_bytes_below_ = std::make_shared<std::vector<int64_t>>(1, 0);
+  if (!saved_sizes_ || static_cast<size_t>(begin - saved_sizes_->first) >=
+                           saved_sizes_->below.size()) {
+    saved_sizes_ = std::make_shared<SavedSizes>(SavedSizes{begin});
   }
-  std::vector<int64_t>& below = *saved_bytes_below_;
-  for (int64_t i = below.size() - 1; i < begin + count; ++i) {
+  auto& [first, below] = *saved_sizes_;
+  for (int64_t i = first + below.size() - 1; i < begin + count; ++i) {
     below.push_back(below.back() + EncodedBytes(dtype(), row(i), row_size()));
   }
-  return below[begin + count] - below[begin];
+  return below[begin + count - first] - below[begin - first];
 }
 
 Status RowTensor::View(int64_t begin, int64_t count, Tensor* view) const {

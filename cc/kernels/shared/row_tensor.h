@@ -55,9 +55,14 @@ class RowTensor {
   std::byte* data_ = nullptr;
   int64_t num_rows_ = 0;
   int64_t row_bytes_ = 0;
-  // Entry `i` is what the rows below `i` take in a checkpoint. It is kept, and
-  // shared with copies, as a symbolic checkpoint asks after every element.
-  mutable std::shared_ptr<std::vector<int64_t>> saved_bytes_below_;
+  // What each stretch of rows from `first` on takes in a checkpoint. It is
+  // kept, and shared with copies, as a symbolic checkpoint asks after every
+  // element.
+  struct SavedSizes {
+    int64_t first;
+    std::vector<int64_t> below{0};
+  };
+  mutable std::shared_ptr<SavedSizes> saved_sizes_;
 };
 
 }  // namespace tf_sliding

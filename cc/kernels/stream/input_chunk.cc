@@ -24,11 +24,25 @@ std::string ComponentKey(int component) {
 
 Status InputChunk::Reset(std::vector<Tensor>* element) {
   position_ = num_rows_ = 0;
+  components_ = owned_;
   const Status status = Split(*element);
   element->clear();
   if (status.ok()) num_rows_ = components_[plan_.used_components[0]].num_rows();
   Advance(0);
   return status;
+}
+
+void InputChunk::Borrow(absl::Span<const RowTensor> components, int64_t begin,
+                        int64_t count) {
+  components_ = components;
+  position_ = begin;
+  num_rows_ = begin + count;
+}
+
+int64_t InputChunk::ReturnBorrowed() {
+  const int64_t left = borrows() ? remaining() : 0;
+  num_rows_ -= left;
+  return left;
 }
 
 Status InputChunk::Split(std::vector<Tensor>& element) {
@@ -40,15 +54,15 @@ Status InputChunk::Split(std::vector<Tensor>& element) {
   for (int i : plan_.used_components) {
     TF_RETURN_IF_ERROR(CheckType(i, element[i]));
     if (is_row) {
-      components_[i].SetToRow(std::move(element[i]));
+      owned_[i].SetToRow(std::move(element[i]));
     } else {
-      TF_RETURN_IF_ERROR(components_[i].SetToChunk(std::move(element[i])));
+      TF_RETURN_IF_ERROR(owned_[i].SetToChunk(std::move(element[i])));
     }
   }
   if (is_row) return OkStatus();
   for (int i : plan_.static_components) {
     TF_RETURN_IF_ERROR(CheckType(i, element[i]));
-    components_[i].SetToRow(std::move(element[i]));
+    owned_[i].SetToRow(std::move(element[i]));
   }
   const int64_t rows = components_[plan_.used_components[0]].num_rows();
   if (plan_.chunk_rows != StreamPlan::kUnknownRows &&
@@ -82,6 +96,12 @@ Status InputChunk::CheckRowCounts() const {
 int64_t InputChunk::MaxPiece() const {
   int64_t rows = std::min(remaining(), kMaxPieceRows);
   if (rows == 1) return rows;
+  // One by one, large rows that no window reads stay out of checkpoints.
+  for (size_t i = 0; borrows() && i < plan_.demands.size(); ++i) {
+    if (plan_.demands[i].grid > 1 &&
+        IsLarge(plan_.selection.columns[i], position_))
+      return 1;
+  }
   for (const Column& column : plan_.selection.columns) {
     if (!column.stacked() && plan_.open_keys == 1) continue;
     const int64_t row_bytes = components_[column.components[0]].row_size() *
@@ -106,6 +126,15 @@ bool InputChunk::IsLarge(const Column& column, int64_t row) const {
   return !RowStore::Packs(column.dtype, Weight(column, row, 1));
 }
 
+bool InputChunk::HoldsInPlace(const Column& column, int64_t begin,
+                              int64_t count) const {
+  if (borrows()) return plan_.open_keys == 1 || IsLarge(column, begin);
+  const RowTensor& rows = components_[column.components[0]];
+  // Each open key would otherwise keep another chunk alive.
+  if (plan_.open_keys > 1 && count < rows.num_rows()) return false;
+  return !RowStore::Packs(column.dtype, rows.Weight(begin, count));
+}
+
 Status InputChunk::Store(Allocator* allocator, const Column& column,
                          int64_t begin, int64_t count, int64_t first_row,
                          RowStore* store) const {
@@ -113,16 +142,14 @@ Status InputChunk::Store(Allocator* allocator, const Column& column,
     return StoreStacked(allocator, column, begin, count, first_row, store);
   }
   const RowTensor& rows = components_[column.components[0]];
-  const int64_t weight = rows.Weight(begin, count);
-  // Each open key would otherwise keep another chunk alive.
-  const bool must_copy = plan_.open_keys > 1 && count < rows.num_rows();
-  if (!must_copy && !RowStore::Packs(column.dtype, weight)) {
+  if (HoldsInPlace(column, begin, count)) {
     store->Hold(first_row, rows, begin, count);
     return OkStatus();
   }
   std::byte* room;
   TF_RETURN_IF_ERROR(store->Pack(allocator, first_row, count, column.dtype,
-                                 rows.row_shape(), weight, &room));
+                                 rows.row_shape(), rows.Weight(begin, count),
+                                 &room));
   CopyValues(column.dtype, rows.row(begin), count * rows.row_bytes(), room);
   return OkStatus();
 }
@@ -153,9 +180,9 @@ Status InputChunk::StoreStacked(Allocator* allocator, const Column& column,
 
 void InputChunk::Advance(int64_t count) {
   position_ += count;
-  if (remaining() > 0) return;
-  for (int i : plan_.used_components) components_[i].Release();
-  for (int i : plan_.static_components) components_[i].Release();
+  if (remaining() > 0 || borrows()) return;
+  for (int i : plan_.used_components) owned_[i].Release();
+  for (int i : plan_.static_components) owned_[i].Release();
 }
 
 Status InputChunk::Save(StateWriter& writer) const {
@@ -173,12 +200,13 @@ Status InputChunk::Save(StateWriter& writer) const {
 
 Status InputChunk::Restore(const StateReader& reader) {
   position_ = num_rows_ = 0;
+  components_ = owned_;
   int64_t rows;
   TF_RETURN_IF_ERROR(reader.ReadInt(kRowCountKey, 0, INT64_MAX, &rows));
   if (rows == 0) return OkStatus();
   const auto restore = [&](int i, int64_t count) {
     TF_RETURN_IF_ERROR(
-        reader.ReadRows(ComponentKey(i), plan_.row_dtypes[i], &components_[i]));
+        reader.ReadRows(ComponentKey(i), plan_.row_dtypes[i], &owned_[i]));
     if (components_[i].num_rows() == count) return OkStatus();
     return reader.Damaged(ComponentKey(i), "has ", components_[i].num_rows(),
                           " rows, not ", count);

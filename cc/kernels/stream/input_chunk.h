@@ -19,10 +19,19 @@ namespace tf_sliding {
 class InputChunk {
  public:
   explicit InputChunk(const StreamPlan& plan)
-      : plan_(plan), components_(plan.row_dtypes.size()) {}
+      : plan_(plan), owned_(plan.row_dtypes.size()), components_(owned_) {}
+  InputChunk(const InputChunk&) = delete;
+  InputChunk& operator=(const InputChunk&) = delete;
 
   // Takes over `element` and empties it. After an error, no rows are left.
   Status Reset(std::vector<Tensor>* element);
+
+  // Becomes `count` rows, from `begin` on, of tensors that outlive the stream.
+  void Borrow(absl::Span<const RowTensor> components, int64_t begin,
+              int64_t count);
+
+  // Lets go of the borrowed rows that are left, and returns their number.
+  int64_t ReturnBorrowed();
 
   absl::Span<const RowTensor> components() const { return components_; }
   int64_t position() const { return position_; }
@@ -44,6 +53,8 @@ class InputChunk {
   Status Restore(const StateReader& reader);
 
  private:
+  bool borrows() const { return components_.data() != owned_.data(); }
+  bool HoldsInPlace(const Column& column, int64_t begin, int64_t count) const;
   Status Split(std::vector<Tensor>& element);
   Status CheckType(int component, const Tensor& value) const;
   Status CheckRowCounts() const;
@@ -52,7 +63,8 @@ class InputChunk {
                       int64_t count, int64_t first_row, RowStore* store) const;
 
   const StreamPlan& plan_;
-  std::vector<RowTensor> components_;
+  std::vector<RowTensor> owned_;
+  absl::Span<const RowTensor> components_;  // `owned_`, or the borrowed ones.
   int64_t position_ = 0;
   int64_t num_rows_ = 0;
 };

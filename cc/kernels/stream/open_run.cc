@@ -20,6 +20,11 @@ OpenRun::OpenRun(const StreamPlan& plan)
           plan.open_keys > 1 ? RowStore(plan.rule.full.span()) : RowStore()),
       columns_(AsColumns(stores_)) {}
 
+int64_t OpenRun::RowsLacking(int64_t windows) const {
+  const int64_t last = progress_.windows + std::min(windows, kMaxRunRows) - 1;
+  return plan_.rule.Anchor(last) + plan_.rule.full.highest + 1 - rows();
+}
+
 Status OpenRun::Extend(Allocator* allocator, InputChunk& chunk, int64_t most) {
   const int64_t piece = std::min(chunk.MaxPiece(), most);
   int64_t count = piece;
@@ -81,24 +86,20 @@ Status OpenRun::StoreRows(Allocator* allocator, const InputChunk& chunk,
 
 Status OpenRun::CopyWindows(const Resources& resources, int64_t count,
                             ElementBuilder& builder) {
-  windows_.resize(
-      std::min({count, builder.wanted(), ElementBuilder::kMaxWindowsPerAdd}));
-  const int64_t first = NextAnchor();
-  const int64_t shift = plan_.rule.shift;
-  const int64_t end = rows();
-  int64_t index = 0;
-  for (Window& window : windows_) window = {first + shift * index++, 0, end};
+  count =
+      std::min({count, builder.wanted(), ElementBuilder::kMaxWindowsPerAdd});
+  const Window first{NextAnchor(), 0, rows()};
 
   const Selection* selection = &plan_.selection;
   Selection short_selection;
-  if (plan_.IsShort(windows_.front())) {
-    TF_RETURN_IF_ERROR(
-        plan_.ShortSelection(windows_.front(), &short_selection));
+  if (plan_.IsShort(first)) {
+    TF_RETURN_IF_ERROR(plan_.ShortSelection(first, &short_selection));
     selection = &short_selection;
   }
   int64_t used;
   const Status status =
-      builder.Add(resources, *selection, columns_, windows_, &used);
+      builder.Add(resources, *selection, columns_,
+                  WindowList::Spaced(first, plan_.rule.shift), count, &used);
   HandOn(used);
   return status;
 }

@@ -32,6 +32,9 @@ class OpenRun {
   // The number of further windows that no later row can change.
   int64_t ready() const { return progress_.Ready(plan_.rule); }
 
+  // The rows that must still arrive for `windows` windows to be ready.
+  int64_t RowsLacking(int64_t windows) const;
+
   // Takes up to `most` rows of `chunk`, which has some, and ends if the next
   // row does not continue the run. An error ends it too, and is due after its
   // windows.
@@ -63,7 +66,6 @@ class OpenRun {
   // For each column, the rows that the windows still to come may read.
   std::vector<RowStore> stores_;
   const std::vector<const ColumnRows*> columns_;  // Points into `stores_`.
-  std::vector<Window> windows_;                   // Kept only for its memory.
 };
 
 }  // namespace tf_sliding

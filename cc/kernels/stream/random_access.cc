@@ -67,8 +67,8 @@ Status GetStreamElement(tensorflow::OpKernelContext* ctx,
   ElementBuilder builder(plan.batching, std::make_shared<BufferPool>(0));
   builder.Expect(count, /*last=*/true);
   int64_t used;
-  TF_RETURN_IF_ERROR(
-      builder.Add(resources, selection, AsColumns(stores), windows, &used));
+  TF_RETURN_IF_ERROR(builder.Add(resources, selection, AsColumns(stores),
+                                 windows.data(), count, &used));
   return builder.Finish(resources, element);
 }
 

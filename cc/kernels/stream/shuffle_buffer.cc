@@ -60,30 +60,41 @@ Status ShuffleBuffer::CopyWindows(const Resources& resources, bool last,
                                   ElementBuilder& builder) {
   const int64_t left = size() - position_;
   builder.Expect(left, last);
-  ListWindows(
-      std::min({left, builder.wanted(), ElementBuilder::kMaxWindowsPerAdd}));
+  const int64_t count =
+      std::min({left, builder.wanted(), ElementBuilder::kMaxWindowsPerAdd});
   int64_t used;
-  const Status status =
-      builder.Add(resources, plan_.selection, columns_, windows_, &used);
+  const Status status = builder.Add(resources, plan_.selection, columns_,
+                                    ListWindows(count), count, &used);
   position_ += used;
   if (position_ == size()) BeginFilling(filling_ + 1);
   return status;
 }
 
-void ShuffleBuffer::ListWindows(int64_t count) {
+WindowList ShuffleBuffer::ListWindows(int64_t count) {
   numbers_.resize(count);
-  windows_.resize(count);
   std::iota(numbers_.begin(), numbers_.end(), position_);
   // Part of the checkpoint format. The first filling has the order of a table.
   const int64_t seed = plan_.seed ^ (filling_ == 0 ? 0 : Scramble(filling_));
   Permutation(size(), seed, epoch_.Read()).Apply(numbers_.data(), count);
-  for (int64_t i = 0; i < count; ++i) {
-    const int64_t index = index_->Find(numbers_[i]);
-    const Stretch& stretch = stretches_[index];
-    windows_[i] = stretch.first;
-    windows_[i].anchor +=
-        (numbers_[i] - ends_[index] + stretch.count) * plan_.rule.shift;
+  const int64_t shift = plan_.rule.shift;
+  const auto window = [&](int64_t number) {
+    const int64_t index = index_->Find(number);
+    Window found = stretches_[index].first;
+    found.anchor += (number - ends_[index] + stretches_[index].count) * shift;
+    return found;
+  };
+  if (plan_.selection.ReadsPastEdges() || !plan_.static_components.empty()) {
+    windows_.resize(count);
+    std::transform(numbers_.begin(), numbers_.end(), windows_.begin(), window);
+    return windows_.data();
   }
+  if (stretches_.size() == 1) {
+    const int64_t first = stretches_[0].first.anchor;
+    for (int64_t& number : numbers_) number = first + number * shift;
+  } else {
+    for (int64_t& number : numbers_) number = window(number).anchor;
+  }
+  return WindowList::AtAnchors(numbers_.data(), end_row_);
 }
 
 void ShuffleBuffer::BeginFilling(int64_t filling) {

@@ -52,7 +52,7 @@ class ShuffleBuffer {
   };
 
   int64_t size() const { return ends_.empty() ? 0 : ends_.back(); }
-  void ListWindows(int64_t count);
+  WindowList ListWindows(int64_t count);
   void BeginFilling(int64_t filling);
   Status RestoreStretches(const StateReader& reader);
 

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -19,17 +20,26 @@
 #include "cc/kernels/stream/stream_plan.h"
 #include "cc/kernels/stream/window_stream.h"
 #include "tensorflow/core/framework/dataset.h"
+#include "tensorflow/core/graph/graph_def_builder.h"
 
 namespace tf_sliding {
 namespace {
 
 namespace data = ::tensorflow::data;
 
+// `with_options` has no iterator of its own.
+const data::DatasetBase& WithoutOptions(const data::DatasetBase& dataset) {
+  std::vector<const data::DatasetBase*> inputs;
+  const bool wraps = dataset.type_string() == "OptionsDataset" &&
+                     dataset.InputDatasets(&inputs).ok() && inputs.size() == 1;
+  return wraps ? WithoutOptions(*inputs[0]) : dataset;
+}
+
 // Whether `input` is a source with nothing to tune. The autotuner would time
 // each of its rows, which costs more than windowing them. Left out of the
 // model, its time counts as ours, and the totals stay the same.
 bool IsPlainSource(const data::DatasetBase& input) {
-  const std::string& type = input.type_string();
+  const std::string& type = WithoutOptions(input).type_string();
   return type == "TensorSliceDataset" || type == "RangeDataset";
 }
 
@@ -114,10 +124,35 @@ class SlideDataset : public EpochSource {
  private:
   class Iterator;
 
+  // Null unless the input's rows can be read in place.
+  std::shared_ptr<SlicedInput> NewSlicedInput() const {
+    const DatasetBase& source = WithoutOptions(*input_);
+    if (!SlicedInput::Suits(plan_, source)) return nullptr;
+    std::call_once(found_tensors_, [&] {
+      // For a rewrite, a dataset hands over its tensors by reference, in order.
+      std::vector<std::pair<std::string, Tensor>> fed;
+      data::SerializationContext::Params params;
+      params.input_list = &fed;
+      params.is_graph_rewrite = true;
+      data::SerializationContext ctx(params);
+      tensorflow::GraphDefBuilder graph;
+      tensorflow::Node* node;
+      if (!DatasetGraphDefBuilder(&graph)
+               .AddInputDataset(&ctx, &source, &node)
+               .ok())
+        return;
+      for (auto& [name, tensor] : fed)
+        input_tensors_.push_back(std::move(tensor));
+    });
+    return SlicedInput::Make(plan_, source, input_tensors_);
+  }
+
   const DatasetBase* const input_;
   const OpCall call_;
   const StreamPlan plan_;
   mutable SharedPool pool_;
+  mutable std::once_flag found_tensors_;
+  mutable std::vector<Tensor> input_tensors_;
   mutable std::atomic<bool> warned_ = false;
 };
 
@@ -142,13 +177,17 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
           "the same on every worker.");
     }
     const Lock lock(mutex_);
-    stream_.Start(ctx, prefix());
+    const std::shared_ptr<SlicedInput> sliced =
+        ctx->split_providers().empty() ? dataset()->NewSlicedInput() : nullptr;
+    reads_in_place_ = sliced != nullptr;
+    stream_.Start(ctx, prefix(), sliced);
     const DatasetBase& input = *dataset()->input_;
     if (!IsPlainSource(input)) {
       return input.MakeIterator(ctx, this, prefix(), &input_);
     }
     data::IteratorContext::Params params(ctx);
     params.model = nullptr;
+    if (sliced) params.split_providers = {sliced};
     data::IteratorContext unmodelled(std::move(params));
     TF_RETURN_IF_ERROR(
         input.MakeIterator(&unmodelled, this, prefix(), &input_));
@@ -219,6 +258,7 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
       SLIDE_REQUIRES(mutex_) {
     data::IteratorContext input_ctx(*ctx);
     const Status status = stream_.Next(&input_ctx, input_.get(), element);
+    if (reads_in_place_ && input_) input_ctx.SaveCheckpoint(input_.get());
     if (!input_state_) input_state_.emplace(ctx->id_registry());
     input_state_->Merge(input_ctx.checkpoint());
     ctx->MergeCheckpoint(&*input_state_);
@@ -226,6 +266,7 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
   }
 
   Mutex mutex_;
+  bool reads_in_place_ SLIDE_GUARDED_BY(mutex_) = false;
   std::optional<data::MemoryCheckpoint> input_state_ SLIDE_GUARDED_BY(mutex_);
   WindowStream stream_ SLIDE_GUARDED_BY(mutex_);
   // Null once the input has ended.

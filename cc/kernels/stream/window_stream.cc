@@ -27,7 +27,9 @@ WindowStream::WindowStream(const StreamPlan& plan,
 }
 
 void WindowStream::Start(tensorflow::data::IteratorContext* ctx,
-                         const std::string& prefix) {
+                         const std::string& prefix,
+                         std::shared_ptr<SlicedInput> sliced) {
+  sliced_ = std::move(sliced);
   if (buffer_) buffer_->epoch().Start(ctx, Lineage::Parse(prefix));
 }
 
@@ -35,9 +37,10 @@ Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
                           tensorflow::data::IteratorBase* input,
                           std::vector<Tensor>* element) {
   const Resources resources{ctx->allocator({}), ctx->runner(),
-                            ctx->runner_threadpool_size()};
+                            ctx->runner_threadpool_size(), &crew_};
   const Status status =
       CatchOutOfMemory([&] { return Fill(ctx, input, resources); });
+  if (sliced_) sliced_->TakeBack(chunk_);
   if (status.ok()) return builder_.Finish(resources, element);
   builder_.Discard();
   return status;
@@ -66,7 +69,7 @@ Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
       builder_.Expect(ready, input_ended_ && !keys_);
       TF_RETURN_IF_ERROR(run.CopyWindows(resources, ready, builder_));
     } else if (!run.ended()) {
-      if (chunk_.remaining() == 0) Pull(ctx, input);
+      if (chunk_.remaining() == 0) sliced_ ? Borrow() : Pull(ctx, input);
       if (chunk_.remaining() > 0) TakeRows(resources.allocator);
     } else if (&run != &run_) {
       CloseKey();
@@ -96,6 +99,15 @@ void WindowStream::Pull(tensorflow::data::IteratorContext* ctx,
     if (!status.ok()) chunk_.Advance(chunk_.remaining());
   }
   if (!status.ok() || input_ended_) EndRuns(std::move(status));
+}
+
+// No more than this element needs, so that a checkpoint holds as few as if they
+// were pulled.
+void WindowStream::Borrow() {
+  const int64_t needed =
+      buffer_ ? buffer_->room() : run_.RowsLacking(builder_.wanted());
+  input_ended_ = !sliced_->Lend(std::max<int64_t>(needed, 1), chunk_);
+  if (input_ended_) EndRuns(OkStatus());
 }
 
 void WindowStream::TakeRows(Allocator* allocator) {

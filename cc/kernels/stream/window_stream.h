@@ -12,6 +12,7 @@
 #include "cc/kernels/stream/open_run.h"
 #include "cc/kernels/stream/run_notices.h"
 #include "cc/kernels/stream/shuffle_buffer.h"
+#include "cc/kernels/stream/sliced_input.h"
 #include "cc/kernels/stream/stream_plan.h"
 #include "tensorflow/core/framework/dataset.h"
 
@@ -26,7 +27,9 @@ class WindowStream {
   WindowStream(const StreamPlan& plan, std::shared_ptr<BufferPool> pool,
                EpochCounter* epochs, std::atomic<bool>* warned);
 
-  void Start(tensorflow::data::IteratorContext* ctx, const std::string& prefix);
+  // If `sliced` is not null, rows are borrowed from it, and none is pulled.
+  void Start(tensorflow::data::IteratorContext* ctx, const std::string& prefix,
+             std::shared_ptr<SlicedInput> sliced);
 
   // Leaves `element` empty at the end. `input` is not used once it has ended.
   Status Next(tensorflow::data::IteratorContext* ctx,
@@ -51,6 +54,7 @@ class WindowStream {
               const Resources& resources);
   void Pull(tensorflow::data::IteratorContext* ctx,
             tensorflow::data::IteratorBase* input);
+  void Borrow();
   void TakeRows(Allocator* allocator);
   void CloseKey();
 
@@ -59,6 +63,7 @@ class WindowStream {
   void EndRuns(Status fault);
 
   const StreamPlan& plan_;
+  std::shared_ptr<SlicedInput> sliced_;
   InputChunk chunk_;
   bool input_ended_ = false;
   // With `keys_`, it has no rows, and ends when all of their runs are to.
@@ -69,6 +74,7 @@ class WindowStream {
   Status fault_;
   RunNotices notices_;
   ElementBuilder builder_;
+  Crew crew_;
   std::vector<Tensor> pulled_;  // Kept only for its memory.
 };
 

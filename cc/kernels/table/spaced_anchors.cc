@@ -26,7 +26,13 @@ class SpacedAnchors final : public TableAnchors {
         number = Row(index_->Find(number), number);
     } else if (!numbers.empty()) {
       const int64_t first = Row(0, 0), step = step_;
-      for (int64_t& number : numbers) number = first + number * step;
+      if (step == 1) {
+        // Only a sum is vectorised.
+        if (first == 0) return;
+        for (int64_t& number : numbers) number += first;
+      } else {
+        for (int64_t& number : numbers) number = first + number * step;
+      }
     }
   }
 

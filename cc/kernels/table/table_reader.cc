@@ -5,37 +5,41 @@
 
 namespace tf_sliding {
 
-Status TableReader::Read(const Resources& resources, Split split,
+Status TableReader::Read(Resources resources, Split split,
                          std::vector<Tensor>* element) {
+  resources.crew = &crew_;
   builder_.Expect(split.size(), /*last=*/true);
   for (int64_t used; split.size() > 0; split.begin += used) {
-    ListWindows(split.epoch, split.begin,
-                std::min(split.size(), ElementBuilder::kMaxWindowsPerAdd));
+    const int64_t count =
+        std::min(split.size(), ElementBuilder::kMaxWindowsPerAdd);
+    const WindowList windows = ListWindows(split.epoch, split.begin, count);
     // The system reads ahead by itself if the windows come in order.
     if (plan_.rows->on_disk() && plan_.order->is_random() && disk_.IsCold())
-      AnnounceWindows();
+      AnnounceWindows(windows, count);
     TF_RETURN_IF_ERROR(builder_.Add(resources, plan_.selection,
-                                    plan_.rows->columns(), windows_, &used));
+                                    plan_.rows->columns(), windows, count,
+                                    &used));
   }
   return builder_.Finish(resources, element);
 }
 
-void TableReader::ListWindows(int64_t epoch, int64_t position, int64_t count) {
+WindowList TableReader::ListWindows(int64_t epoch, int64_t position,
+                                    int64_t count) {
   anchors_.resize(count);
   std::iota(anchors_.begin(), anchors_.end(), position);
   plan_.order->Apply(epoch, absl::MakeSpan(anchors_));
   plan_.anchors->Locate(absl::MakeSpan(anchors_));
 
-  const int64_t num_rows = plan_.runs.num_rows();
-  windows_.resize(count);
-  for (int64_t i = 0; i < count; ++i) windows_[i] = {anchors_[i], 0, num_rows};
   // Unless it pads or masks, a window is known to lie in its run.
-  if (plan_.selection.ReadsPastEdges()) {
-    plan_.runs.Enclose(absl::MakeSpan(windows_));
-  }
+  if (!plan_.selection.ReadsPastEdges())
+    return WindowList::AtAnchors(anchors_.data(), plan_.runs.num_rows());
+  windows_.resize(count);
+  for (int64_t i = 0; i < count; ++i) windows_[i].anchor = anchors_[i];
+  plan_.runs.Enclose(absl::MakeSpan(windows_));
+  return windows_.data();
 }
 
-void TableReader::AnnounceWindows() const {
+void TableReader::AnnounceWindows(WindowList windows, int64_t count) const {
   // Beyond this, most of a read's span would be fetched for nothing.
   constexpr int64_t kMaxRowsPerOffset = 16;
   for (const tf_sliding::Read& read : plan_.selection.reads) {
@@ -43,7 +47,8 @@ void TableReader::AnnounceWindows() const {
     if (read.is_mask() ||
         reach.span() > kMaxRowsPerOffset * read.offsets.size())
       continue;
-    for (const Window& window : windows_) {
+    for (int64_t i = 0; i < count; ++i) {
+      const Window window = windows[i];
       plan_.rows->WillRead(
           read.column, std::max(window.anchor + reach.lowest, window.run_begin),
           std::min(window.anchor + reach.highest + 1, window.run_end));

@@ -24,15 +24,15 @@ class TableReader {
       : plan_(plan), builder_(plan.batching, std::move(pool)) {}
 
   // Builds one element from the windows of `split`.
-  Status Read(const Resources& resources, Split split,
-              std::vector<Tensor>* element);
+  Status Read(Resources resources, Split split, std::vector<Tensor>* element);
 
  private:
-  void ListWindows(int64_t epoch, int64_t position, int64_t count);
-  void AnnounceWindows() const;
+  WindowList ListWindows(int64_t epoch, int64_t position, int64_t count);
+  void AnnounceWindows(WindowList windows, int64_t count) const;
 
   const TablePlan& plan_;
   ElementBuilder builder_;
+  Crew crew_;
   DiskWatch disk_;
   // Kept only for their memory.
   std::vector<int64_t> anchors_;

@@ -1,0 +1,163 @@
+#include "cc/core/spans.h"
+
+#include <cstring>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#include <algorithm>
+#endif
+
+namespace tf_sliding {
+namespace {
+
+constexpr int64_t kLine = 64;
+// From these sizes on, `memcpy` beats a loop: soon for spans that overlap, and
+// so are in the cache, but late for scattered ones.
+constexpr int64_t kLongSpan = 1 << 10;
+constexpr int64_t kLongScatteredSpan = 64 << 10;
+constexpr int64_t kStreamedSpan = 4096;
+
+template <int64_t kBytes>
+SLIDE_INLINE void Move(std::byte* out, const std::byte* in) {
+  if constexpr (kBytes <= 16) {
+    std::memcpy(out, in, kBytes);
+  } else {
+    // A `memcpy` of this size would use narrow vectors, whatever the target.
+    typedef char Vector
+        __attribute__((vector_size(kBytes), aligned(1), may_alias));
+    *reinterpret_cast<Vector*>(out) = *reinterpret_cast<const Vector*>(in);
+  }
+}
+
+// Starts on a later span, whose page may take long to find.
+template <typename Start>
+SLIDE_INLINE void FetchAhead(Start start, int64_t i, int64_t count) {
+  constexpr int64_t kSpansAhead = 4;
+  if (i + kSpansAhead >= count) return;
+  __builtin_prefetch(start(i + kSpansAhead));
+  __builtin_prefetch(start(i + kSpansAhead) + kLine);
+}
+
+// Each span has at least `kPart` bytes. Its last part may overlap the one
+// before.
+template <int64_t kPart, typename Start>
+SLIDE_INLINE void CopyInParts(Start start, int64_t bytes, int64_t count,
+                              std::byte* out) {
+  const int64_t last = bytes - kPart;
+  if (bytes <= 2 * kPart) {
+    for (int64_t i = 0; i < count; ++i, out += bytes) {
+      const std::byte* in = start(i);
+      Move<kPart>(out, in);
+      Move<kPart>(out + last, in + last);
+    }
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i, out += bytes) {
+    const std::byte* in = start(i);
+    FetchAhead(start, i, count);
+    const std::byte* next = start(std::min(i + 1, count - 1));
+    for (int64_t done = 0; done < last; done += kPart) {
+      __builtin_prefetch(next + done, /*rw=*/0, /*locality=*/2);
+      Move<kPart>(out + done, in + done);
+    }
+    Move<kPart>(out + last, in + last);
+  }
+}
+
+// An ordinary store first reads the line that it is about to overwrite. These
+// do not. `memcpy` would use them too, but it sees one window and not the
+// batch.
+#ifdef __x86_64__
+void StreamLines16(std::byte* out, const std::byte* in, int64_t bytes) {
+  for (int64_t i = 0; i < bytes; i += 16) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(out + i),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(in + i)));
+  }
+}
+
+SLIDE_AVX512 void StreamLines64(std::byte* out, const std::byte* in,
+                                int64_t bytes) {
+  for (int64_t i = 0; i < bytes; i += 64) {
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(out + i),
+                        _mm512_loadu_si512(in + i));
+  }
+}
+
+void Stream(VectorBytes vector, std::byte* out, const std::byte* in,
+            int64_t bytes) {
+  const int64_t head = -reinterpret_cast<uintptr_t>(out) % kLine;
+  const int64_t end = bytes - (bytes - head) % kLine;
+  std::memcpy(out, in, head);
+  (vector == VectorBytes::k64 ? StreamLines64 : StreamLines16)(
+      out + head, in + head, end - head);
+  std::memcpy(out + end, in + end, bytes - end);
+}
+
+void FinishStreaming() { _mm_sfence(); }
+#else
+void Stream(VectorBytes, std::byte* out, const std::byte* in, int64_t bytes) {
+  std::memcpy(out, in, bytes);
+}
+
+void FinishStreaming() {}
+#endif
+
+template <int64_t kVector, typename Start>
+SLIDE_INLINE void CopyEach(Start start, int64_t bytes, int64_t count,
+                           int64_t long_span, bool past_cache, std::byte* out) {
+  if (past_cache && bytes >= kStreamedSpan) {
+    for (int64_t i = 0; i < count; ++i, out += bytes) {
+      FetchAhead(start, i, count);
+      Stream(VectorBytes{kVector}, out, start(i), bytes);
+    }
+    FinishStreaming();
+  } else if (bytes >= long_span) {
+    for (int64_t i = 0; i < count; ++i)
+      std::memcpy(out + i * bytes, start(i), bytes);
+  } else if (bytes >= kVector) {
+    CopyInParts<kVector>(start, bytes, count, out);
+  } else if (bytes >= 16) {
+    CopyInParts<16>(start, bytes, count, out);
+  } else if (bytes >= 4) {
+    bytes >= 8 ? CopyInParts<8>(start, bytes, count, out)
+               : CopyInParts<4>(start, bytes, count, out);
+  } else {
+    CopyInParts<1>(start, bytes, count, out);
+  }
+}
+
+template <int64_t kVector>
+SLIDE_INLINE void CopyWith(const Spans& spans, bool past_cache,
+                           std::byte* out) {
+  const auto listed = [starts = spans.starts](int64_t i) { return starts[i]; };
+  const auto spaced = [first = spans.first, step = spans.step](int64_t i) {
+    return first + i * step;
+  };
+  spans.starts ? CopyEach<kVector>(listed, spans.bytes, spans.count,
+                                   kLongScatteredSpan, past_cache, out)
+               : CopyEach<kVector>(spaced, spans.bytes, spans.count, kLongSpan,
+                                   past_cache, out);
+}
+
+SLIDE_AVX2 void CopyWith32(const Spans& spans, bool past_cache,
+                           std::byte* out) {
+  CopyWith<32>(spans, past_cache, out);
+}
+
+SLIDE_AVX512 void CopyWith64(const Spans& spans, bool past_cache,
+                             std::byte* out) {
+  CopyWith<64>(spans, past_cache, out);
+}
+
+}  // namespace
+
+void CopySpans(const Spans& spans, bool past_cache, std::byte* out,
+               VectorBytes vector) {
+  if (spans.bytes == 0) return;
+  if (vector == VectorBytes::k64) return CopyWith64(spans, past_cache, out);
+  if (vector == VectorBytes::k32) return CopyWith32(spans, past_cache, out);
+  CopyWith<16>(spans, past_cache, out);
+}
+
+}  // namespace tf_sliding

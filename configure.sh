@@ -19,20 +19,29 @@ except (ImportError, RuntimeError) as error:
 repository = pathlib.Path(".tensorflow")
 shutil.rmtree(repository, ignore_errors=True)
 repository.mkdir()
-(repository / "include").symlink_to(flags.include_dir)
-(repository / flags.framework_library.name).symlink_to(flags.framework_library)
+own, *others = flags.include_dirs
+(repository / "include").symlink_to(own)
+# Of a whole environment's headers, TensorFlow's need only these.
+(repository / "others").mkdir()
+for folder in others:
+    for name in ("absl", "google"):
+        (repository / "others" / name).symlink_to(folder / name)
+    for header in folder.glob("utf8_*.h"):
+        (repository / "others" / header.name).symlink_to(header)
+for library in flags.libraries:
+    (repository / library.name).symlink_to(library)
 (repository / "WORKSPACE").touch()
 (repository / "BUILD").write_text(f"""\
 cc_library(
     name = "framework",
-    srcs = ["{flags.framework_library.name}"],
-    hdrs = glob(["include/**"], exclude = ["include/external/**"]),
-    includes = ["include"],
+    srcs = glob(["*.so*"]),
+    hdrs = glob(["include/**", "others/**"], exclude = ["include/external/**"]),
+    includes = ["include", "others"],
     visibility = ["//visibility:public"],
 )
 """)
 values = {"COPTS": flags.compile, "LINKOPTS": flags.link, "PYTHON": sys.executable}
 lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in values.items()]
 (repository / "flags.bzl").write_text("".join(lines))
-print(f"Bazel will build against {flags.framework_library.parent}")
+print(f"Bazel will build against {flags.libraries[0].parent}")
 PYTHON

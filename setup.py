@@ -1,13 +1,36 @@
 """Adds the compiled library and its C++ sources to the package."""
 
 import pathlib
-import runpy
+import platform
 import shutil
+import subprocess
+import sys
 
 import setuptools
+from packaging.specifiers import SpecifierSet
 from setuptools.command import bdist_wheel, build_ext
 
 ROOT = pathlib.Path(__file__).resolve().parent
+TESTED = ">=2.16,<2.23"
+# pip hides the environment that it installs into by Python's own variables.
+HOST_PYTHON = [sys.executable, "-E", "-P"]
+LIST_RELEASES = """
+import importlib.metadata as metadata
+for name in ("tensorflow", "tensorflow_cpu"):
+    print(*(found.version for found in metadata.distributions(name=name)))
+"""
+
+
+def host_has_tensorflow() -> bool:
+    """Returns whether the Python that runs pip has a tested TensorFlow."""
+    releases = subprocess.check_output([*HOST_PYTHON, "-c", LIST_RELEASES], text=True)
+    return any(SpecifierSet(TESTED).filter(releases.split()))
+
+
+def tensorflow_to_fetch() -> list[str]:
+    """Returns what the build needs. The CPU build is smaller, and fits both."""
+    name = "tensorflow-cpu" if platform.machine() == "x86_64" else "tensorflow"
+    return [] if host_has_tensorflow() else [name + TESTED]
 
 
 class BuildLibrary(build_ext.build_ext):
@@ -15,23 +38,19 @@ class BuildLibrary(build_ext.build_ext):
 
     def run(self) -> None:
         """Compiles the library, and in a wheel puts the sources beside it."""
-        tools = runpy.run_path(str(ROOT / "tf_sliding" / "_compile.py"))
-        sources = ROOT / "cc"
         package = (ROOT if self.inplace else ROOT / self.build_lib) / "tf_sliding"
         shutil.rmtree(package / "_lib", ignore_errors=True)
         (package / "_lib").mkdir(parents=True)
-        library = package / "_lib" / tools["library_name"](sources)
-        try:
-            tools["compile_library"](sources, library)
-        except tools["CompileError"] as error:
-            raise SystemExit(f"error: {error}") from error
+        python = HOST_PYTHON if host_has_tensorflow() else [sys.executable, "-P"]
+        script = ROOT / "tf_sliding" / "_compile.py"
+        if status := subprocess.call([*python, script, ROOT / "cc", package / "_lib"]):
+            raise SystemExit(status)
         if self.inplace:
             return
         shutil.rmtree(package / "cc", ignore_errors=True)
-        for path in tools["source_files"](sources):
-            copy = package / path.relative_to(ROOT)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy)
+        shutil.copytree(
+            ROOT / "cc", package / "cc", ignore=shutil.ignore_patterns("tests")
+        )
 
 
 class PlatformWheel(bdist_wheel.bdist_wheel):
@@ -43,6 +62,7 @@ class PlatformWheel(bdist_wheel.bdist_wheel):
 
 
 setuptools.setup(
+    setup_requires=tensorflow_to_fetch(),
     ext_modules=[setuptools.Extension("tf_sliding._lib", sources=[])],
     cmdclass={"build_ext": BuildLibrary, "bdist_wheel": PlatformWheel},
     # `build` would collide with Bazel's `BUILD` on a case-insensitive disk.

@@ -9,8 +9,10 @@ import dataclasses
 import hashlib
 import os
 import pathlib
+import re
 import shlex
 import subprocess
+import sys
 import sysconfig
 import tempfile
 
@@ -32,8 +34,8 @@ class NoCompilerError(CompileError):
 class Flags:
     """How to build against the installed TensorFlow."""
 
-    include_dir: pathlib.Path
-    framework_library: pathlib.Path
+    include_dirs: tuple[pathlib.Path, ...]
+    libraries: tuple[pathlib.Path, ...]
     compile: tuple[str, ...]
     link: tuple[str, ...]
 
@@ -47,11 +49,19 @@ def flags() -> Flags:
             f"one that it does: pip install '{_supported_requirement()}'"
         )
     abi = [flag for flag in tf.sysconfig.get_compile_flags() if flag[:2] != "-I"]
+    include_dirs = [pathlib.Path(tf.sysconfig.get_include())]
+    libraries = [pathlib.Path(tf.sysconfig.get_lib(), "libtensorflow_framework.so.2")]
+    if not (include_dirs[0] / "absl").is_dir():
+        # conda-forge's build uses the Abseil and protobuf of its environment.
+        prefix = pathlib.Path(sys.base_prefix)
+        include_dirs.append(prefix / "include")
+        for pattern in ("libabsl_*.so", "libprotobuf.so"):
+            libraries += sorted(
+                path.resolve() for path in prefix.glob(f"lib/{pattern}")
+            )
     return Flags(
-        include_dir=pathlib.Path(tf.sysconfig.get_include()),
-        framework_library=pathlib.Path(
-            tf.sysconfig.get_lib(), "libtensorflow_framework.so.2"
-        ),
+        include_dirs=tuple(include_dirs),
+        libraries=tuple(libraries),
         compile=(
             *abi,
             f"-DTF_SLIDING_TENSORFLOW={tf.__version__}",
@@ -68,7 +78,7 @@ def flags() -> Flags:
             "-Wextra",
         ),
         # A symbol that this release lacks fails the build, not the load.
-        link=("-Wl,-z,defs", "-pthread"),
+        link=("-Wl,-z,defs", "-Wl,--as-needed", "-pthread"),
     )
 
 
@@ -86,7 +96,8 @@ def library_name(source_dir: pathlib.Path) -> str:
     """Returns a file name that differs whenever a library would not fit."""
     options = flags()
     digest = hashlib.sha256()
-    build = (tf.version.GIT_VERSION, sysconfig.get_platform())
+    libraries = [path.name for path in options.libraries]
+    build = (tf.version.GIT_VERSION, sysconfig.get_platform(), libraries)
     digest.update(repr((build, options.compile, options.link)).encode())
     for path in source_files(source_dir):
         digest.update(path.relative_to(source_dir).as_posix().encode())
@@ -112,7 +123,10 @@ def compile_library(source_dir: pathlib.Path, target: pathlib.Path) -> None:
         def compile_unit(folder: str) -> str:
             unit = pathlib.Path(work, f"{folder}.cc")
             unit.write_text(units[folder])
-            includes = ["-iquote", source_dir.parent, "-isystem", options.include_dir]
+            includes = [
+                f"-iquote{source_dir.parent}",
+                *(f"-isystem{path}" for path in options.include_dirs),
+            ]
             _run(
                 [*compiler, *options.compile, *includes, "-c", unit, "-o", f"{unit}.o"]
             )
@@ -121,8 +135,8 @@ def compile_library(source_dir: pathlib.Path, target: pathlib.Path) -> None:
         with concurrent.futures.ThreadPoolExecutor() as pool:
             objects = list(pool.map(compile_unit, units))
         linked = pathlib.Path(work, "library.so")
-        inputs = [*objects, options.framework_library]
-        _run([*compiler, "-shared", *inputs, *options.link, "-o", linked])
+        inputs = [*objects, *options.libraries]
+        _run([*compiler, "-shared", *options.link, *inputs, "-o", linked])
         linked.replace(target)
 
 
@@ -138,16 +152,39 @@ def _run(arguments: list[object]) -> None:
             "Debian or Ubuntu: apt-get install g++), or name one in CXX."
         ) from error
     if result.returncode != 0:
-        advice = "It needs a C++17 compiler, such as g++ 11 or later."
-        if _release() > _NEWEST_TESTED_TENSORFLOW:
-            advice = (
-                "That release is newer than any it was tested with. Upgrade "
-                f"tf_sliding, or: pip install '{_supported_requirement()}'"
-            )
         raise CompileError(
-            f"tf_sliding did not compile for TensorFlow {tf.__version__}. {advice}\n"
-            f"{shlex.join(command)}\n{result.stderr[-4000:]}"
+            f"tf_sliding did not compile for TensorFlow {tf.__version__}. "
+            f"{_diagnose(result.returncode, result.stderr)}\n"
+            f"{shlex.join(command)}\n{_first_errors(result.stderr)}"
         )
+
+
+def _diagnose(status: int, output: str) -> str:
+    """Returns the likely cause of a failed compile, and its cure."""
+    if status < 0 or re.search("Killed|memory exhausted|out of memory", output):
+        return "The compiler ran out of memory, or was killed. Give it 3 GB."
+    if "No space left" in output:
+        return "The disk is full. Make room, or move TF_SLIDING_CACHE and TMPDIR."
+    if _release() > _NEWEST_TESTED_TENSORFLOW:
+        return (
+            "That release is newer than any it was tested with. Upgrade "
+            f"tf_sliding, or: pip install '{_supported_requirement()}'"
+        )
+    parts = "absl|google|tensorflow|tsl|xla"
+    missing = rf"(?:fatal error: '?|undefined reference to .)({parts})\b"
+    if found := re.search(missing, output):
+        return (
+            f"That installation lacks headers or symbols of `{found[1]}`. Install "
+            "TensorFlow again: with pip, or from conda-forge with its libabseil and "
+            "libprotobuf."
+        )
+    return "Install a C++17 compiler, such as g++ 11 or later, or name one in CXX."
+
+
+def _first_errors(output: str) -> str:
+    # Later errors mostly follow from the first.
+    begin = output.rfind("\n", 0, max(output.find("error"), 0)) + 1
+    return output[begin : begin + 4000]
 
 
 def _release() -> tuple[int, ...]:
@@ -157,3 +194,16 @@ def _release() -> tuple[int, ...]:
 def _supported_requirement() -> str:
     major, oldest = _OLDEST_TENSORFLOW
     return f"tensorflow>={major}.{oldest},<{major}.{_NEWEST_TESTED_TENSORFLOW[1] + 1}"
+
+
+def _main(source_dir: str, folder: str) -> None:
+    """Compiles the library into `folder`, for `setup.py`."""
+    sources = pathlib.Path(source_dir)
+    try:
+        compile_library(sources, pathlib.Path(folder, library_name(sources)))
+    except CompileError as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

@@ -166,6 +166,29 @@ class LoaderTest(tf.test.TestCase):
         with self.assertRaisesRegex(RuntimeError, message):
             _loader.ensure_library()
 
+    def test_a_failed_compile_gives_its_cause_and_cure_first(self):
+        for output, advice in [
+            (
+                "a.h:1:1: fatal error: absl/status/status.h: No such file",
+                "`absl`. Install",
+            ),
+            (
+                "ld: undefined reference to `google::protobuf::Arena'",
+                "`google`. Install",
+            ),
+            ("c++: fatal error: Killed signal terminated program", "memory.* Give it"),
+            ("fatal error: error writing to a.s: No space left on device", "Make room"),
+            ("c++: error: unrecognized option '--std=c++17'", r"C\+\+17.* CXX"),
+        ]:
+            os.environ["CXX"] = shlex.join(
+                ["sh", "-c", 'echo "$0" >&2; exit 1', output]
+            )
+            with self.assertRaises(RuntimeError) as caught:
+                _loader.ensure_library()
+            lines = str(caught.exception).splitlines()
+            self.assertRegex(lines[0], advice)
+            self.assertEqual(lines[-1], output)
+
     def test_unsupported_releases(self):
         os.environ["CXX"] = "false"
         for release, message in [

@@ -1,4 +1,4 @@
-"""Runs the tests beside each supported TensorFlow, from one wheel."""
+"""Runs the tests beside each supported TensorFlow and Python."""
 
 import pathlib
 import shutil
@@ -7,6 +7,17 @@ import nox
 
 RELEASES = [f"2.{minor}" for minor in range(16, 23)]
 DIST = pathlib.Path(".nox", "dist")
+# The tests that rest on what TensorFlow does not promise.
+INTERNALS = [
+    "tests/stream/test_sliced_input.py",
+    "tests/stream/test_static.py",
+    "tests/stream/test_shuffle.py::OrderTest",
+    "tests/stream/test_tensorflow_1.py",
+    "tests/table/test_bad_files.py",
+    "tests/shared/test_checkpoints.py::RestoreTest",
+    "tests/shared/test_stored_formats.py",
+    "tests/shared/test_distribute.py::DistributeTest::test_each_shape_of_the_manual",
+]
 
 nox.options.default_venv_backend = "uv|virtualenv"
 
@@ -19,18 +30,56 @@ def wheel(session: nox.Session) -> None:
     session.run("python", "-m", "build", "--outdir", DIST)
 
 
-@nox.session(requires=["wheel"])
-@nox.parametrize("release", RELEASES, ids=RELEASES)
-def tests(session: nox.Session, release: str) -> None:
-    """Tests the installed wheel, which compiles once unless built for `release`."""
+def _run_tests(session: nox.Session, *arguments: str) -> None:
+    session.env["TF_SLIDING_CACHE"] = str(pathlib.Path(session.create_tmp()).resolve())
+    # -P keeps the checkout's copy of the package off the path.
+    session.run("python", "-P", "-m", "tf_sliding", "build")
+    session.run("pytest", *arguments, *session.posargs)
+
+
+def _install_wheel(session: nox.Session, release: str) -> None:
+    """Installs the wheel, which compiles once unless it was built for `release`."""
     (built,) = DIST.glob("*.whl")
     # These releases need NumPy 1, which the newest PyArrow refuses at import.
     pins = ["pyarrow<22"] if release in ("2.16", "2.17") else []
     session.install(f"tensorflow=={release}.*", f"{built}[test]", *pins)
-    session.env["TF_SLIDING_CACHE"] = str(pathlib.Path(session.create_tmp()).resolve())
-    # -P keeps the checkout's copy of the package off the path.
-    session.run("python", "-P", "-m", "tf_sliding", "build")
-    session.run("pytest", *session.posargs)
+
+
+@nox.session(requires=["wheel"])
+@nox.parametrize("release", RELEASES, ids=RELEASES)
+def tests(session: nox.Session, release: str) -> None:
+    """Runs the whole suite beside one TensorFlow."""
+    _install_wheel(session, release)
+    _run_tests(session)
+
+
+@nox.session(requires=["wheel"], default=False)
+@nox.parametrize("release", RELEASES, ids=RELEASES)
+def internals(session: nox.Session, release: str) -> None:
+    """Runs only the tests that another TensorFlow is most likely to break."""
+    _install_wheel(session, release)
+    _run_tests(session, *INTERNALS)
+
+
+@nox.session(requires=["wheel"], python=["3.12", "3.13"])
+def pythons(session: nox.Session) -> None:
+    """Runs the whole suite on a later Python, beside the newest TensorFlow."""
+    _install_wheel(session, RELEASES[-1])
+    _run_tests(session)
+
+
+@nox.session(
+    python="3.12", venv_backend="micromamba", venv_params=["-c", "conda-forge"]
+)
+def conda(session: nox.Session) -> None:
+    """Runs the whole suite after a pip install beside conda-forge's TensorFlow."""
+    session.conda_install("tensorflow-cpu", channel="conda-forge")
+    session.install(".[test]")
+    script = "import importlib.metadata as m\n"
+    script += "print(m.distribution('tensorflow').read_text('INSTALLER'))"
+    if "conda" not in session.run("python", "-c", script, silent=True):
+        session.error("pip replaced conda-forge's TensorFlow.")
+    _run_tests(session)
 
 
 @nox.session

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import tensorflow as tf
+
 from benchmarks import bare, chart, paths, peers, report, timing
 from benchmarks.timing import BATCH, Contender, Effort, Entry
 from benchmarks.workloads import MAIN, WORKLOADS, Workload
@@ -17,6 +19,7 @@ IN_ORDER: dict[str, Callable[[Workload], Entry]] = {
     "opaque rows": lambda w: w.contender(paths.opaque_rows(w).batch(BATCH)),
     "raw": lambda w: w.contender(peers.raw(w).batch(BATCH)),
     "chunks": lambda w: w.contender(paths.chunks(w).batch(BATCH)),
+    "stock batch": lambda w: w.contender(tf.data.Dataset.batch(paths.chunks(w), BATCH)),
     "frame": lambda w: w.contender(peers.frames(w).rebatch(BATCH)),
     "bare": bare.contenders,
 }
@@ -35,6 +38,7 @@ MAIN_PAIRS = [
     ("opaque rows, unbatched", "idiom, unbatched"),
     ("opaque rows, unbatched", "raw, unbatched"),
     ("opaque rows", BOUND),
+    ("chunks", "stock batch"),
     ("chunks", "bare"),
     ("shuffled table", "Keras"),
     ("shuffled table", "gather"),

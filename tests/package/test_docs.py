@@ -5,6 +5,8 @@ import doctest
 import importlib.util
 import re
 import runpy
+import subprocess
+import sys
 import tempfile
 
 import tensorflow as tf
@@ -13,6 +15,7 @@ from absl.testing import parameterized
 from support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+FRAMEWORKS = ROOT / "docs" / "frameworks.md"
 
 
 def blocks_of(page):
@@ -20,28 +23,35 @@ def blocks_of(page):
 
 
 def framework_of(code):
-    """Returns the framework that a block needs and that is no dependency."""
-    found = re.search(r"^import (torch|jax)\b", code, re.M)
-    return found and found[1]
+    return re.match(r"import (\w+)", code)[1]
 
 
 class DocsTest(tf.test.TestCase, parameterized.TestCase):
     @parameterized.named_parameters(
-        (f"{page.stem} {framework or ''}".strip(), page, framework)
-        for page in PAGES
-        for framework in dict.fromkeys(framework_of(c) for _, c in blocks_of(page))
+        (framework_of(code), code) for _, code in blocks_of(FRAMEWORKS)
     )
-    def test_code_blocks(self, page, framework):
-        if framework and not importlib.util.find_spec(framework):
+    def test_another_framework(self, code):
+        if not importlib.util.find_spec(framework := framework_of(code)):
             self.skipTest(f"{framework} is not installed: run `nox -s frameworks`.")
+        # In a new process, as the order of the imports matters.
+        result = subprocess.run(
+            [sys.executable, "-P", "-c", code],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+    @parameterized.named_parameters(
+        (page.stem, page) for page in PAGES if blocks_of(page) and page != FRAMEWORKS
+    )
+    def test_code_blocks(self, page):
         self.enterContext(
             contextlib.chdir(self.enterContext(tempfile.TemporaryDirectory()))
         )
         names = {"__name__": page.stem}
         self.addCleanup(names.clear)
         for language, code in blocks_of(page):
-            if framework_of(code) not in (None, framework):
-                continue
             if language == "python":
                 exec(compile(code, str(page), "exec"), names)
                 continue
@@ -59,5 +69,13 @@ class DocsTest(tf.test.TestCase, parameterized.TestCase):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
-                self.assertTrue((page.parent / target).exists(), f"{page}: {target}")
+            for target, part in re.findall(
+                r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()
+            ):
+                path = page.parent / (target or page.name)
+                self.assertTrue(path.exists(), f"{page}: {target}")
+                titles = re.findall(r"^#+ (.*)", path.read_text(), re.M) if part else []
+                slugs = [
+                    re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles
+                ]
+                self.assertIn(part, [*slugs, ""], page)

@@ -1,4 +1,4 @@
-"""One of two workers. Prints what it gets from each pipeline of docs/scaling.md."""
+"""One of two workers. Prints what it gets from each pipeline of docs/workers.md."""
 
 import json
 import pathlib

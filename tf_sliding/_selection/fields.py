@@ -69,6 +69,7 @@ class Fields:
         raise ValueError(
             f"The rows have no field {name!r}. "
             + (f"Their fields are: {known}." if known else "Name a whole row as `...`.")
+            + (" A tuple is a path, and a list is several." if paths[1:] else "")
             + self._advice
         )
 

@@ -27,9 +27,12 @@ class Offsets:
             offsets = known
         if isinstance(offsets, np.ndarray):
             offsets = offsets.tolist()
-        if isinstance(offsets, str | bytes | Set | Mapping) or tf.is_tensor(offsets):
+        if isinstance(offsets, str | bytes | Set | Mapping | slice) or tf.is_tensor(
+            offsets
+        ):
             raise TypeError(
-                f"`offsets` must be an integer or a sequence of them, got {offsets!r}."
+                "`offsets` must be an integer or a sequence of them, such as a "
+                f"range, got {offsets!r}."
             )
         if isinstance(offsets, range):
             ranges = [offsets] if offsets else []

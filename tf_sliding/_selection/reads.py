@@ -108,9 +108,9 @@ class Selection:
         if isinstance(select, Static):
             if self._static_spec_of is None:
                 raise ValueError(
-                    f"`static({select.field!r})` needs `windows` with chunked='runs', "
-                    "where an element has one value for all its rows. Here each row "
-                    f"has its own, so use `at({select.field!r}, 0)`."
+                    f"`static({select.field!r})` needs `windows` with chunked='runs'. "
+                    "Pass that if each element is a whole clip or episode. If each "
+                    f"row has its own value, use `at({select.field!r}, 0)`."
                 )
             at = At(select.field, Offsets.parse(0), None)
             return self._resolve_at(at, self._static_spec_of)

@@ -45,7 +45,7 @@ class Stream:
         if _shape_of(field).rank == 0:
             advice = "Repeat it for each row of its chunk."
             if self.input_elements == "runs":
-                advice = "Select it with `static`, in `windows`. It need mark no runs."
+                advice = "Select it with `static`, in `windows`, and only so."
             raise ValueError(
                 f"With `chunked`, every field needs a first axis of rows, but "
                 f"{field} is a scalar. {advice}"

@@ -51,6 +51,11 @@ class PerRow:
         return self.order.take(values)
 
     def _read(self, role: str, values: Any, strict: bool) -> Column:
+        if isinstance(values, str):
+            raise ValueError(
+                f"`{role}` needs one value for each row, not a name. Pass the column: "
+                f"table[{values!r}]."
+            )
         if difference := source.reordering(self.index, source.index_of(values)):
             message = (
                 f"`{role}` has the table's index in another order: {difference}. "

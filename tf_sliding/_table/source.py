@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import tensorflow as tf
 
 from tf_sliding._selection.fields import Field, Fields
 from tf_sliding._table import series
@@ -159,6 +160,10 @@ def _array_columns(table: Any) -> Any:
         return _array_columns({name: table[name] for name in table.dtype.names})
     # `np.ndim` would convert a series, and make Polars text as wide as its longest.
     has_rows = isinstance(table, Sized) and getattr(table, "ndim", 1) != 0
+    if isinstance(table, tf.data.Dataset):
+        raise TypeError(
+            "`table` is a tf.data.Dataset. Use `dataset.apply(windows(select))`."
+        )
     if not has_rows or isinstance(table, str | bytes | Set):
         raise TypeError(
             "`table` must be a pandas, Polars or PyArrow table, an array or a dict "

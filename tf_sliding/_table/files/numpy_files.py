@@ -101,7 +101,7 @@ class _NumpyField(stored.StoredField):
                 raise self._needs(str(dtype), f"array.astype('{dtype.kind}8[s]')")
             return tf.TensorSpec(shape, tf.int64)
         if dtype.kind in "SU":
-            raise self._needs("text", "np.unique(array, return_inverse=True)[1]")
+            raise self._needs("text", "np.searchsorted(np.unique(array), array)")
         if dtype.char in "gG" or not (
             dtype.kind in "biufc" or dtype == tf.bfloat16.as_numpy_dtype
         ):

@@ -11,7 +11,7 @@ from benchmarks.workloads import WORKLOADS
 def _run_samples(effort: Effort, pages: report.Pages) -> None:
     w = WORKLOADS["sensors"]
     w = w.with_windows(w.windows * effort.scale)
-    table = {"x": w.data, "key": np.arange(w.rows) // 1000}
+    table = {"x": w.data, "key": np.arange(w.rows) * (w.rows // 1000) // w.rows}
     windows = tfs.from_table(table, tfs.at("x", range(w.size)), key="key")
     count, weights = len(windows), np.random.default_rng(0).exponential(size=w.rows)
     orders = {

@@ -11,6 +11,9 @@ hypothesis.settings.register_profile(
 hypothesis.settings.register_profile(
     "thorough", hypothesis.settings.get_profile("seeded"), max_examples=2000
 )
+hypothesis.settings.register_profile(
+    "brief", hypothesis.settings.get_profile("seeded"), max_examples=16
+)
 hypothesis.settings.load_profile("seeded")
 
 

@@ -42,11 +42,11 @@ class ServiceTest(tf.test.TestCase):
         super().setUpClass()
         cls.processes = contextlib.ExitStack()
         cls.addClassCleanup(cls.processes.close)
-        journal = cls.processes.enter_context(tempfile.TemporaryDirectory())
+        cls.journal = cls.processes.enter_context(tempfile.TemporaryDirectory())
         port, *worker_ports = free_ports(3)
         cls.address = f"localhost:{port}"
         cls.arguments = [
-            ("dispatcher", port, journal),
+            ("dispatcher", port, cls.journal),
             *(("worker", each, cls.address) for each in worker_ports),
         ]
         cls.servers = [cls.start(index) for index in range(3)]
@@ -105,7 +105,8 @@ class ServiceTest(tf.test.TestCase):
             )
 
     def test_a_file_over_2_gib_is_dealt_out(self):
-        path = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()), "rows")
+        # A dispatcher that restarts opens the files of its journal again.
+        path = pathlib.Path(self.journal, "rows")
         shift, count = 2**19, 600
         marks = {i * shift: [i, i + 1, i + 2] for i in range(count)}
         rows = sparse_file(path, np.int64, count * shift, marks)

@@ -1,7 +1,6 @@
 """The arguments of `SlideDataset` and `SlideShuffleDataset`, and their call."""
 
 import dataclasses
-import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -56,16 +55,18 @@ class StreamWindows(_dataset.WindowDataset):
     ) -> tf.Tensor:
         arguments = self._arguments
         gap_dtype = tf.int64 if isinstance(arguments.max_gap, int) else tf.float64
-        call = _loader.ops().slide_dataset
+        op, shuffle_inputs = _loader.ops().slide_dataset, {}
         if arguments.shuffle:
-            call = functools.partial(
-                _loader.ops().slide_shuffle_dataset,
-                shuffle_rows=arguments.shuffle.rows,
-                seed=arguments.shuffle.seed,
+            op = _loader.ops().slide_shuffle_dataset
+            shuffle_inputs = {
+                "shuffle_rows": arguments.shuffle.rows,
+                "seed": arguments.shuffle.seed,
                 # Batches count their epochs together with the windows.
-                epoch_source=[_tf_private.variant_of(self)] if batching.batched else [],
-            )
-        return call(
+                "epoch_source": [_tf_private.variant_of(self)]
+                if batching.batched
+                else [],
+            }
+        return op(
             input_dataset=_tf_private.variant_of(arguments.stream.dataset),
             input_elements=arguments.stream.input_elements,
             chunk_rows=arguments.stream.chunk_rows,
@@ -91,6 +92,7 @@ class StreamWindows(_dataset.WindowDataset):
             output_types=outputs.types,
             output_shapes=outputs.shapes,
             metadata=outputs.metadata,
+            **shuffle_inputs,
         )
 
 

@@ -112,7 +112,8 @@ class AnyFormTest(tf.test.TestCase):
         ids = [uuid.UUID(int=i) for i in (2, 2, 1, 1)]
         for keys in (["a\0", "a\0", "a", "a"], ids):
             table = {"k": keys, "t": [0, 1, 2, 3], "v": range(4)}
-            forms = [table, pd.DataFrame(table), pa.table(table)]
+            arrow = pa.array([i.bytes for i in ids], pa.uuid()) if keys is ids else keys
+            forms = [table, pd.DataFrame(table), pa.table(table | {"k": arrow})]
             for form in forms + [pl.DataFrame(table)] * (keys is not ids):
                 self.assertEqual(pairs(form, 1), [[2, 3], [0, 1]])
 

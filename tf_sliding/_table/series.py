@@ -1,6 +1,7 @@
 """Reads a column from pandas, Polars or PyArrow, or else through NumPy."""
 
 import dataclasses
+import datetime
 import zoneinfo
 from typing import Any
 
@@ -55,9 +56,8 @@ def _plain_arrow(array: Any, pyarrow: Any) -> Any:
     values = array.type.value_type
     if pyarrow.types.is_temporal(values):
         return array.cast(values)
-    return array.cast(
-        pyarrow.dictionary(array.type.index_type, views.get(values, values))
-    )
+    # Polars' indices are unsigned, which older releases of PyArrow cannot read.
+    return array.cast(pyarrow.dictionary(pyarrow.int64(), views.get(values, values)))
 
 
 def _from_series(origin: Origin, series: nw.Series[Any]) -> Column:
@@ -89,8 +89,14 @@ def _from_series(origin: Origin, series: nw.Series[Any]) -> Column:
 
 
 def _wall_clock(series: nw.Series[Any], utc: Array, zone: str) -> Array:
+    if zone.startswith(("+", "-")):
+        # Older releases of PyArrow write such a zone, but cannot apply it.
+        offset = (
+            datetime.datetime.strptime(zone, "%z").utcoffset() or datetime.timedelta()
+        )
+        return clocks.in_zone(utc, datetime.timezone(offset))
     # Each library's rules for a named zone end in some year, Arrow's in 2037.
     try:
         return clocks.in_zone(utc, zoneinfo.ZoneInfo(zone))
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError):  # As for "+01:00".
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError):  # As for "UTC+01:00".
         return series.dt.replace_time_zone(None).to_numpy()

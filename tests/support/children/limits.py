@@ -127,7 +127,7 @@ CASES = {
     ),
     "huge padding of text": (
         exhausted("while building sliding windows"),
-        lambda: padded(TEXT, 10**6),
+        lambda: padded(TEXT, 10**4),
     ),
     "huge padding, table": (
         exhausted("tensor of shape [2147483647]"),

@@ -118,7 +118,7 @@ def keras_epoch(windows, epoch):
 
         def train_step(self, batch):
             seen.extend(batch.numpy().tolist())
-            return {}
+            return {"loss": tf.zeros([])}
 
     model = Recorder()
     model.compile(run_eagerly=True)

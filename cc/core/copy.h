@@ -9,6 +9,8 @@
 
 namespace tf_sliding {
 
+// A copier is called as `copy(out, in, row_bytes, count, step)`. It writes
+// `count` rows side by side, which it reads `step` bytes apart from `in` on.
 // `copy.Each(out, starts, bytes, count)` reads them at `starts` instead.
 
 // The copier for values that are nothing but their bytes.
@@ -16,6 +18,8 @@ class CopyBytes {
  public:
   // `past_cache` suits an output that is larger than the processor's cache.
   explicit CopyBytes(bool past_cache = false) : past_cache_(past_cache) {}
+
+  bool past_cache() const { return past_cache_; }
 
   void operator()(std::byte* out, const std::byte* in, int64_t row_bytes,
                   int64_t count, int64_t step) const {

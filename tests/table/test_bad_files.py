@@ -174,6 +174,16 @@ class KernelTest(FilesTestCase):
         ):
             read(tfs.from_files(path, at(..., 0)))
 
+    def test_a_threaded_copy_names_the_first_time_that_does_not_fit(self):
+        days = np.zeros(4096, "M8[D]")
+        # One late in the first thread's share, and one early in the second's.
+        days[[1900, 2100]] = "2300"
+        windows = tfs.from_files(self.npy(days), at(..., range(128)))
+        with self.assertRaisesRegex(
+            tf.errors.InvalidArgumentError, "positions 1773 and 1900"
+        ):
+            next(iter(windows.batch(4096)))
+
     def test_a_graph_is_checked_against_the_files(self):
         path = self.new_path(".bin")
         path.write_bytes(bytes(range(8)))

@@ -122,6 +122,33 @@ class SameWindowsTest(FilesTestCase):
                 next(iter(found.batch(999))), np.moveaxis(expected, -1, 1)
             )
 
+    def test_lists_of_many_columns(self):
+        rng = np.random.default_rng(0)
+        for dtype, lanes, shape, size in [
+            ("f4", 14, (), 120),
+            ("f8", 37, (), 150),  # Batches that go past the cache.
+            ("f8", 300, (), 20),  # Likewise, with rows too wide for a piece.
+            ("u1", 3, (5,), 7),
+            ("c16", 2, (), 3),
+        ]:
+            values = rng.integers(0, 100, (400, *shape, lanes)).astype(dtype)
+            table = {str(i): values[..., i] for i in range(lanes)}
+            table["1"] = table["1"].real.astype("u1")
+            files = [{name: self.npy(v) for name, v in table.items()}]
+            files.append(files[0] if dtype == "c16" else self.arrow(table, 170))
+            found = tfs.from_files(files, at(list(table), range(size)))
+            expected = np.concatenate([values] * 2)[found.positions(range(size))]
+            self.assertAllEqual(next(iter(found.batch(999))), expected)
+
+    def test_a_list_of_fields_whose_pieces_differ(self):
+        values = np.arange(120, dtype=np.float32).reshape(40, 3)
+        files = {
+            str(i): self.arrow({"v": values[:, i]}, rows)
+            for i, rows in enumerate([9, 8, 9])
+        }
+        found = tfs.from_files(files, at([(n, "v") for n in files], range(20)))
+        self.assertEqual(whole(found), [values[found.positions(range(20))].tolist()])
+
     def test_real_data_as_each_library_writes_it(self):
         frame = weather.load()[::3].sort_values(["origin", "time_hour"])
         frame["time_hour"] = pd.to_datetime(frame["time_hour"])

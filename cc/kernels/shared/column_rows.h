@@ -10,10 +10,15 @@ namespace tf_sliding {
 // Writes rows that do not lie anywhere as a tensor holds them. Thread-safe.
 class RowDecoder {
  public:
+  // A multiple of so many rows at once is the quickest.
+  static constexpr int64_t kBestRows = 16;
+
   virtual ~RowDecoder() = default;
 
-  // Writes `rows` side by side at `out`.
-  virtual Status Decode(RowRange rows, std::byte* out) const = 0;
+  // Writes `rows` side by side at `out`. `next_row`, which need not exist, is a
+  // guess at where the next call begins.
+  virtual Status Decode(RowRange rows, int64_t next_row,
+                        std::byte* out) const = 0;
 };
 
 // The rows of one column, as the copy loop reads them. Streams and tables hold

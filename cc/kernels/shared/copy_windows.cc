@@ -1,10 +1,10 @@
 #include "cc/kernels/shared/copy_windows.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "cc/core/copy_tasks.h"
 #include "cc/core/gather.h"
+#include "cc/kernels/shared/decode_windows.h"
 #include "cc/kernels/shared/values.h"
 
 namespace tf_sliding {
@@ -16,48 +16,6 @@ constexpr int64_t kBytesPerThread = 256 << 10;
 constexpr int64_t kMaxThreads = 8;
 // An output this large would leave the cache before anything reads it.
 constexpr int64_t kPastCacheBytes = 8 << 20;
-
-Status DecodeWindow(const Read& read, const RowDecoder& decoder,
-                    const GatherSource& source, const Window& window,
-                    std::byte* out) {
-  Status status;
-  VisitRows(
-      read.offsets, read.pad, window,
-      [&](RowRange rows) {
-        status.Update(decoder.Decode(rows, out));
-        out += rows.count * source.row_bytes;
-      },
-      [&](int64_t count) {
-        CopyBytes()(out, source.pad_value, source.pad_bytes,
-                    count * source.row_bytes / source.pad_bytes, 0);
-        out += count * source.row_bytes;
-      });
-  return status;
-}
-
-Status DecodeWindows(const Resources& resources, int64_t threads,
-                     const Read& read, const RowDecoder& decoder,
-                     const GatherSource& source, WindowList windows,
-                     int64_t count, const CopyTarget& target) {
-  const auto decode = [&](int64_t i) {
-    return DecodeWindow(read, decoder, source, windows[i],
-                        target.data + i * target.window_bytes);
-  };
-  if (threads > 1) {
-    std::atomic<bool> complete = true;
-    ShareWork(
-        *resources.runner, threads - 1, count,
-        [&](int64_t i) {
-          if (!CatchOutOfMemory([&] { return decode(i); }).ok())
-            complete = false;
-        },
-        resources.crew);
-    if (complete) return OkStatus();
-    // Going over them in order makes the error that of the first window.
-  }
-  for (int64_t i = 0; i < count; ++i) TF_RETURN_IF_ERROR(decode(i));
-  return OkStatus();
-}
 
 }  // namespace
 
@@ -92,8 +50,8 @@ Status CopyWindows(const Resources& resources, const Read& read,
       std::min({resources.threads, kMaxThreads,
                 count * target.window_bytes / kBytesPerThread});
   if (const RowDecoder* decoder = column.decoder()) {
-    return DecodeWindows(resources, threads, read, *decoder, source, windows,
-                         count, target);
+    return DecodeWindows(resources, threads, read.offsets, windows, count,
+                         *decoder, source, copy, target.data);
   }
   const bool complete =
       threads > 1

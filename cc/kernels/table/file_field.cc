@@ -48,6 +48,13 @@ Status FileField::Add(Piece piece, int64_t rows, int64_t file_bytes,
   return OkStatus();
 }
 
+bool FileField::IsCutLike(const FileField& other) const {
+  return std::equal(blocks_.begin(), blocks_.end(), other.blocks_.begin(),
+                    other.blocks_.end(), [](const Block& a, const Block& b) {
+                      return a.end_row == b.end_row;
+                    });
+}
+
 template <typename Visit>
 Status FileField::ForEachPiece(RowRange rows, Visit visit) const {
   Status status;

@@ -25,7 +25,12 @@ class FileField {
   int64_t num_rows() const {
     return blocks_.empty() ? 0 : blocks_.back().end_row;
   }
+  DataType dtype() const { return dtype_; }
   const TensorShape& row_shape() const { return row_shape_; }
+
+  // The rows of each piece, and whether `other` has pieces of the same rows.
+  const std::vector<Block>& piece_rows() const { return blocks_; }
+  bool IsCutLike(const FileField& other) const;
 
   // Whether the rows lie as in a tensor, so that `blocks()` can be copied from.
   bool is_plain() const { return is_plain_; }

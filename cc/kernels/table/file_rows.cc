@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cc/kernels/shared/values.h"
-#include "cc/kernels/table/file_field.h"
+#include "cc/kernels/table/file_column.h"
 #include "cc/kernels/table/int_vector.h"
 #include "cc/kernels/table/mapped_file.h"
 
@@ -19,43 +19,6 @@ constexpr char kFiles[] = "files_entry";
 constexpr char kFileSizes[] = "file_sizes_entry";
 constexpr char kPieces[] = "pieces_entry";
 constexpr size_t kNumbersPerPiece = 7;
-
-// One field, or several that are stacked as they are read.
-class FileColumn final : public ColumnRows, public RowDecoder {
- public:
-  FileColumn(Column column, std::vector<const FileField*> fields,
-             TensorShape row_shape)
-      : column_(std::move(column)),
-        fields_(std::move(fields)),
-        row_shape_(std::move(row_shape)) {}
-
-  const std::vector<const FileField*>& fields() const { return fields_; }
-
-  BlockFinder blocks() const override { return fields_[0]->blocks(); }
-  const RowDecoder* decoder() const override {
-    return column_.stacked() || !fields_[0]->is_plain() ? this : nullptr;
-  }
-  const TensorShape* CommonShape() const override { return &row_shape_; }
-  const TensorShape& RowShape(const Block&) const override {
-    return row_shape_;
-  }
-
-  Status Decode(RowRange rows, std::byte* out) const override {
-    if (!column_.stacked()) return fields_[0]->Decode(rows, out);
-    const int64_t bytes = ValueBytes(column_.dtype);
-    for (size_t lane = 0; lane < fields_.size(); ++lane) {
-      TF_RETURN_IF_ERROR(
-          fields_[lane]->DecodeLane(rows, column_.lane_writers[lane],
-                                    fields_.size(), bytes, out + lane * bytes));
-    }
-    return OkStatus();
-  }
-
- private:
-  const Column column_;
-  const std::vector<const FileField*> fields_;
-  const TensorShape row_shape_;
-};
 
 class FileRows final : public TableRows {
  public:

@@ -104,23 +104,29 @@ def encoding_specs(spec: tf.TypeSpec) -> list[tf.TypeSpec]:
     return list(tf.nest.flatten(spec.__batch_encoder__.encoding_specs(spec)))
 
 
+def only_field(dataset: tf.data.Dataset, index: int) -> tf.data.Dataset:
+    """Returns one field of each element, by its place among the flattened ones."""
+    pick = not_converted(lambda *parts: _fields_of(dataset, parts)[index])
+    return dataset.map(pick)
+
+
+def _fields_of(dataset: tf.data.Dataset, parts: tuple[Any, ...]) -> list[Any]:
+    """Returns the fields of an element, from the arguments that `map` passes."""
+    element = parts if type(dataset.element_spec) is tuple else parts[0]
+    return list(nest.flatten_up_to(dataset.element_spec, element))
+
+
 def encode_row_by_row(chunks: tf.data.Dataset, has_rows: list[bool]) -> tf.data.Dataset:
     """Gives sparse and ragged chunks one variant per row; they may have one in all.
 
     The result has the same components, but no structure. `has_rows` says, for each
     field, whether it is such a chunk.
     """
-    element_spec = chunks.element_spec
 
     @not_converted
     def components(*parts: Any) -> tuple[tf.Tensor, ...]:
-        element = parts if type(element_spec) is tuple else parts[0]
-        fields = zip(
-            flatten(element_spec),
-            nest.flatten_up_to(element_spec, element),
-            has_rows,
-            strict=True,
-        )
+        specs = flatten(chunks.element_spec)
+        fields = zip(specs, _fields_of(chunks, parts), has_rows, strict=True)
         return tuple(
             tensor
             for spec, value, by_row in fields

@@ -124,6 +124,18 @@ class StaticTest(tf.test.TestCase):
                 read(CLIPS.map(lambda c: {"frames": c["frames"]}).apply(slider)),
             )
 
+    def test_masks_alone_count_the_rows_of_a_field_that_has_some(self):
+        slider = tfs.windows(tfs.mask([0, 1]), chunked="runs")
+        expected = [[True, j <= i] for i in range(4) for j in range(i + 2)]
+        for fields in [
+            lambda c: (c["frames"], c["label"], c["maybe"]),
+            lambda c: (c["label"], c["steps"], c["frames"]),
+            lambda c: {"a": c["maybe"], "b": tf.ragged.range(c["frames"])},
+        ]:
+            self.assertEqual(read(CLIPS.map(fields).apply(slider)), expected)
+        with self.assertRaisesRegex(ValueError, "is a scalar"):
+            Dataset.range(3).apply(slider)
+
     def test_misuse(self):
         label, frames = static("label"), at("frames", 0)
         for cause, select, arguments in [

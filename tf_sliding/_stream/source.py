@@ -69,11 +69,7 @@ class Stream:
         if self.input_elements == "rows":
             return
         self._check_static()
-        leaves = self.fields.leaves
-        if not self._row_fields:
-            # Masks alone name no field, and the kernel counts the rows of the first.
-            for field in leaves:
-                self.use_rows(field)
+        leaves = self.fields.leaves if self._row_fields else self._use_any_rows()
         lengths = {
             shape[0]: field
             for field in leaves
@@ -92,6 +88,18 @@ class Stream:
             has_rows = [field in self._row_fields for field in leaves]
             self.dataset = _tf_private.encode_row_by_row(self.dataset, has_rows)
 
+    def _use_any_rows(self) -> list[Field]:
+        """Finds the rows for masks alone, and returns the fields that are left."""
+        leaves = self.fields.leaves
+        with_rows = list(filter(_may_have_rows, leaves)) or leaves
+        for field in with_rows:
+            self.use_rows(field)
+        if with_rows[:1] == leaves[:1]:
+            return leaves
+        # The kernel counts the rows of the first field.
+        self.dataset = _tf_private.only_field(self.dataset, with_rows[0].index)
+        return with_rows[:1]
+
     def _check_static(self) -> None:
         for field in self.static_fields & self._row_fields:
             raise ValueError(
@@ -107,6 +115,10 @@ class Stream:
 
 def _shape_of(field: Field) -> tf.TensorShape:
     return tf.TensorShape(getattr(field.value, "shape", None))
+
+
+def _may_have_rows(field: Field) -> bool:
+    return _tf_private.is_batchable(field.value) and _shape_of(field).rank != 0
 
 
 def _is_encoded(field: Field) -> bool:

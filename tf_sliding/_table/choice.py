@@ -81,7 +81,8 @@ class Choice:
                 "missing rows or values, or look at `positions()`.",
                 stacklevel=3,
             )
-        ends = np.unique(self.series_ends()[self.series_ends() > 0])
+        ends = np.unique(self.series_ends())
+        ends = ends[ends > 0]
         begins = anchors.begins_of(ends)
         # Only dropped windows make it worth looking further back than this.
         depth = count * shift

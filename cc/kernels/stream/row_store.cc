@@ -37,7 +37,6 @@ bool RowStore::Packs(DataType dtype, int64_t weight) {
 
 void RowStore::Hold(int64_t first_row, const RowTensor& rows, int64_t begin,
                     int64_t count) {
-  last_block_ends_page_ = false;
   if (!empty() && blocks_.back().end_row == first_row &&
       owners_.back().rows.IsSame(rows) &&
       owners_.back().begin + first_row - blocks_.back().first_row == begin) {
@@ -76,13 +75,7 @@ Status RowStore::Pack(Allocator* allocator, int64_t first_row, int64_t count,
       page_weight_ + weight > kPageWeight || page_.row_shape() != row_shape) {
     TF_RETURN_IF_ERROR(OpenPage(allocator, count, dtype, row_shape, weight));
   }
-  if (last_block_ends_page_ && !empty() &&
-      blocks_.back().end_row == first_row) {
-    blocks_.back().end_row += count;
-  } else {
-    Hold(first_row, page_, page_rows_used_, count);
-    last_block_ends_page_ = true;
-  }
+  Hold(first_row, page_, page_rows_used_, count);
   *room = page_.row(page_rows_used_);
   page_rows_used_ += count;
   page_weight_ += weight;
@@ -105,7 +98,6 @@ Status RowStore::OpenPage(Allocator* allocator, int64_t count, DataType dtype,
   TF_RETURN_IF_ERROR(page_.SetToChunk(std::move(page)));
   page_rows_used_ = 0;
   page_weight_ = 0;
-  last_block_ends_page_ = false;
   return OkStatus();
 }
 

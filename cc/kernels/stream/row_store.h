@@ -92,7 +92,6 @@ class RowStore final : public ColumnRows {
   int64_t page_rows_;
   int64_t page_rows_used_ = 0;
   int64_t page_weight_ = 0;
-  bool last_block_ends_page_ = false;
 };
 
 // The name of a stored column in a checkpoint.

@@ -36,7 +36,7 @@ class ShuffleBuffer {
   bool sealed() const { return sealed_; }
 
   // Adds some windows of a sealed filling to `builder`. After its last, the
-  // next filling begins, unless this one is the `last`.
+  // next filling begins. `last` says that no other filling has windows.
   Status CopyWindows(const Resources& resources, bool last,
                      ElementBuilder& builder);
 

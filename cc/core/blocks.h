@@ -43,6 +43,20 @@ class BlockFinder {
     return recent_ = block;
   }
 
+  // Returns a function like `Find`, for rows that come in any order. A file's
+  // pieces are mostly as long as its first, which tells where to look.
+  auto ForScatteredRows() {
+    const int64_t last = end_ - begin_ - 1;
+    const double per_row =
+        last < 1 ? 0 : 1.0 / std::max<int64_t>(begin_->end_row, 1);
+    return [this, begin = begin_, last, per_row](int64_t row) {
+      const auto guess = static_cast<int64_t>(row * per_row);
+      return guess >= 0 && guess <= last && begin[guess].Holds(row)
+                 ? begin + guess
+                 : Find(row);
+    };
+  }
+
   // Calls `visit(block, part)` for each part of `rows` that lies in one block,
   // in order. Stops and returns false at a row that no block holds.
   template <typename Visit>

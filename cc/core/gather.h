@@ -57,15 +57,24 @@ bool GatherInParts(const Offsets& offsets, const Window& window,
 inline int64_t FindStarts(Reach reach, WindowList windows, int64_t count,
                           GatherSource& source, const std::byte** starts) {
   if (const int64_t* anchors = windows.anchors()) {
+    const int64_t row_bytes = source.row_bytes;
     // If one block has all rows, there is nothing to check for each window.
     const Block* all = source.blocks.Find(0);
     if (all != nullptr && all->end_row >= windows[0].run_end) {
       const std::byte* data = all->data;
-      const int64_t row_bytes = source.row_bytes;
       for (int64_t i = 0; i < count; ++i)
         starts[i] = data + (anchors[i] + reach.lowest) * row_bytes;
       return count;
     }
+    const auto find = source.blocks.ForScatteredRows();
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t lowest = anchors[i] + reach.lowest;
+      const Block* block = find(lowest);
+      if (block == nullptr || anchors[i] + reach.highest >= block->end_row)
+        return i;
+      starts[i] = block->data + (lowest - block->first_row) * row_bytes;
+    }
+    return count;
   }
   return windows.Visit(
       [&, reach, count, row_bytes = source.row_bytes](auto get) {

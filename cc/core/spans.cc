@@ -1,11 +1,10 @@
 #include "cc/core/spans.h"
 
+#include <algorithm>
 #include <cstring>
 
 #ifdef __x86_64__
 #include <immintrin.h>
-
-#include <algorithm>
 #endif
 
 namespace tf_sliding {
@@ -95,12 +94,16 @@ void Stream(VectorBytes vector, std::byte* out, const std::byte* in,
 }
 
 void FinishStreaming() { _mm_sfence(); }
+
+bool IsIntel() { return __builtin_cpu_is("intel"); }
 #else
 void Stream(VectorBytes, std::byte* out, const std::byte* in, int64_t bytes) {
   std::memcpy(out, in, bytes);
 }
 
 void FinishStreaming() {}
+
+bool IsIntel() { return false; }
 #endif
 
 template <int64_t kVector, typename Start>
@@ -151,6 +154,12 @@ SLIDE_AVX512 void CopyWith64(const Spans& spans, bool past_cache,
 }
 
 }  // namespace
+
+// A batch of 16 MiB is copied over twice as fast through the cache on AMD's
+// servers. On Intel's, that pays only if the rows are read in order.
+bool IsPastCache(int64_t output_bytes, bool scattered) {
+  return output_bytes >= (scattered && IsIntel() ? 8 << 20 : 24 << 20);
+}
 
 void CopySpans(const Spans& spans, bool past_cache, std::byte* out,
                VectorBytes vector) {

@@ -93,6 +93,32 @@ TEST(GatherTest, GatherAndMasksEqualARowByRowLoop) {
   }
 }
 
+TEST(GatherTest, ScatteredAnchorsFindTheirBlocks) {
+  const Offsets offsets = *Offsets::Make({{-1, 3, 1}});
+  const std::vector<int64_t> cuts[] = {
+      {23}, {7, 14, 21, 23}, {2, 3, 19, 23}, {15, 17, 20, 23}};
+  std::vector<int64_t> anchors;
+  Bytes expected;
+  for (int64_t i = 0; i < 21; ++i) {
+    const int64_t anchor = anchors.emplace_back(1 + i * 8 % 21);
+    for (int64_t offset : {-1, 0, 1})
+      expected.push_back(ByteOf(anchor + offset, 0));
+  }
+  for (const std::vector<int64_t>& block_ends : cuts) {
+    Rows rows(block_ends, 1);
+    Bytes out(expected.size());
+    const auto gathers = [&] {
+      return Gather(offsets, WindowList::AtAnchors(anchors.data(), 23),
+                    anchors.size(), {rows.finder(), 1}, CopyBytes{},
+                    out.data());
+    };
+    ASSERT_TRUE(gathers());
+    ASSERT_EQ(out, expected);
+    rows.blocks.erase(rows.blocks.begin());
+    ASSERT_FALSE(gathers());
+  }
+}
+
 TEST(GatherTest, CopyingPastTheCacheKeepsEveryByte) {
   const Rows rows({1}, 9000);
   for (int64_t skew = 0; skew < 70; ++skew) {

@@ -14,8 +14,6 @@ namespace {
 constexpr int64_t kBytesPerThread = 256 << 10;
 // More threads than this only queue for the memory bus.
 constexpr int64_t kMaxThreads = 8;
-// An output this large would leave the cache before anything reads it.
-constexpr int64_t kPastCacheBytes = 8 << 20;
 
 }  // namespace
 
@@ -44,8 +42,8 @@ Status CopyWindows(const Resources& resources, const Read& read,
     return WithCopier(target.dtype, gather) ? OkStatus()
                                             : MissingRow(windows[0]);
   }
-  const CopyBytes copy(target.capacity * target.window_bytes >=
-                       kPastCacheBytes);
+  const CopyBytes copy(IsPastCache(target.capacity * target.window_bytes,
+                                   /*scattered=*/windows.shift() == 0));
   const int64_t threads =
       std::min({resources.threads, kMaxThreads,
                 count * target.window_bytes / kBytesPerThread});

@@ -58,7 +58,11 @@ SLIDE_INLINE void Permutation::MoveAll(int64_t* __restrict positions,
   }
 }
 
-// Narrower vectors cannot multiply 64 bits.
+SLIDE_AVX2 void Permutation::MoveAll32(int64_t* positions,
+                                       int64_t count) const {
+  MoveAll(positions, count);
+}
+
 SLIDE_AVX512 void Permutation::MoveAll64(int64_t* positions,
                                          int64_t count) const {
   MoveAll(positions, count);
@@ -66,8 +70,9 @@ SLIDE_AVX512 void Permutation::MoveAll64(int64_t* positions,
 
 void Permutation::Apply(int64_t* positions, int64_t count,
                         VectorBytes vector) const {
-  vector == VectorBytes::k64 ? MoveAll64(positions, count)
-                             : MoveAll(positions, count);
+  if (vector == VectorBytes::k64) return MoveAll64(positions, count);
+  if (vector == VectorBytes::k32) return MoveAll32(positions, count);
+  MoveAll(positions, count);
 }
 
 }  // namespace tf_sliding

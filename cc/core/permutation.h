@@ -35,6 +35,7 @@ class Permutation {
 
   uint64_t Move(uint64_t cell, int round) const;
   void MoveAll(int64_t* positions, int64_t count) const;
+  void MoveAll32(int64_t* positions, int64_t count) const;
   void MoveAll64(int64_t* positions, int64_t count) const;
 
   uint64_t size_;

@@ -93,6 +93,18 @@ TEST(ShuffleTest, OrdersOfEverySizeStayAsReleased) {
   }
 }
 
+TEST(PermutationTest, Avx2GivesTheSameOrder) {
+  if (WidestVector() == VectorBytes::k16) GTEST_SKIP() << "No AVX2.";
+  for (int64_t size : {int64_t{301}, int64_t{5000}, int64_t{1} << 62}) {
+    std::vector<int64_t> narrow(301);
+    std::iota(narrow.begin(), narrow.end(), size - 301);
+    std::vector<int64_t> wide = narrow;
+    Permutation(size, 1, 2).Apply(narrow.data(), 301, VectorBytes::k16);
+    Permutation(size, 1, 2).Apply(wide.data(), 301, VectorBytes::k32);
+    EXPECT_EQ(narrow, wide);
+  }
+}
+
 TEST(PermutationTest, WideVectorsGiveTheSameOrder) {
   if (WidestVector() != VectorBytes::k64) GTEST_SKIP() << "No AVX-512.";
   for (int64_t size :

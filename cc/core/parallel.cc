@@ -124,8 +124,7 @@ class Crew::Board {
 void Crew::Share(const Runner& runner, int64_t helpers, int64_t count,
                  const std::function<void(int64_t)>& work) {
   if (!board_) board_ = std::make_shared<Board>();
-  const auto job = std::make_shared<Job>(
-      helpers + 1, count, work, Clock::now() < last_job_ended_ + kMoment);
+  const auto job = std::make_shared<Job>(helpers + 1, count, work, IsBusy());
   board_->Post(job);
   for (int64_t seat = board_->present + 1; seat <= helpers; ++seat) {
     ++board_->present;
@@ -142,6 +141,8 @@ void Crew::Share(const Runner& runner, int64_t helpers, int64_t count,
   job->Wait();
   last_job_ended_ = Clock::now();
 }
+
+bool Crew::IsBusy() const { return Clock::now() < last_job_ended_ + kMoment; }
 
 void ShareWork(const Runner& runner, int64_t helpers, int64_t count,
                const std::function<void(int64_t)>& work, Crew* crew) {

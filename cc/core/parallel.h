@@ -20,6 +20,9 @@ class Crew {
   void Share(const Runner& runner, int64_t helpers, int64_t count,
              const std::function<void(int64_t)>& work);
 
+  // Whether the last job ended only a moment ago.
+  bool IsBusy() const;
+
  private:
   class Board;
   class Job;

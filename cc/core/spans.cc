@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t kLine = 64;
 // From these sizes on, `memcpy` beats a loop: soon for spans that overlap, and
-// so are in the cache, but late for scattered ones.
+// so are in the cache, but late for scattered ones, and for any on AMD.
 constexpr int64_t kLongSpan = 1 << 10;
 constexpr int64_t kLongScatteredSpan = 64 << 10;
 constexpr int64_t kStreamedSpan = 4096;
@@ -94,16 +94,12 @@ void Stream(VectorBytes vector, std::byte* out, const std::byte* in,
 }
 
 void FinishStreaming() { _mm_sfence(); }
-
-bool IsIntel() { return __builtin_cpu_is("intel"); }
 #else
 void Stream(VectorBytes, std::byte* out, const std::byte* in, int64_t bytes) {
   std::memcpy(out, in, bytes);
 }
 
 void FinishStreaming() {}
-
-bool IsIntel() { return false; }
 #endif
 
 template <int64_t kVector, typename Start>
@@ -139,7 +135,8 @@ SLIDE_INLINE void CopyWith(const Spans& spans, bool past_cache,
   };
   spans.starts ? CopyEach<kVector>(listed, spans.bytes, spans.count,
                                    kLongScatteredSpan, past_cache, out)
-               : CopyEach<kVector>(spaced, spans.bytes, spans.count, kLongSpan,
+               : CopyEach<kVector>(spaced, spans.bytes, spans.count,
+                                   IsAmd() ? kLongScatteredSpan : kLongSpan,
                                    past_cache, out);
 }
 
@@ -154,12 +151,6 @@ SLIDE_AVX512 void CopyWith64(const Spans& spans, bool past_cache,
 }
 
 }  // namespace
-
-// A batch of 16 MiB is copied over twice as fast through the cache on AMD's
-// servers. On Intel's, that pays only if the rows are read in order.
-bool IsPastCache(int64_t output_bytes, bool scattered) {
-  return output_bytes >= (scattered && IsIntel() ? 8 << 20 : 24 << 20);
-}
 
 void CopySpans(const Spans& spans, bool past_cache, std::byte* out,
                VectorBytes vector) {

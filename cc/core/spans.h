@@ -18,11 +18,9 @@ struct Spans {
   int64_t count;
 };
 
-// Whether an output this large is best written past the processor's cache.
-bool IsPastCache(int64_t output_bytes, bool scattered);
-
 // Copies spans side by side. One call of `memcpy` for each would cost more than
-// a small one's copy.
+// a small one's copy. `past_cache` suits an output that is larger than the
+// cache.
 void CopySpans(const Spans& spans, bool past_cache, std::byte* out,
                VectorBytes vector = WidestVector());
 

@@ -29,6 +29,14 @@ inline VectorBytes WidestVector() {
   return VectorBytes::k16;
 }
 
+inline bool IsAmd() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 }  // namespace tf_sliding
 
 #endif  // TF_SLIDING_CC_CORE_VECTORS_H_

@@ -14,6 +14,17 @@ namespace {
 constexpr int64_t kBytesPerThread = 256 << 10;
 // More threads than this only queue for the memory bus.
 constexpr int64_t kMaxThreads = 8;
+// An output this large would leave the cache before anything reads it.
+constexpr int64_t kPastCacheBytes = 8 << 20;
+// Up to this size, one that is written again at once is still in the cache.
+// Scattered rows push it out, except on AMD's processors.
+constexpr int64_t kRewrittenInCacheBytes = 24 << 20;
+
+bool IsPastCache(int64_t bytes, WindowList windows, const Crew* crew) {
+  if (bytes < kPastCacheBytes) return false;
+  return bytes >= kRewrittenInCacheBytes || crew == nullptr ||
+         !crew->IsBusy() || (windows.shift() == 0 && !IsAmd());
+}
 
 }  // namespace
 
@@ -43,7 +54,7 @@ Status CopyWindows(const Resources& resources, const Read& read,
                                             : MissingRow(windows[0]);
   }
   const CopyBytes copy(IsPastCache(target.capacity * target.window_bytes,
-                                   /*scattered=*/windows.shift() == 0));
+                                   windows, resources.crew));
   const int64_t threads =
       std::min({resources.threads, kMaxThreads,
                 count * target.window_bytes / kBytesPerThread});

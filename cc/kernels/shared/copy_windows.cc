@@ -10,8 +10,10 @@
 namespace tf_sliding {
 namespace {
 
-// Waking another thread pays only for a copy of at least this size.
+// Another thread pays only for a share of at least this size, and of the second
+// if it must be woken for this copy alone.
 constexpr int64_t kBytesPerThread = 256 << 10;
+constexpr int64_t kBytesPerWokenThread = 1 << 20;
 // More threads than this only queue for the memory bus.
 constexpr int64_t kMaxThreads = 8;
 // An output this large would leave the cache before anything reads it.
@@ -20,10 +22,12 @@ constexpr int64_t kPastCacheBytes = 8 << 20;
 // Scattered rows push it out, except on AMD's processors.
 constexpr int64_t kRewrittenInCacheBytes = 24 << 20;
 
+bool IsBusy(const Crew* crew) { return crew != nullptr && crew->IsBusy(); }
+
 bool IsPastCache(int64_t bytes, WindowList windows, const Crew* crew) {
   if (bytes < kPastCacheBytes) return false;
-  return bytes >= kRewrittenInCacheBytes || crew == nullptr ||
-         !crew->IsBusy() || (windows.shift() == 0 && !IsAmd());
+  return bytes >= kRewrittenInCacheBytes || !IsBusy(crew) ||
+         (windows.shift() == 0 && !IsAmd());
 }
 
 }  // namespace
@@ -55,18 +59,21 @@ Status CopyWindows(const Resources& resources, const Read& read,
   }
   const CopyBytes copy(IsPastCache(target.capacity * target.window_bytes,
                                    windows, resources.crew));
+  const int64_t bytes = count * target.window_bytes;
   const int64_t threads =
-      std::min({resources.threads, kMaxThreads,
-                count * target.window_bytes / kBytesPerThread});
+      std::min({resources.threads, kMaxThreads, bytes / kBytesPerThread});
   if (const RowDecoder* decoder = column.decoder()) {
     return DecodeWindows(resources, threads, read.offsets, windows, count,
                          *decoder, source, copy, target.data);
   }
+  if (threads <= 1) return gather(copy) ? OkStatus() : MissingRow(windows[0]);
+  const int64_t worthwhile =
+      IsBusy(resources.crew)
+          ? threads
+          : std::clamp<int64_t>(bytes / kBytesPerWokenThread, 1, threads);
   const bool complete =
-      threads > 1
-          ? CopyTasks(read.offsets, windows, count, source, copy, target.data)
-                .RunAll(*resources.runner, threads, resources.crew)
-          : gather(copy);
+      CopyTasks(read.offsets, windows, count, source, copy, target.data)
+          .RunAll(*resources.runner, worthwhile, resources.crew);
   return complete ? OkStatus() : MissingRow(windows[0]);
 }
 

@@ -20,6 +20,11 @@ TEST(AnchorsTest, OffsetsKnowTheirSizeReachAndGrid) {
   ASSERT_EQ(Offsets::Make({{5, 1, INT64_MAX}})->Grid(5), 0);
 }
 
+TEST(AnchorsTest, TheStepBetweenTwoOffsetsNarrowsTheGrid) {
+  ASSERT_EQ(Offsets::Make({{0, 2, 3}})->Grid(0), 3);
+  ASSERT_EQ(Offsets::Make({{0, 3, 4}, {12, 2, -2}})->Grid(0), 2);
+}
+
 TEST(AnchorsTest, ASliceOfOffsetsMayCrossRanges) {
   const Offsets slice =
       Offsets::Make({{-8, 3, 4}, {10, 3, -6}, {7, 1, 1}})->Slice(2, 3);

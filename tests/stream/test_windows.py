@@ -268,6 +268,18 @@ class WindowsTest(tf.test.TestCase):
             read(windows.map(lambda x: x[:, 0])), [[0, 2, 4], [4, 6, 8], [8, 10, 12]]
         )
 
+    def test_two_large_rows_nearer_than_the_shift(self):
+        rows = Dataset.range(11).map(lambda i: tf.fill([600], i))
+        windows = rows.apply(tfs.windows(at(..., [0, 2]), shift=4))
+        self.assertEqual(
+            read(windows.map(lambda x: x[:, 0])), [[0, 2], [4, 6], [8, 10]]
+        )
+
+    def test_offsets_that_turn_back(self):
+        self.assert_windows(
+            np.arange(4), at(..., [0, 1, 2, 1, 0]), [[0, 1, 2, 1, 0], [1, 2, 3, 2, 1]]
+        )
+
     def test_keys_of_any_dtype(self):
         for keys in (
             [0.0, -0.0, np.nan, np.nan],

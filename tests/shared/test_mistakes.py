@@ -33,3 +33,10 @@ class MistakesTest(tf.test.TestCase):
         ]:
             with self.assertRaisesRegex(error, cure):
                 mistake()
+
+    def test_a_gap_that_is_not_a_number_is_refused_at_once(self):
+        rule = {"time": "a", "max_gap": float("nan")}
+        with self.assertRaisesRegex(ValueError, "at least 0, got nan"):
+            tfs.windows(at("b", 0), **rule)
+        with self.assertRaisesRegex(ValueError, "at least 0, got nan"):
+            tfs.from_table(TABLE, at("b", 0), **rule)

@@ -243,6 +243,7 @@ TABLE_MISFITS = [
     ("anchors must be a vector", {"anchors": [[0]]}),
     ("has 10 rows, but the last run ends at 11", {"run_ends": [5, 11]}),
     ("got 5 after 10", {"run_ends": [10, 5]}),
+    ("got 5 after 5", {"run_ends": [5, 5, 10]}),
     ("Anchor 0 is", {"run_ends": np.zeros(0, np.int64)}),
     ("A chunk needs an axis of rows", {"table": [np.int64(1)]}),
     ("but the rows have 0", {"table": []}),

@@ -123,6 +123,12 @@ class RestoreTest(tf.test.TestCase, parameterized.TestCase):
             lambda: failing_at(chunks(range(12)).apply(pairs), [0, 3]), symbolic
         )
 
+    @parameterized.named_parameters(MODES)
+    def test_a_key_that_begins_inside_a_chunk(self, symbolic):
+        rows = Dataset.from_tensor_slices({"k": [1, 1, 2, 2, 2, 2], "v": range(6)})
+        pairs = tfs.windows(at("v", [0, 1]), key="k", chunked=True)
+        self.assert_restores_everywhere(lambda: rows.batch(4).apply(pairs), symbolic)
+
     def test_a_restored_table_goes_on_to_the_next_epoch(self):
         def make():
             return tfs.from_table(np.arange(30), at(..., 0), shuffle=True)

@@ -294,6 +294,14 @@ class WindowsTest(tf.test.TestCase):
                 {"k": keys, "v": range(4)}, at("v", [0, 1]), [[0, 1], [2, 3]], key="k"
             )
 
+    def test_keys_of_different_shapes_differ(self):
+        lengths = Dataset.from_tensor_slices([2, 2, 1, 1, 3, 3]).enumerate()
+        rows = lengths.map(lambda i, n: {"k": tf.zeros([n], tf.int32), "v": i})
+        self.assertEqual(
+            read(rows.apply(tfs.windows(at("v", [0, 1]), key="k"))),
+            [[0, 1], [2, 3], [4, 5]],
+        )
+
     def test_float_steps_may_be_off_by_rounding(self):
         for dtype in (np.float32, np.float64):
             times = np.delete(np.arange(-300, 300) * 0.1, 400).astype(dtype)

@@ -25,7 +25,7 @@ IN_ORDER: dict[str, Callable[[Workload], Entry]] = {
 }
 SHUFFLED: dict[str, Callable[[Workload], Entry]] = {
     "shuffled table": lambda w: w.contender(paths.shuffled_table(w).batch(BATCH)),
-    "Keras": lambda w: w.contender(peers.keras_shuffled(w)),
+    "Keras": peers.keras_shuffled,
     "gather": peers.gather_shuffled,
     "memmap loop": peers.memmap_shuffled,
     "bare, shuffled": lambda w: bare.contenders(w, shuffled=True),

@@ -34,10 +34,14 @@ def raw(w: Workload) -> Dataset:
     return tf.data.experimental.from_variant(variant, spec)
 
 
-def keras_shuffled(w: Workload) -> Dataset:
-    return keras.utils.timeseries_dataset_from_array(
+def keras_shuffled(w: Workload) -> list[Contender]:
+    """Keras's helper as it comes, and with autotuning off, which can be faster."""
+    batches = keras.utils.timeseries_dataset_from_array(
         w.data, None, w.size, w.shift, batch_size=BATCH, shuffle=True, seed=0
     )
+    untuned = tf.data.Options()
+    untuned.autotune.enabled = False
+    return [w.contender(batches), w.contender(batches.with_options(untuned))]
 
 
 def gather_shuffled(w: Workload) -> list[Contender]:

@@ -11,21 +11,28 @@ namespace tf_sliding {
 namespace {
 
 constexpr int64_t kLine = 64;
+// With less at once, the loop itself sets the pace.
+constexpr int64_t kStep = 2 * kLine;
 // From these sizes on, `memcpy` beats a loop: soon for spans that overlap, and
 // so are in the cache, but late for scattered ones, and for any on AMD.
 constexpr int64_t kLongSpan = 1 << 10;
 constexpr int64_t kLongScatteredSpan = 64 << 10;
 constexpr int64_t kStreamedSpan = 4096;
 
-template <int64_t kBytes>
+template <int64_t kBytes, int64_t kVector>
 SLIDE_INLINE void Move(std::byte* out, const std::byte* in) {
   if constexpr (kBytes <= 16) {
     std::memcpy(out, in, kBytes);
   } else {
     // A `memcpy` of this size would use narrow vectors, whatever the target.
+    constexpr int64_t kWidth = std::min(kBytes, kVector);
     typedef char Vector
-        __attribute__((vector_size(kBytes), aligned(1), may_alias));
-    *reinterpret_cast<Vector*>(out) = *reinterpret_cast<const Vector*>(in);
+        __attribute__((vector_size(kWidth), aligned(1), may_alias));
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kBytes; i += kWidth) {
+      *reinterpret_cast<Vector*>(out + i) =
+          *reinterpret_cast<const Vector*>(in + i);
+    }
   }
 }
 
@@ -38,29 +45,49 @@ SLIDE_INLINE void FetchAhead(Start start, int64_t i, int64_t count) {
   __builtin_prefetch(start(i + kSpansAhead) + kLine);
 }
 
-// Each span has at least `kPart` bytes. Its last part may overlap the one
-// before.
-template <int64_t kPart, typename Start>
-SLIDE_INLINE void CopyInParts(Start start, int64_t bytes, int64_t count,
-                              std::byte* out) {
+// Each span is `kParts` parts. The last may overlap the one before.
+template <int64_t kParts, int64_t kPart, int64_t kVector, typename Start>
+SLIDE_INLINE void CopyParts(Start start, int64_t bytes, int64_t count,
+                            std::byte* out) {
   const int64_t last = bytes - kPart;
-  if (bytes <= 2 * kPart) {
-    for (int64_t i = 0; i < count; ++i, out += bytes) {
-      const std::byte* in = start(i);
-      Move<kPart>(out, in);
-      Move<kPart>(out + last, in + last);
-    }
-    return;
+  for (int64_t i = 0; i < count; ++i, out += bytes) {
+    const std::byte* in = start(i);
+    if constexpr (kParts > 1) Move<(kParts - 1) * kPart, kVector>(out, in);
+    Move<kPart, kVector>(out + last, in + last);
   }
+}
+
+// For spans of up to `2 * kPart` bytes.
+template <int64_t kPart, int64_t kVector, typename Start>
+SLIDE_INLINE void CopyShort(Start start, int64_t bytes, int64_t count,
+                            std::byte* out) {
+  if (bytes > kPart) {
+    CopyParts<2, kPart, kVector>(start, bytes, count, out);
+  } else if (bytes == kPart) {
+    CopyParts<1, kPart, kVector>(start, bytes, count, out);
+  } else if constexpr (kPart > 1) {
+    CopyShort<kPart / 2, kVector>(start, bytes, count, out);
+  }
+}
+
+// For spans of at least a step. Only the first and the last stores of each may
+// straddle two lines.
+template <int64_t kVector, typename Start>
+SLIDE_INLINE void CopyInSteps(Start start, int64_t bytes, int64_t count,
+                              std::byte* out) {
+  const int64_t last = bytes - kStep;
   for (int64_t i = 0; i < count; ++i, out += bytes) {
     const std::byte* in = start(i);
     FetchAhead(start, i, count);
     const std::byte* next = start(std::min(i + 1, count - 1));
-    for (int64_t done = 0; done < last; done += kPart) {
-      __builtin_prefetch(next + done, /*rw=*/0, /*locality=*/2);
-      Move<kPart>(out + done, in + done);
+    Move<kVector, kVector>(out, in);
+    for (int64_t done = -reinterpret_cast<uintptr_t>(out) % kVector;
+         done < last; done += kStep) {
+      for (int64_t line = 0; line < kStep; line += kLine)
+        __builtin_prefetch(next + done + line, /*rw=*/0, /*locality=*/2);
+      Move<kStep, kVector>(out + done, in + done);
     }
-    Move<kPart>(out + last, in + last);
+    Move<kStep, kVector>(out + last, in + last);
   }
 }
 
@@ -114,15 +141,12 @@ SLIDE_INLINE void CopyEach(Start start, int64_t bytes, int64_t count,
   } else if (bytes >= long_span) {
     for (int64_t i = 0; i < count; ++i)
       std::memcpy(out + i * bytes, start(i), bytes);
-  } else if (bytes >= kVector) {
-    CopyInParts<kVector>(start, bytes, count, out);
-  } else if (bytes >= 16) {
-    CopyInParts<16>(start, bytes, count, out);
-  } else if (bytes >= 4) {
-    bytes >= 8 ? CopyInParts<8>(start, bytes, count, out)
-               : CopyInParts<4>(start, bytes, count, out);
+  } else if (bytes > 3 * kLine) {
+    CopyInSteps<kVector>(start, bytes, count, out);
+  } else if (bytes > 2 * kLine) {
+    CopyParts<3, kLine, kVector>(start, bytes, count, out);
   } else {
-    CopyInParts<1>(start, bytes, count, out);
+    CopyShort<kLine, kVector>(start, bytes, count, out);
   }
 }
 

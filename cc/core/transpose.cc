@@ -19,28 +19,25 @@ SLIDE_INLINE void Fetch(const std::byte* address) {
   __builtin_prefetch(address, /*rw=*/0, /*locality=*/2);
 }
 
-// `kSide` values of as many lanes, held in registers.
-template <typename T, int kSide>
+// `kSide` values of as many lanes, held in registers. A zip stays within
+// `kPart` of them, which is all or half.
+template <typename T, int kSide, int kPart>
 class Square {
  public:
-  typedef T Vector __attribute__((vector_size(kSide * sizeof(T))));
-
-  // The last lane stands in for those that there are not.
-  SLIDE_INLINE Square(const Transposition& job, int64_t first_lane,
-                      int64_t first_value) {
-    const int64_t skip = first_value * sizeof(T);
+  SLIDE_INLINE Square(const std::byte* const* lanes, int64_t first_value) {
 #pragma GCC unroll 16
     for (int i = 0; i < kSide; ++i) {
-      const int64_t lane = std::min(first_lane + i, job.lanes - 1);
-      lines_[i] = *reinterpret_cast<const Unaligned*>(job.in[lane] + skip);
-      Fetch(job.next[lane] + skip + sizeof(Vector) - 1);
+      lines_[i] = *reinterpret_cast<const Unaligned*>(lanes[i] +
+                                                      first_value * sizeof(T));
+    }
+    constexpr auto kPlaces = std::make_index_sequence<kSide>();
+    if constexpr (kPart < kSide) {
+      SwapCorners(kPlaces);
     }
     // A zip rotates the bits of each value's place by one. Half a turn swaps
     // its line and its column.
 #pragma GCC unroll 4
-    for (int turned = 1; turned < kSide; turned *= 2) {
-      ZipHalves(std::make_index_sequence<kSide>());
-    }
+    for (int turned = 1; turned < kPart; turned *= 2) ZipHalves(kPlaces);
   }
 
   SLIDE_INLINE void Store(std::byte* out, int64_t step) const {
@@ -51,57 +48,90 @@ class Square {
   }
 
  private:
+  typedef T Vector __attribute__((vector_size(kSide * sizeof(T))));
   typedef Vector Unaligned __attribute__((aligned(1), may_alias));
 
-  // Takes values from `a` and `b` in turn, from the `kFirst` of each on.
-  template <int kFirst, size_t... kPlace>
-  static SLIDE_INLINE void Zip(const Vector& a, const Vector& b,
-                               Vector& zipped) {
+  // Places count through `a`, and on through `b`.
+  template <size_t... kPlace>
+  static SLIDE_INLINE void Pick(const Vector& a, const Vector& b,
+                                Vector& picked) {
 #ifdef __clang__
-    zipped = __builtin_shufflevector(
-        a, b, kFirst + kPlace / 2 + kPlace % 2 * kSide...);
+    picked = __builtin_shufflevector(a, b, kPlace...);
 #else
-    zipped = __builtin_shuffle(
-        a, b, Vector{kFirst + kPlace / 2 + kPlace % 2 * kSide...});
+    picked = __builtin_shuffle(a, b, Vector{kPlace...});
 #endif
+  }
+
+  // After this, each quarter of the square is to be transposed where it is.
+  template <size_t... kPlace>
+  SLIDE_INLINE void SwapCorners(std::index_sequence<kPlace...>) {
+    const Vector before[] = {lines_[kPlace]...};
+#pragma GCC unroll 8
+    for (int i = 0; i < kPart; ++i) {
+      const Vector &a = before[i], &b = before[kPart + i];
+      Pick<kPlace + kPlace / kPart * kPart...>(a, b, lines_[i]);
+      Pick<kPlace + kPlace / kPart * kPart + kPart...>(a, b, lines_[kPart + i]);
+    }
+  }
+
+  // Where a zip finds a value. It takes from two lines in turn.
+  static constexpr size_t Zipped(size_t place) {
+    return place / kPart * kPart + place % kPart / 2 + place % 2 * kSide;
   }
 
   template <size_t... kPlace>
   SLIDE_INLINE void ZipHalves(std::index_sequence<kPlace...>) {
-    constexpr int kHalf = kSide / 2;
+    constexpr int kHalf = kPart / 2;
     const Vector before[] = {lines_[kPlace]...};
 #pragma GCC unroll 8
-    for (int i = 0; i < kHalf; ++i) {
-      Zip<0, kPlace...>(before[i], before[kHalf + i], lines_[2 * i]);
-      Zip<kHalf, kPlace...>(before[i], before[kHalf + i], lines_[2 * i + 1]);
+    for (int i = 0; i < kSide / 2; ++i) {
+      const int upper = i / kHalf * kPart + i % kHalf;
+      const Vector &a = before[upper], &b = before[upper + kHalf];
+      Pick<Zipped(kPlace)...>(a, b, lines_[2 * i]);
+      Pick<Zipped(kPlace) + kHalf...>(a, b, lines_[2 * i + 1]);
     }
   }
 
   Vector lines_[kSide];
 };
 
-// There are at least `kSide` values. The last square on each axis may overlap
-// the one before it.
-template <typename T, int kSide>
-SLIDE_INLINE void BySquares(const Transposition job) {
+// Stacks the `kSide` lanes from `first_lane` on. There are at least as many
+// values, and the last square may overlap the one before it.
+template <typename T, int kSide, int kPart>
+SLIDE_INLINE void StackLanes(const Transposition job, int64_t first_lane) {
+  constexpr int64_t kLine = 64;
+  const std::byte *in[kSide], *next[kSide];
+#pragma GCC unroll 16
+  for (int i = 0; i < kSide; ++i) {
+    // The last lane stands in for those that there are not.
+    const int64_t lane = std::min(first_lane + i, job.lanes - 1);
+    in[i] = job.in[lane];
+    Fetch(next[i] = job.next[lane]);
+  }
   const int64_t step = job.lanes * sizeof(T);
   const int64_t last_value = job.count - kSide;
-  const int64_t last_lane = std::max<int64_t>(job.lanes - kSide, 0);
-  for (int64_t lane = 0; lane < job.lanes; ++lane) Fetch(job.next[lane]);
   for (int64_t values = 0; values < job.count; values += kSide) {
+    if (const int64_t done = values * sizeof(T); done % kLine == 0) {
+      for (const std::byte* lane : next) Fetch(lane + done + kLine - 1);
+    }
     const int64_t value = std::min(values, last_value);
     // With few lanes, each line runs over into the next ones, and those of the
     // last squares would leave the output.
     const bool overruns = (last_value - value + 1) * job.lanes < kSide;
     std::byte spare[kSide * kSide * sizeof(T)];
-    std::byte* const out = job.out + value * step;
-    for (int64_t lanes = 0; lanes < job.lanes; lanes += kSide) {
-      const int64_t lane = std::min(lanes, last_lane);
-      Square<T, kSide>(job, lane, value)
-          .Store(overruns ? spare : out + lane * sizeof(T), step);
-    }
+    std::byte* const out = job.out + value * step + first_lane * sizeof(T);
+    Square<T, kSide, kPart>(in, value).Store(overruns ? spare : out, step);
     if (overruns) std::memcpy(out, spare, kSide * step);
   }
+}
+
+// A few lanes at a time, from end to end. A file's columns tend to lie a power
+// of two apart, where the cache has room for only a few lines.
+template <typename T, int kSide, int kPart = kSide>
+SLIDE_INLINE void BySquares(const Transposition job) {
+  const int64_t last_lane = std::max<int64_t>(job.lanes - kSide, 0);
+  for (int64_t lane = 0; lane < job.lanes; lane += kSide)
+    StackLanes<T, kSide, kPart>(job, std::min(lane, last_lane));
 }
 
 template <int64_t kBytes>
@@ -120,14 +150,28 @@ void With16(const Transposition& job) {
   job.count >= kSide ? BySquares<T, kSide>(job) : OneByOne<sizeof(T)>(job);
 }
 
-// AVX2 cannot zip across the halves of a vector, so it would gain nothing.
+// Whether a square of `side` would be more than half full.
+bool Fills(const Transposition& job, int64_t side) {
+  return job.count >= side && 2 * job.lanes > side;
+}
+
+// AVX2 cannot zip across the halves of a vector.
+template <typename T>
+SLIDE_AVX2 void With32(const Transposition& job) {
+  constexpr int kSide = 32 / sizeof(T);
+  Fills(job, kSide) ? BySquares<T, kSide, kSide / 2>(job) : With16<T>(job);
+}
+
 template <typename T>
 SLIDE_AVX512 void With64(const Transposition& job) {
   constexpr int kSide = 64 / sizeof(T);
-  const int64_t most = std::min(job.count, 2 * job.lanes - 1);
-  if (most >= kSide) return BySquares<T, kSide>(job);
-  if (most >= kSide / 2) return BySquares<T, kSide / 2>(job);
-  With16<T>(job);
+  Fills(job, kSide) ? BySquares<T, kSide>(job) : With32<T>(job);
+}
+
+template <typename T>
+void With(VectorBytes vector, const Transposition& job) {
+  if (vector == VectorBytes::k64) return With64<T>(job);
+  vector == VectorBytes::k32 ? With32<T>(job) : With16<T>(job);
 }
 
 }  // namespace
@@ -135,16 +179,15 @@ SLIDE_AVX512 void With64(const Transposition& job) {
 void Transpose(LanePlaces in, LanePlaces next, int64_t lanes, int64_t count,
                int64_t value_bytes, std::byte* out, VectorBytes vector) {
   const Transposition job{in, next, lanes, count, out};
-  const bool wide = vector == VectorBytes::k64;
   switch (value_bytes) {
     case 1:
       return With16<uint8_t>(job);
     case 2:
       return With16<uint16_t>(job);
     case 4:
-      return wide ? With64<uint32_t>(job) : With16<uint32_t>(job);
+      return With<uint32_t>(vector, job);
     case 8:
-      return wide ? With64<uint64_t>(job) : With16<uint64_t>(job);
+      return With<uint64_t>(vector, job);
     default:
       return OneByOne<16>(job);
   }

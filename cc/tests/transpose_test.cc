@@ -46,5 +46,16 @@ TEST(TransposeTest, EveryShapeIsStackedAndNothingElseWritten) {
   }
 }
 
+TEST(TransposeTest, Avx2IsRightWhereThereAreWiderVectorsToo) {
+  if (WidestVector() < VectorBytes::k32) GTEST_SKIP() << "This needs AVX2.";
+  for (int64_t value_bytes : {4, 8}) {
+    for (int64_t lanes = 1; lanes < 20; ++lanes) {
+      for (int64_t count = 0; count < 40; ++count) {
+        CheckTranspose(lanes, count, value_bytes, VectorBytes::k32);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tf_sliding

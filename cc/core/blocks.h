@@ -25,6 +25,9 @@ class BlockFinder {
   BlockFinder(const Block* begin, const Block* end)
       : begin_(begin), end_(end), recent_(begin) {}
 
+  const Block* begin() const { return begin_; }
+  const Block* end() const { return end_; }
+
   // Null if no block holds `row`.
   const Block* Find(int64_t row) {
     if (begin_ == end_) return nullptr;

@@ -41,15 +41,15 @@ bool CopyTasks::Run(int64_t task) const {
                 out_ + rows_before * source_.row_bytes);
 }
 
-bool CopyTasks::RunAll(const Runner& runner, int64_t threads,
-                       Crew* crew) const {
+bool CopyTasks::RunAll(const Runner& runner, int64_t threads, Crew* crew,
+                       const Errand* errand) const {
   std::atomic<bool> complete = true;
   ShareWork(
       runner, threads - 1, size(),
       [&](int64_t task) {
         if (!Run(task)) complete = false;
       },
-      crew);
+      crew, errand);
   return complete;
 }
 

@@ -31,8 +31,8 @@ class CopyTasks {
 
   // Each returns false if a row is not in the source.
   bool Run(int64_t task) const;
-  bool RunAll(const Runner& runner, int64_t threads,
-              Crew* crew = nullptr) const;
+  bool RunAll(const Runner& runner, int64_t threads, Crew* crew = nullptr,
+              const Errand* errand = nullptr) const;
 
  private:
   // The position among the offsets at which a part of a window begins.

@@ -59,8 +59,10 @@ class Crew::Job {
     all_finished_.notify_one();
   }
 
+  bool IsFinished() const { return finished_ == count_; }
+
   void Wait() {
-    const auto finished = [this] { return finished_ == count_; };
+    const auto finished = [this] { return IsFinished(); };
     if (SpinUntil(finished)) return;
     std::unique_lock lock(mutex_);
     all_finished_.wait(lock, finished);
@@ -122,9 +124,11 @@ class Crew::Board {
 };
 
 void Crew::Share(const Runner& runner, int64_t helpers, int64_t count,
-                 const std::function<void(int64_t)>& work) {
+                 const std::function<void(int64_t)>& work,
+                 const Errand* errand) {
   if (!board_) board_ = std::make_shared<Board>();
-  const auto job = std::make_shared<Job>(helpers + 1, count, work, IsBusy());
+  const auto job = std::make_shared<Job>(helpers + 1, count, work,
+                                         errand != nullptr || IsBusy());
   board_->Post(job);
   for (int64_t seat = board_->present + 1; seat <= helpers; ++seat) {
     ++board_->present;
@@ -137,6 +141,7 @@ void Crew::Share(const Runner& runner, int64_t helpers, int64_t count,
       --board_->present;
     }
   }
+  while (errand != nullptr && !job->IsFinished() && (*errand)()) continue;
   job->Help(0);
   job->Wait();
   last_job_ended_ = Clock::now();
@@ -145,9 +150,10 @@ void Crew::Share(const Runner& runner, int64_t helpers, int64_t count,
 bool Crew::IsBusy() const { return Clock::now() < last_job_ended_ + kMoment; }
 
 void ShareWork(const Runner& runner, int64_t helpers, int64_t count,
-               const std::function<void(int64_t)>& work, Crew* crew) {
+               const std::function<void(int64_t)>& work, Crew* crew,
+               const Errand* errand) {
   Crew for_this_job;
-  (crew ? *crew : for_this_job).Share(runner, helpers, count, work);
+  (crew ? *crew : for_this_job).Share(runner, helpers, count, work, errand);
 }
 
 }  // namespace tf_sliding

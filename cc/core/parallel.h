@@ -11,14 +11,20 @@ namespace tf_sliding {
 // Runs a closure on some thread, sooner or later.
 using Runner = std::function<void(std::function<void()>)>;
 
+// Does a step of the caller's other work, and returns false if there was none.
+// It must not throw.
+using Errand = std::function<bool()>;
+
 // The helpers of one caller, from one job to the next. Waking a thread takes as
 // long as copying a megabyte. So while jobs follow each other at once, helpers
 // wait a moment for the next. Not thread-safe.
 class Crew {
  public:
-  // As `ShareWork`.
+  // As `ShareWork`. This thread joins in only once `errand` has no more steps,
+  // and takes no further step when the work is done.
   void Share(const Runner& runner, int64_t helpers, int64_t count,
-             const std::function<void(int64_t)>& work);
+             const std::function<void(int64_t)>& work,
+             const Errand* errand = nullptr);
 
   // Whether the last job ended only a moment ago.
   bool IsBusy() const;
@@ -37,7 +43,8 @@ class Crew {
 // It never waits for a helper to start: if the runner's threads are busy, this
 // thread does all the work, and the helpers find none left.
 void ShareWork(const Runner& runner, int64_t helpers, int64_t count,
-               const std::function<void(int64_t)>& work, Crew* crew = nullptr);
+               const std::function<void(int64_t)>& work, Crew* crew = nullptr,
+               const Errand* errand = nullptr);
 
 }  // namespace tf_sliding
 

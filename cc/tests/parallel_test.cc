@@ -1,5 +1,6 @@
 #include "cc/core/parallel.h"
 
+#include <string>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -60,6 +61,28 @@ TEST(ParallelTest, ACrewQueuesNoMoreHelpersWhileSomeAreOnTheirWay) {
                [](int64_t) {});
   }
   EXPECT_EQ(queued.size(), 2u);
+}
+
+TEST(ParallelTest, AnErrandGoesOnUntilHelpersHaveDoneTheWork) {
+  std::vector<std::thread> threads;
+  std::vector<std::thread::id> workers(100);
+  const Errand endless = [] { return true; };
+  Crew().Share([&](auto task) { threads.emplace_back(std::move(task)); }, 2,
+               workers.size(),
+               [&](int64_t i) { workers[i] = std::this_thread::get_id(); },
+               &endless);
+  for (std::thread& thread : threads) thread.join();
+  for (std::thread::id worker : workers) {
+    EXPECT_NE(worker, std::thread::id());
+    EXPECT_NE(worker, std::this_thread::get_id());
+  }
+}
+
+TEST(ParallelTest, TheCallerDoesTheWorkAfterItsErrandIfNoHelperComes) {
+  std::string order;
+  const Errand three_steps = [&] { return (order += 'e').size() < 3; };
+  Crew().Share([](auto) {}, 1, 2, [&](int64_t) { order += 'w'; }, &three_steps);
+  EXPECT_EQ(order, "eeeww");
 }
 
 }  // namespace

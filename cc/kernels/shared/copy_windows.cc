@@ -1,6 +1,7 @@
 #include "cc/kernels/shared/copy_windows.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "cc/core/copy_tasks.h"
 #include "cc/core/gather.h"
@@ -24,9 +25,12 @@ constexpr int64_t kRewrittenInCacheBytes = 24 << 20;
 
 bool IsBusy(const Crew* crew) { return crew != nullptr && crew->IsBusy(); }
 
-bool IsPastCache(int64_t bytes, WindowList windows, const Crew* crew) {
+bool IsPastCache(int64_t bytes, WindowList windows,
+                 const Resources& resources) {
   if (bytes < kPastCacheBytes) return false;
-  return bytes >= kRewrittenInCacheBytes || !IsBusy(crew) ||
+  // With an errand, the crew is busy with this output, not the one before.
+  const bool at_once = resources.errand == nullptr && IsBusy(resources.crew);
+  return bytes >= kRewrittenInCacheBytes || !at_once ||
          (windows.shift() == 0 && !IsAmd());
 }
 
@@ -57,8 +61,8 @@ Status CopyWindows(const Resources& resources, const Read& read,
     return WithCopier(target.dtype, gather) ? OkStatus()
                                             : MissingRow(windows[0]);
   }
-  const CopyBytes copy(IsPastCache(target.capacity * target.window_bytes,
-                                   windows, resources.crew));
+  const CopyBytes copy(
+      IsPastCache(target.capacity * target.window_bytes, windows, resources));
   const int64_t bytes = count * target.window_bytes;
   const int64_t threads =
       std::min({resources.threads, kMaxThreads, bytes / kBytesPerThread});
@@ -67,13 +71,20 @@ Status CopyWindows(const Resources& resources, const Read& read,
                          *decoder, source, copy, target.data);
   }
   if (threads <= 1) return gather(copy) ? OkStatus() : MissingRow(windows[0]);
+  std::vector<Block> blocks;
+  if (resources.errand != nullptr) {
+    // The errand changes the column's own list.
+    blocks.assign(source.blocks.begin(), source.blocks.end());
+    source.blocks = {blocks.data(), blocks.data() + blocks.size()};
+  }
   const int64_t worthwhile =
-      IsBusy(resources.crew)
+      resources.errand != nullptr || IsBusy(resources.crew)
           ? threads
           : std::clamp<int64_t>(bytes / kBytesPerWokenThread, 1, threads);
   const bool complete =
       CopyTasks(read.offsets, windows, count, source, copy, target.data)
-          .RunAll(*resources.runner, worthwhile, resources.crew);
+          .RunAll(*resources.runner, worthwhile, resources.crew,
+                  resources.errand);
   return complete ? OkStatus() : MissingRow(windows[0]);
 }
 

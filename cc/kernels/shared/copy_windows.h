@@ -19,6 +19,9 @@ struct Resources {
   const Runner* runner = nullptr;
   int64_t threads = 1;
   Crew* crew = nullptr;
+  // What this thread may do while others copy. It may add rows to the columns,
+  // but neither drop nor move any.
+  const Errand* errand = nullptr;
 };
 
 // A place in an output tensor that has room for `capacity` windows in all.

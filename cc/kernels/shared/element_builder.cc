@@ -9,6 +9,8 @@ namespace {
 
 // A batch up to this size is allocated whole before its windows are known.
 constexpr int64_t kSpeculativeBytes = 16 << 20;
+// Less than this is not worth waking a thread for.
+constexpr int64_t kHeadStartBytes = 1 << 20;
 
 // Word for word as in `Dataset.batch`, because callers match on it.
 Status DifferentShapes(size_t component, const TensorShape& first,
@@ -62,6 +64,13 @@ Status ElementBuilder::Output::SetShape(const Read& read, DataType type,
   }
   window_bytes = window_shape.num_elements() * ValueBytes(dtype);
   return OkStatus();
+}
+
+// Only after a full batch, so that the next is allocated once, at its size.
+int64_t ElementBuilder::HeadStart() const {
+  if (largest_count_ < batching_.size) return 0;
+  const int64_t windows = kHeadStartBytes / (WindowBytes() + 1) + 1;
+  return windows <= batching_.size / 3 ? windows : 0;
 }
 
 void ElementBuilder::Expect(int64_t count, bool last) {

@@ -28,6 +28,10 @@ class ElementBuilder {
   // The number of windows that the element still has room for.
   int64_t wanted() const { return batching_.size - count_; }
 
+  // The number of windows that are worth copying while a batch's further rows
+  // are still read, or 0 if it is best copied in one go.
+  int64_t HeadStart() const;
+
   // Says that `count` more windows are sure to come, and whether they are the
   // last. This sizes the batch, which is never allocated on its size alone.
   void Expect(int64_t count, bool last);

@@ -1,7 +1,10 @@
 #include "cc/kernels/stream/open_run.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
+
+#include "cc/kernels/shared/values.h"
 
 namespace tf_sliding {
 namespace {
@@ -9,6 +12,17 @@ namespace {
 constexpr char kRunRowsKey[] = "run.rows";
 constexpr char kRunWindowsKey[] = "run.windows";
 constexpr char kRunEndedKey[] = "run.ended";
+
+// Whether a field of `shape` goes into rows of `column` that have `row_shape`.
+bool Fits(const TensorShape& shape, const Column& column,
+          const TensorShape& row_shape) {
+  const int dims = shape.dims();
+  if (dims + column.stacked() != row_shape.dims()) return false;
+  for (int axis = 0; axis < dims; ++axis) {
+    if (shape.dim_size(axis) != row_shape.dim_size(axis)) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
@@ -54,6 +68,48 @@ Status OpenRun::Extend(Allocator* allocator, InputChunk& chunk, int64_t most) {
     End();
   }
   return fault;
+}
+
+bool OpenRun::CanAppend(const std::vector<Tensor>& row) const {
+  if (rows() == 0 || rows() == kMaxRunRows ||
+      row.size() != plan_.row_dtypes.size())
+    return false;
+  for (int i : plan_.used_components) {
+    if (row[i].dtype() != plan_.row_dtypes[i]) return false;
+  }
+  for (size_t i = 0; i < stores_.size(); ++i) {
+    const Column& column = plan_.selection.columns[i];
+    if (column.is_static) continue;
+    const TensorShape* shape = stores_[i].AppendableShape(rows());
+    if (shape == nullptr) return false;
+    for (int component : column.components) {
+      if (!Fits(row[component].shape(), column, *shape)) return false;
+    }
+  }
+  return true;
+}
+
+bool OpenRun::Append(const std::vector<Tensor>& row) {
+  if (!CanAppend(row)) return false;
+  for (size_t i = 0; i < stores_.size(); ++i) {
+    const Column& column = plan_.selection.columns[i];
+    if (column.is_static) continue;
+    std::byte* const room = stores_[i].Append();
+    const Tensor& first = row[column.components[0]];
+    const int64_t size = first.NumElements();
+    const int64_t value_bytes = ValueBytes(column.dtype);
+    if (!column.stacked()) {
+      std::memcpy(room, BytesOf(first), size * value_bytes);
+      continue;
+    }
+    const int64_t lanes = column.components.size();
+    for (int64_t lane = 0; lane < lanes; ++lane) {
+      column.lane_writers[lane](BytesOf(row[column.components[lane]]), size,
+                                lanes, room + lane * value_bytes);
+    }
+  }
+  ++progress_.rows;
+  return true;
 }
 
 Status OpenRun::StoreRows(Allocator* allocator, const InputChunk& chunk,

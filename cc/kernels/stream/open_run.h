@@ -39,6 +39,10 @@ class OpenRun {
   // row does not continue the run. An error ends it too, and is due after its
   // windows.
   Status Extend(Allocator* allocator, InputChunk& chunk, int64_t most);
+  // A shortcut for an input of single rows that nothing splits into runs. Takes
+  // `row` if it is like the one before and fits beside it. Otherwise returns
+  // false, and leaves it to `Extend`.
+  bool Append(const std::vector<Tensor>& row);
   void End() { progress_.ended = true; }
 
   // Adds up to `count` ready windows to `builder`, and lets go of their rows.
@@ -56,6 +60,7 @@ class OpenRun {
 
  private:
   int64_t NextAnchor() const { return plan_.rule.Anchor(progress_.windows); }
+  bool CanAppend(const std::vector<Tensor>& row) const;
   void HandOn(int64_t windows);
   Status StoreRows(Allocator* allocator, const InputChunk& chunk,
                    int64_t count);

@@ -35,11 +35,16 @@ bool RowStore::Packs(DataType dtype, int64_t weight) {
          (IsPlain(dtype) || dtype == tensorflow::DT_STRING);
 }
 
+bool RowStore::ContinuesLastBlock(int64_t first_row, const RowTensor& rows,
+                                  int64_t begin) const {
+  return !empty() && blocks_.back().end_row == first_row &&
+         owners_.back().rows.IsSame(rows) &&
+         owners_.back().begin + first_row - blocks_.back().first_row == begin;
+}
+
 void RowStore::Hold(int64_t first_row, const RowTensor& rows, int64_t begin,
                     int64_t count) {
-  if (!empty() && blocks_.back().end_row == first_row &&
-      owners_.back().rows.IsSame(rows) &&
-      owners_.back().begin + first_row - blocks_.back().first_row == begin) {
+  if (ContinuesLastBlock(first_row, rows, begin)) {
     blocks_.back().end_row += count;
     return;
   }
@@ -80,6 +85,20 @@ Status RowStore::Pack(Allocator* allocator, int64_t first_row, int64_t count,
   page_rows_used_ += count;
   page_weight_ += weight;
   return OkStatus();
+}
+
+// Such rows all weigh the same, so their page was sized within its weight.
+const TensorShape* RowStore::AppendableShape(int64_t row) const {
+  const bool fits =
+      page_rows_used_ < page_.num_rows() && page_.row_bytes() > 0 &&
+      page_.row_bytes() <= kMaxPackedWeight && IsPlain(page_.dtype()) &&
+      ContinuesLastBlock(row, page_, page_rows_used_);
+  return fits ? &page_.row_shape() : nullptr;
+}
+
+std::byte* RowStore::Append() {
+  ++blocks_.back().end_row;
+  return page_.row(page_rows_used_++);
 }
 
 // Pages double while the shape stays, so memory follows the rows that arrive.

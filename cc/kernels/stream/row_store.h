@@ -40,6 +40,13 @@ class RowStore final : public ColumnRows {
               DataType dtype, const TensorShape& row_shape, int64_t weight,
               std::byte** room);
 
+  // The shape that a row numbered `row` must have to be `Append`ed. Null unless
+  // the page has room for it, and ends with the row before, of small plain
+  // values.
+  const TensorShape* AppendableShape(int64_t row) const;
+  // As `Pack` for that row, but quicker. Returns the room.
+  std::byte* Append();
+
   // Holds what `other` has of the rows `[begin, end)`, numbered from
   // `first_row` on.
   void Share(const RowStore& other, int64_t begin, int64_t end,
@@ -77,6 +84,8 @@ class RowStore final : public ColumnRows {
   };
 
   bool empty() const { return first_block_ == blocks_.size(); }
+  bool ContinuesLastBlock(int64_t first_row, const RowTensor& rows,
+                          int64_t begin) const;
   Status OpenPage(Allocator* allocator, int64_t count, DataType dtype,
                   const TensorShape& row_shape, int64_t weight);
 

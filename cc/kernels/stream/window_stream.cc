@@ -12,12 +12,19 @@ constexpr char kInputEndedKey[] = "input_ended";
 constexpr char kFaultCodeKey[] = "fault.code";
 constexpr char kFaultMessageKey[] = "fault.message";
 
+bool IsCancelled(tensorflow::data::IteratorContext* ctx) {
+  tensorflow::CancellationManager* manager = ctx->cancellation_manager();
+  return manager != nullptr && manager->IsCancelled();
+}
+
 }  // namespace
 
 WindowStream::WindowStream(const StreamPlan& plan,
                            std::shared_ptr<BufferPool> pool,
                            EpochCounter* epochs, std::atomic<bool>* warned)
     : plan_(plan),
+      appends_(plan.input_elements == InputElements::kRows &&
+               plan.run_fields.empty() && plan.shuffle_rows == 0),
       chunk_(plan),
       run_(plan),
       notices_(plan, warned),
@@ -50,9 +57,12 @@ Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
 Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
                           tensorflow::data::IteratorBase* input,
                           const Resources& resources) {
-  tensorflow::CancellationManager* cancellation = ctx->cancellation_manager();
+  const bool may_overlap = resources.threads > 1 && plan_.collects_batch &&
+                           plan_.input_elements == InputElements::kRows &&
+                           !sliced_ && !buffer_;
+  const int64_t head_start = may_overlap ? builder_.HeadStart() : 0;
   while (builder_.wanted() > 0) {
-    if (cancellation != nullptr && cancellation->IsCancelled()) {
+    if (IsCancelled(ctx)) {
       return Status(absl::StatusCode::kCancelled, "Iterator was cancelled");
     }
     OpenRun& run = current();
@@ -65,12 +75,13 @@ Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
           buffer_->CopyWindows(resources, input_ended_, builder_));
     } else if (ready > 0 && !collecting && buffer_) {
       run.MoveWindows(*buffer_);
+    } else if (head_start > 0 && ready >= head_start) {
+      TF_RETURN_IF_ERROR(CopyWhileReading(ctx, input, resources));
     } else if (ready > 0 && !collecting) {
       builder_.Expect(ready, input_ended_ && !keys_);
       TF_RETURN_IF_ERROR(run.CopyWindows(resources, ready, builder_));
     } else if (!run.ended()) {
-      if (chunk_.remaining() == 0) sliced_ ? Borrow() : Pull(ctx, input);
-      if (chunk_.remaining() > 0) TakeRows(resources.allocator);
+      Read(ctx, input, resources.allocator);
     } else if (&run != &run_) {
       CloseKey();
     } else if (buffer_ && !buffer_->empty() && (input_ended_ || !fault_.ok())) {
@@ -85,6 +96,35 @@ Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
   return OkStatus();
 }
 
+// Helpers copy the ready windows, while this thread reads on. It reads only the
+// rows that this batch needs, so what is held between elements stays the same.
+Status WindowStream::CopyWhileReading(tensorflow::data::IteratorContext* ctx,
+                                      tensorflow::data::IteratorBase* input,
+                                      Resources resources) {
+  Status reading;
+  const Errand errand = [&] {
+    if (!reading.ok() || run_.ended() || run_.ready() >= builder_.wanted() ||
+        IsCancelled(ctx))
+      return false;
+    reading = CatchOutOfMemory([&] {
+      Read(ctx, input, resources.allocator);
+      return OkStatus();
+    });
+    return true;
+  };
+  resources.errand = &errand;
+  builder_.Expect(run_.ready(), input_ended_);
+  TF_RETURN_IF_ERROR(run_.CopyWindows(resources, run_.ready(), builder_));
+  return reading;
+}
+
+void WindowStream::Read(tensorflow::data::IteratorContext* ctx,
+                        tensorflow::data::IteratorBase* input,
+                        Allocator* allocator) {
+  if (chunk_.remaining() == 0) sliced_ ? Borrow() : Pull(ctx, input);
+  if (chunk_.remaining() > 0) TakeRows(allocator);
+}
+
 // Rows between windows are pulled like any other, and then not stored. `Skip`
 // would neither poll for cancellation nor update a symbolic checkpoint.
 void WindowStream::Pull(tensorflow::data::IteratorContext* ctx,
@@ -93,7 +133,10 @@ void WindowStream::Pull(tensorflow::data::IteratorContext* ctx,
   Status status = CatchOutOfMemory(
       [&] { return input->GetNext(ctx, &pulled_, &end_of_input); });
   input_ended_ = status.ok() && end_of_input;
-  if (status.ok() && !end_of_input) status = chunk_.Reset(&pulled_);
+  if (status.ok() && !end_of_input) {
+    if (appends_ && run_.Append(pulled_)) return pulled_.clear();
+    status = chunk_.Reset(&pulled_);
+  }
   if (status.ok() && !plan_.run_fields.empty() && chunk_.remaining() > 0) {
     status = plan_.run_fields.CheckShapes(chunk_.components());
     if (!status.ok()) chunk_.Advance(chunk_.remaining());

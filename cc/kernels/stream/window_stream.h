@@ -52,6 +52,11 @@ class WindowStream {
   Status Fill(tensorflow::data::IteratorContext* ctx,
               tensorflow::data::IteratorBase* input,
               const Resources& resources);
+  Status CopyWhileReading(tensorflow::data::IteratorContext* ctx,
+                          tensorflow::data::IteratorBase* input,
+                          Resources resources);
+  void Read(tensorflow::data::IteratorContext* ctx,
+            tensorflow::data::IteratorBase* input, Allocator* allocator);
   void Pull(tensorflow::data::IteratorContext* ctx,
             tensorflow::data::IteratorBase* input);
   void Borrow();
@@ -63,6 +68,7 @@ class WindowStream {
   void EndRuns(Status fault);
 
   const StreamPlan& plan_;
+  const bool appends_;  // Whether rows may take `OpenRun::Append`.
   std::shared_ptr<SlicedInput> sliced_;
   InputChunk chunk_;
   bool input_ended_ = false;

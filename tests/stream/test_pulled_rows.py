@@ -1,0 +1,123 @@
+"""Rows that are pulled one by one: appended to a page, or read during a copy."""
+
+import itertools
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tf_sliding as tfs
+from support import saved_state
+from support.elements import Dataset, failing_at, with_options
+from tf_sliding import at
+
+slide = tfs.sliding_window_batch
+SIZE, BATCH = 64, 60  # With rows of 1 KiB, a batch is copied in several goes.
+
+
+def _wide(numbers):
+    return Dataset.from_tensor_slices(numbers).map(lambda i: i + tf.range(256))
+
+
+def _on_threads(dataset):
+    options = tf.data.Options()
+    options.threading.private_threadpool_size = 3
+    return dataset.with_options(options)
+
+
+def _batches_and_errors(dataset):
+    iterator = iter(dataset)
+    while True:
+        try:
+            yield next(iterator).numpy()
+        except StopIteration:
+            return
+        except tf.errors.InvalidArgumentError as error:
+            yield error.message
+
+
+@pytest.mark.sanitized
+class AppendedRowsTest(tf.test.TestCase):
+    def test_a_row_of_another_shape_is_not_taken_for_the_last(self):
+        for odd, stacked in itertools.product(([3, 2], [6], [2, 3, 1]), (False, True)):
+            shapes = tf.ragged.constant([[2, 3]] * 9 + [odd] + [[2, 3]] * 2)
+            rows = Dataset.from_tensor_slices(shapes).enumerate()
+            rows = rows.map(lambda i, shape: (tf.fill(shape, i),) * 2)
+            windows = rows.apply(tfs.windows(at([0, 1] if stacked else 0, [0, 1])))
+            found = list(_batches_and_errors(windows))
+            failed = [i for i, window in enumerate(found) if isinstance(window, str)]
+            self.assertEqual(failed, [8, 9])
+            self.assertRegex(found[8], "different shapes")
+            self.assertAllEqual(found[10].reshape(2, -1).max(1), [10, 11])
+
+    def test_a_list_is_stacked_and_promoted_over_many_pages(self):
+        small = np.arange(3000, dtype=np.int16).reshape(-1, 2)
+        large = np.random.default_rng(0).random((1500, 2))
+        rows = Dataset.from_tensor_slices((small, large)).take(1500)
+        select = (at([1, 0], range(3)), at(0, 5))
+        inputs, targets = next(iter(rows.apply(tfs.windows(select)).batch(1495)))
+        starts = np.arange(1495)[:, None]
+        self.assertAllEqual(inputs, np.stack([large, small], -1)[starts + np.arange(3)])
+        self.assertAllEqual(targets, small[5:])
+
+
+@pytest.mark.sanitized
+class ReadingDuringACopyTest(tf.test.TestCase):
+    def assertWindows(self, batches, starts):
+        """`starts` has, for each batch, the first row of each window."""
+        self.assertEqual([len(batch) for batch in batches], list(map(len, starts)))
+        for batch, firsts in zip(batches, starts, strict=True):
+            numbers = np.add.outer(np.array(firsts, np.int32), np.arange(SIZE))
+            self.assertTrue((batch == np.add.outer(numbers, np.arange(256))).all())
+
+    def batched(self, starts):
+        return [starts[i : i + BATCH] for i in range(0, len(starts), BATCH)]
+
+    def test_windows_are_whole_and_in_order(self):
+        for shift in (1, 7):
+            windows = _wide(range(1500)).apply(slide(SIZE, shift)).batch(BATCH)
+            self.assertWindows(
+                list(_on_threads(windows).as_numpy_iterator()),
+                self.batched(range(0, 1500 - SIZE + 1, shift)),
+            )
+
+    def test_a_run_may_end_meanwhile(self):
+        rows = _wide(range(600)).map(lambda row: (row[0] // 200, row))
+        windows = rows.apply(tfs.windows(at(1, range(SIZE)), key=0)).batch(BATCH)
+        self.assertWindows(
+            list(_on_threads(windows).as_numpy_iterator()),
+            self.batched([i for i in range(600) if i % 200 + SIZE <= 200]),
+        )
+
+    def test_a_lost_row_costs_its_batch_as_on_one_thread(self):
+        rows = failing_at(_wide(range(400)), [210])
+        first, second, error, *rest = _batches_and_errors(
+            _on_threads(rows.apply(slide(SIZE)).batch(BATCH))
+        )
+        self.assertRegex(error, "lost row")
+        self.assertWindows(
+            [first, second, *rest],
+            self.batched(range(2 * BATCH)) + self.batched(range(211, 400 - SIZE + 1)),
+        )
+
+    def test_no_row_is_read_before_its_batch_is_asked_for(self):
+        pulled = tf.Variable(0)
+        rows = _wide(range(400)).map(lambda row: row + 0 * pulled.assign_add(1))
+        options = tf.data.Options()
+        options.experimental_optimization.apply_default_optimizations = False
+        windows = rows.apply(slide(SIZE)).batch(BATCH).with_options(options)
+        counts = [int(pulled) for _ in _on_threads(windows).take(4)]
+        self.assertEqual(counts, [SIZE - 1 + BATCH * i for i in range(1, 5)])
+
+    def test_a_checkpoint_resumes_after_such_a_batch(self):
+        for symbolic in (False, True):
+            windows = _on_threads(_wide(range(400)).apply(slide(SIZE)).batch(BATCH))
+            windows = with_options(windows, symbolic=symbolic)
+            iterator = iter(windows)
+            for _ in range(3):
+                next(iterator)
+            resumed = saved_state.restore(windows, saved_state.save(iterator))
+            self.assertWindows(
+                [batch.numpy() for batch in resumed],
+                self.batched(range(3 * BATCH, 400 - SIZE + 1)),
+            )

@@ -63,7 +63,7 @@ class AppendedRowsTest(tf.test.TestCase):
 
 @pytest.mark.sanitized
 class ReadingDuringACopyTest(tf.test.TestCase):
-    def assertWindows(self, batches, starts):
+    def assert_windows(self, batches, starts):
         """`starts` has, for each batch, the first row of each window."""
         self.assertEqual([len(batch) for batch in batches], list(map(len, starts)))
         for batch, firsts in zip(batches, starts, strict=True):
@@ -76,7 +76,7 @@ class ReadingDuringACopyTest(tf.test.TestCase):
     def test_windows_are_whole_and_in_order(self):
         for shift in (1, 7):
             windows = _wide(range(1500)).apply(slide(SIZE, shift)).batch(BATCH)
-            self.assertWindows(
+            self.assert_windows(
                 list(_on_threads(windows).as_numpy_iterator()),
                 self.batched(range(0, 1500 - SIZE + 1, shift)),
             )
@@ -84,7 +84,7 @@ class ReadingDuringACopyTest(tf.test.TestCase):
     def test_a_run_may_end_meanwhile(self):
         rows = _wide(range(600)).map(lambda row: (row[0] // 200, row))
         windows = rows.apply(tfs.windows(at(1, range(SIZE)), key=0)).batch(BATCH)
-        self.assertWindows(
+        self.assert_windows(
             list(_on_threads(windows).as_numpy_iterator()),
             self.batched([i for i in range(600) if i % 200 + SIZE <= 200]),
         )
@@ -95,7 +95,7 @@ class ReadingDuringACopyTest(tf.test.TestCase):
             _on_threads(rows.apply(slide(SIZE)).batch(BATCH))
         )
         self.assertRegex(error, "lost row")
-        self.assertWindows(
+        self.assert_windows(
             [first, second, *rest],
             self.batched(range(2 * BATCH)) + self.batched(range(211, 400 - SIZE + 1)),
         )
@@ -117,7 +117,7 @@ class ReadingDuringACopyTest(tf.test.TestCase):
             for _ in range(3):
                 next(iterator)
             resumed = saved_state.restore(windows, saved_state.save(iterator))
-            self.assertWindows(
+            self.assert_windows(
                 [batch.numpy() for batch in resumed],
                 self.batched(range(3 * BATCH, 400 - SIZE + 1)),
             )

@@ -155,8 +155,8 @@ def _run_many(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None
     for path in files:
         np.save(path, np.ones(1000, np.float32))
 
-    def epoch(some: list[pathlib.Path]) -> None:
-        timing.drain(
+    def epoch(some: list[pathlib.Path]) -> object:
+        return timing.drain(
             tfs.from_files(some, tfs.at(..., range(32))).shuffled().batch(BATCH)
         )()
 

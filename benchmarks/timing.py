@@ -67,16 +67,30 @@ def drain(dataset: tf.data.Dataset) -> Callable[[], object]:
     """Returns a function that reads `dataset` inside the runtime.
 
     A Python loop costs more for each element than most windows do.
-    `ignore_errors` makes `skip` really produce each one.
+    `ignore_errors` makes `skip` really produce each one. The function returns
+    the spent iterator, for `seconds_of` to hold.
     """
     drained = dataset.ignore_errors().skip(2**30)
-    return lambda: list(drained)
+
+    def read() -> object:
+        iterator = iter(drained)
+        list(iterator)
+        return iterator
+
+    return read
 
 
 def seconds_of(work: Callable[[], object]) -> float:
+    """Times `work`, but not the release of what it returns.
+
+    An iterator's autotuner can miss the call to stop. Its release then waits for
+    the next round of tuning, which may take as long as the iterator has lived.
+    """
     began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+    result = work()
+    seconds = time.perf_counter() - began
+    del result
+    return seconds
 
 
 def median_seconds(

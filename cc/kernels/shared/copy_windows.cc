@@ -25,13 +25,11 @@ constexpr int64_t kRewrittenInCacheBytes = 24 << 20;
 
 bool IsBusy(const Crew* crew) { return crew != nullptr && crew->IsBusy(); }
 
-bool IsPastCache(int64_t bytes, WindowList windows,
-                 const Resources& resources) {
+bool IsPastCache(int64_t bytes, bool scattered, const Resources& resources) {
   if (bytes < kPastCacheBytes) return false;
   // With an errand, the crew is busy with this output, not the one before.
   const bool at_once = resources.errand == nullptr && IsBusy(resources.crew);
-  return bytes >= kRewrittenInCacheBytes || !at_once ||
-         (windows.shift() == 0 && !IsAmd());
+  return bytes >= kRewrittenInCacheBytes || !at_once || (scattered && !IsAmd());
 }
 
 }  // namespace
@@ -61,8 +59,10 @@ Status CopyWindows(const Resources& resources, const Read& read,
     return WithCopier(target.dtype, gather) ? OkStatus()
                                             : MissingRow(windows[0]);
   }
+  // Decoded rows get past the cache only by a second copy, which costs more.
+  const bool scattered = windows.shift() == 0 && column.decoder() == nullptr;
   const CopyBytes copy(
-      IsPastCache(target.capacity * target.window_bytes, windows, resources));
+      IsPastCache(target.capacity * target.window_bytes, scattered, resources));
   const int64_t bytes = count * target.window_bytes;
   const int64_t threads =
       std::min({resources.threads, kMaxThreads, bytes / kBytesPerThread});

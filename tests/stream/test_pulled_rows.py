@@ -13,10 +13,14 @@ from tf_sliding import at
 
 slide = tfs.sliding_window_batch
 SIZE, BATCH = 64, 60  # With rows of 1 KiB, a batch is copied in several goes.
+LONG = 1000  # Such windows take longer to copy than a `map` takes for a row.
 
 
-def _wide(numbers):
-    return Dataset.from_tensor_slices(numbers).map(lambda i: i + tf.range(256))
+def _wide(count, keys=None):
+    """Returns rows that come quicker than their windows are copied."""
+    rows = tf.range(count)[:, None] + tf.range(256)
+    fields = rows if keys is None else (keys, rows)
+    return Dataset.from_tensor_slices(fields).take(count)
 
 
 def _on_threads(dataset):
@@ -75,43 +79,52 @@ class ReadingDuringACopyTest(tf.test.TestCase):
 
     def test_windows_are_whole_and_in_order(self):
         for shift in (1, 7):
-            windows = _wide(range(1500)).apply(slide(SIZE, shift)).batch(BATCH)
+            windows = _wide(1500).apply(slide(SIZE, shift)).batch(BATCH)
             self.assert_windows(
                 list(_on_threads(windows).as_numpy_iterator()),
                 self.batched(range(0, 1500 - SIZE + 1, shift)),
             )
 
+    def test_large_rows_may_arrive_while_their_neighbours_are_copied(self):
+        # Each such row is a block of its own, so the list of blocks keeps moving.
+        values = tf.range(700)[:, None] + tf.zeros(2**14, tf.int32)
+        rows = Dataset.from_tensor_slices(values).take(700)
+        batches = _on_threads(rows.apply(slide(4)).batch(300))
+        for _ in range(5):
+            found = [batch.numpy()[..., ::4096] for batch in batches]
+            expected = np.arange(697)[:, None, None] + np.arange(4)[:, None]
+            self.assertTrue((np.concatenate(found) == expected).all())
+
     def test_a_run_may_end_meanwhile(self):
-        rows = _wide(range(600)).map(lambda row: (row[0] // 200, row))
+        rows = _wide(2000, keys=tf.range(2000) // 200)
         windows = rows.apply(tfs.windows(at(1, range(SIZE)), key=0)).batch(BATCH)
         self.assert_windows(
             list(_on_threads(windows).as_numpy_iterator()),
-            self.batched([i for i in range(600) if i % 200 + SIZE <= 200]),
+            self.batched([i for i in range(2000) if i % 200 + SIZE <= 200]),
         )
 
     def test_a_lost_row_costs_its_batch_as_on_one_thread(self):
-        rows = failing_at(_wide(range(400)), [210])
-        first, second, error, *rest = _batches_and_errors(
-            _on_threads(rows.apply(slide(SIZE)).batch(BATCH))
-        )
+        windows = failing_at(_wide(2200), [1160]).apply(slide(LONG)).batch(BATCH)
+        ends = windows.map(lambda batch: batch[:, :: LONG - 1, 0])
+        first, second, error, last = _batches_and_errors(_on_threads(ends))
         self.assertRegex(error, "lost row")
-        self.assert_windows(
-            [first, second, *rest],
-            self.batched(range(2 * BATCH)) + self.batched(range(211, 400 - SIZE + 1)),
+        starts = np.r_[: 2 * BATCH, 1161 : 2200 - LONG + 1]
+        self.assertAllEqual(
+            np.concatenate([first, second, last]), starts[:, None] + [0, LONG - 1]
         )
 
     def test_no_row_is_read_before_its_batch_is_asked_for(self):
         pulled = tf.Variable(0)
-        rows = _wide(range(400)).map(lambda row: row + 0 * pulled.assign_add(1))
+        rows = _wide(2000).map(lambda row: row + 0 * pulled.assign_add(1))
         options = tf.data.Options()
         options.experimental_optimization.apply_default_optimizations = False
-        windows = rows.apply(slide(SIZE)).batch(BATCH).with_options(options)
+        windows = rows.apply(slide(LONG)).batch(BATCH).with_options(options)
         counts = [int(pulled) for _ in _on_threads(windows).take(4)]
-        self.assertEqual(counts, [SIZE - 1 + BATCH * i for i in range(1, 5)])
+        self.assertEqual(counts, [LONG - 1 + BATCH * i for i in range(1, 5)])
 
     def test_a_checkpoint_resumes_after_such_a_batch(self):
         for symbolic in (False, True):
-            windows = _on_threads(_wide(range(400)).apply(slide(SIZE)).batch(BATCH))
+            windows = _on_threads(_wide(400).apply(slide(SIZE)).batch(BATCH))
             windows = with_options(windows, symbolic=symbolic)
             iterator = iter(windows)
             for _ in range(3):

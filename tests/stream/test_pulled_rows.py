@@ -20,6 +20,7 @@ def _wide(count, keys=None):
     """Returns rows that come quicker than their windows are copied."""
     rows = tf.range(count)[:, None] + tf.range(256)
     fields = rows if keys is None else (keys, rows)
+    # `take` hides the tensors, which the kernel would otherwise read in place.
     return Dataset.from_tensor_slices(fields).take(count)
 
 
@@ -67,11 +68,11 @@ class AppendedRowsTest(tf.test.TestCase):
 
 @pytest.mark.sanitized
 class ReadingDuringACopyTest(tf.test.TestCase):
-    def assert_windows(self, batches, starts):
+    def assert_windows(self, batches, starts, size=SIZE):
         """`starts` has, for each batch, the first row of each window."""
         self.assertEqual([len(batch) for batch in batches], list(map(len, starts)))
         for batch, firsts in zip(batches, starts, strict=True):
-            numbers = np.add.outer(np.array(firsts, np.int32), np.arange(SIZE))
+            numbers = np.add.outer(np.array(firsts, np.int32), np.arange(size))
             self.assertTrue((batch == np.add.outer(numbers, np.arange(256))).all())
 
     def batched(self, starts):
@@ -105,12 +106,12 @@ class ReadingDuringACopyTest(tf.test.TestCase):
 
     def test_a_lost_row_costs_its_batch_as_on_one_thread(self):
         windows = failing_at(_wide(2200), [1160]).apply(slide(LONG)).batch(BATCH)
-        ends = windows.map(lambda batch: batch[:, :: LONG - 1, 0])
-        first, second, error, last = _batches_and_errors(_on_threads(ends))
+        first, second, error, *rest = _batches_and_errors(_on_threads(windows))
         self.assertRegex(error, "lost row")
-        starts = np.r_[: 2 * BATCH, 1161 : 2200 - LONG + 1]
-        self.assertAllEqual(
-            np.concatenate([first, second, last]), starts[:, None] + [0, LONG - 1]
+        self.assert_windows(
+            [first, second, *rest],
+            self.batched(range(2 * BATCH)) + self.batched(range(1161, 2200 - LONG + 1)),
+            size=LONG,
         )
 
     def test_no_row_is_read_before_its_batch_is_asked_for(self):

@@ -8,24 +8,80 @@
 namespace tf_sliding {
 namespace {
 
-template <typename Stored>
-bool ScaleTicks(const std::byte* in, int64_t count, int64_t tick,
-                std::byte* out) {
-  constexpr int64_t kNotATime = INT64_MIN;
+constexpr int64_t kNumPyNotATime = INT64_MIN;
+
+// Sets `*time`, in months since 1970, to that month's first nanosecond. Returns
+// false if it does not fit.
+bool BeginMonth(int64_t* time) {
+  constexpr int64_t kDay = 86'400'000'000'000;
+  // Beyond int64 nanoseconds, and yet after the year 0.
+  constexpr int64_t kMostMonths = 12 * 1000;
+  if (*time < -kMostMonths || *time > kMostMonths) return false;
+  // In years that begin in March, a leap day comes last.
+  constexpr int64_t kDaysBefore[] = {0,   31,  61,  92,  122, 153,
+                                     184, 214, 245, 275, 306, 337};
+  const auto days = [&](int64_t months_since_1970) {
+    const int64_t months = 1970 * 12 + months_since_1970 - 2;
+    const int64_t year = months / 12;
+    return 365 * year + year / 4 - year / 100 + year / 400 +
+           kDaysBefore[months % 12];
+  };
+  return !__builtin_mul_overflow(days(*time) - days(0), kDay, time);
+}
+
+// Writes the int64 that each of the numbers `get(i)` stands for.
+template <typename Get>
+TimeError Scale(const Piece piece, int64_t count, Get get, std::byte* out) {
   for (int64_t i = 0; i < count; ++i) {
-    Stored stored;
-    std::memcpy(&stored, in + i * sizeof stored, sizeof stored);
-    int64_t time = stored;
-    if (time != kNotATime && __builtin_mul_overflow(time, tick, &time))
-      return false;
+    int64_t time = get(i);
+    if (time == kNumPyNotATime) return TimeError::kNotATime;
+    if (__builtin_mul_overflow(time, piece.tick, &time) ||
+        __builtin_add_overflow(time, piece.origin, &time) ||
+        (piece.encoding == Encoding::kMonths && !BeginMonth(&time))) {
+      return TimeError::kOverflow;
+    }
     std::memcpy(out + i * sizeof time, &time, sizeof time);
   }
-  return true;
+  return TimeError::kNone;
+}
+
+template <typename Stored>
+auto Loader(const std::byte* in) {
+  return [in](int64_t i) {
+    Stored stored;
+    std::memcpy(&stored, in + i * sizeof stored, sizeof stored);
+    return stored;
+  };
+}
+
+// Decodes `count` values that lie side by side, from one value of `row` on.
+TimeError DecodeValues(const Piece& piece, int64_t row, int64_t value,
+                       int64_t count, std::byte* __restrict out) {
+  const std::byte* in = piece.Address(row, value);
+  switch (piece.encoding) {
+    case Encoding::kBits:
+      for (int64_t i = 0, bit = piece.position + row * piece.step + value;
+           i < count; ++i, ++bit) {
+        out[i] = (piece.file[bit / 8] >> (bit % 8)) & std::byte{1};
+      }
+      return TimeError::kNone;
+    case Encoding::kBytes:
+      for (int64_t i = 0; i < count; ++i)
+        out[i] = std::byte{in[i] != std::byte{0}};
+      return TimeError::kNone;
+    case Encoding::kRowNumber:
+      return Scale(piece, count, [row](int64_t) { return row; }, out);
+    case Encoding::kTicks32:
+      return Scale(piece, count, Loader<int32_t>(in), out);
+    default:
+      return Scale(piece, count, Loader<int64_t>(in), out);
+  }
 }
 
 }  // namespace
 
 int64_t Piece::stored_size() const {
+  if (encoding == Encoding::kRowNumber) return 0;
   return encoding == Encoding::kTicks32 ? sizeof(int32_t) : value_bytes;
 }
 
@@ -43,28 +99,25 @@ const std::byte* Piece::Address(int64_t row, int64_t value) const {
   return file + (encoding == Encoding::kBits ? place / 8 : place);
 }
 
-bool Piece::Decode(RowRange rows, int64_t first_value, int64_t width,
-                   std::byte* out) const {
+TimeError Piece::Decode(RowRange rows, int64_t first_value, int64_t width,
+                        std::byte* out) const {
+  const int64_t stored = width * stored_size();
+  const int64_t row_step = rows.count > 1 ? rows.stride * step : stored;
   if (encoding == Encoding::kPlain) {
-    const int64_t bytes = width * value_bytes;
-    CopyBytes()(out, Address(rows.first, first_value), bytes, rows.count,
-                rows.count > 1 ? rows.stride * step : bytes);
-    return true;
+    CopyBytes()(out, Address(rows.first, first_value), stored, rows.count,
+                row_step);
+    return TimeError::kNone;
+  }
+  if (stored > 0 && row_step == stored) {
+    return DecodeValues(*this, rows.first, first_value, rows.count * width,
+                        out);
   }
   for (int64_t j = 0; j < rows.count; ++j, out += width * value_bytes) {
-    const int64_t row = rows.first + j * rows.stride;
-    if (encoding == Encoding::kBits) {
-      for (int64_t i = 0, bit = position + row * step + first_value; i < width;
-           ++i, ++bit) {
-        out[i] = (file[bit / 8] >> (bit % 8)) & std::byte{1};
-      }
-      continue;
-    }
-    const auto scale = encoding == Encoding::kTicks32 ? ScaleTicks<int32_t>
-                                                      : ScaleTicks<int64_t>;
-    if (!scale(Address(row, first_value), width, tick, out)) return false;
+    const TimeError error = DecodeValues(*this, rows.first + j * rows.stride,
+                                         first_value, width, out);
+    if (error != TimeError::kNone) return error;
   }
-  return true;
+  return TimeError::kNone;
 }
 
 }  // namespace tf_sliding

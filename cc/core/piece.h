@@ -8,13 +8,20 @@
 
 namespace tf_sliding {
 
-// How values are stored in a file. Graphs hold these numbers.
+// How values are stored in a file. Graphs hold these numbers. From `kTicks64`
+// on, a stored number `n` stands for `n * tick + origin`.
 enum class Encoding : int64_t {
   kPlain = 0,    // As in a tensor.
   kBits = 1,     // Booleans, eight to a byte, from its lowest bit on.
-  kTicks64 = 2,  // Times, in a unit that may be longer than a nanosecond.
+  kTicks64 = 2,  // Times, which that sum gives in nanoseconds.
   kTicks32 = 3,
+  kMonths = 4,     // Times as int64, which it gives in months since 1970.
+  kRowNumber = 5,  // Nothing is stored, and `n` is the number of the row.
+  kBytes = 6,      // Booleans, one to a byte. Any byte but 0 is true.
 };
+
+// What can be wrong with a stored time.
+enum class TimeError { kNone, kNotATime, kOverflow };
 
 // Some rows of one field, evenly spaced in a file. Rows count from 0 in the
 // piece. Places are in bytes or, for `kBits`, in bits, and need no alignment.
@@ -30,15 +37,16 @@ struct Piece {
   const std::byte* Address(int64_t row, int64_t value = 0) const;
 
   // Writes, of each of `rows`, the `width` values from `first_value` on, side
-  // by side. Returns false if a time does not fit int64 nanoseconds.
-  bool Decode(RowRange rows, int64_t first_value, int64_t width,
-              std::byte* out) const;
+  // by side.
+  TimeError Decode(RowRange rows, int64_t first_value, int64_t width,
+                   std::byte* out) const;
 
   const std::byte* file;
   int64_t position;  // Of row 0.
   int64_t step;      // From one row to the next.
   Encoding encoding;
-  int64_t tick;         // The nanoseconds in a time's unit.
+  int64_t tick;
+  int64_t origin;
   int64_t value_bytes;  // In a tensor.
 };
 

@@ -151,6 +151,99 @@ epoch_source: At most one other `SlideShuffleDataset`, whose count of epochs thi
   one shares. With none, it counts from 0.
 )doc");
 
+absl::Status TableShape(InferenceContext* c, const char* components) {
+  TF_RETURN_IF_ERROR(
+      CheckRanks(c, {{components, 1, tensorflow::TensorShape::MaxDimensions()},
+                     {"anchors", 1, 1},
+                     {"run_ends", 1, 1},
+                     {"seed", 0, 0},
+                     {"epoch_source", 0, 0}}));
+  return WindowDatasetShape(c);
+}
+
+REGISTER_OP("SlideTableDatasetV2")
+    .Input("components: Tcomponents")
+    .Input("run_ends: int64")
+    .Input("file_paths: string")
+    .Input("file_sizes: int64")
+    .Input("file_checksums: int64")
+    .Input("pieces: int64")
+    .Input("anchors: int64")
+    .Input("read_components: num_reads * int64")
+    .Input("read_offsets: num_reads * int64")
+    .Input("pad_values: Tpad_values")
+    .Input("seed: int64")
+    .Input("group_ends: int64")
+    .Input("cumulative_weights: int64")
+    .Input("epoch_source: num_epoch_sources * variant")
+    .Input("batch_size: int64")
+    .Input("drop_short_batch: bool")
+    .Output("handle: variant")
+    .Attr("Tcomponents: list(type) >= 0")
+    .Attr("num_reads: int >= 1")
+    .Attr("Tpad_values: list(type) >= 0")
+    .Attr("num_epoch_sources: int >= 0")
+    .Attr("pad_modes: list({'none', 'edge', 'value'})")
+    .Attr("in_files: bool = false")
+    .Attr("anchor_step: int = 0")
+    .Attr("part: string = ''")
+    .Attr("shuffle: bool = false")
+    .Attr("draws: int = 0")
+    .Attr("first_epoch: int = 0")
+    .Attr("batched: bool = false")
+    .Attr("output_types: list(type) >= 1")
+    .Attr("output_shapes: list(shape) >= 1")
+    .Attr("metadata: string = ''")
+    // A source must be neither folded into a constant nor merged with a twin.
+    .SetDoNotOptimize()
+    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
+        tensorflow::TFT_DATASET, "output_types"))
+    .SetShapeFn([](InferenceContext* c) {
+      TF_RETURN_IF_ERROR(CheckRanks(c, {{"file_paths", 1, 1},
+                                        {"file_sizes", 1, 1},
+                                        {"file_checksums", 1, 1},
+                                        {"pieces", 1, 1},
+                                        {"group_ends", 1, 1},
+                                        {"cumulative_weights", 1, 1}}));
+      return TableShape(c, "components");
+    })
+    .Doc(R"doc(
+Creates a dataset of windows over rows in memory or in files, one for each
+anchor.
+
+Reads, padding and batches are those of `SlideDataset`, except that components
+in memory are stacked beforehand. A vector that does not apply is empty.
+
+components: Each has one entry on axis 0 for each row. If the rows are
+  `in_files`, they give only the type and the shape of a row.
+run_ends: For each run, the row after its last, in increasing order. The last is
+  the number of rows.
+file_paths: The absolute path of each file.
+file_sizes: The size that each file must have.
+file_checksums: Four numbers for each header that a file must have: the file,
+  the header's first byte, the byte after its last, and its CRC-32.
+pieces: Eight numbers for each piece of a component, in order of rows: the
+  component, the file, the number of rows, the position of the first, the step
+  from one to the next, and the encoding with its tick and its origin. See
+  cc/core/piece.h.
+anchors: The anchor rows, in increasing order. With an `anchor_step`, the first
+  of each run.
+seed: With the epoch, decides the order under `shuffle` or `draws`.
+group_ends: For each group of windows, the total weight up to its end.
+cumulative_weights: For each window, the total weight up to its end. If it is
+  empty, each window weighs 1.
+epoch_source: At most one other dataset of this op, whose count of epochs this
+  one shares. With none, it counts from `first_epoch`.
+anchor_step: If not 0, a run's anchors lie this far apart, for as long as their
+  windows fit.
+part: The calls of `part` that chose the anchors. It serves only to explain a
+  checkpoint that does not fit.
+shuffle: Whether each epoch visits the anchors in a pseudo-random order.
+draws: If not 0, an epoch is this many independent draws instead. Each picks a
+  group, and then one of its windows by weight.
+)doc");
+
+// Only stored graphs still call this version.
 REGISTER_OP("SlideTableDataset")
     .Input("table: Ttable")
     .Input("anchors: int64")
@@ -181,51 +274,21 @@ REGISTER_OP("SlideTableDataset")
     .Attr("output_types: list(type) >= 1")
     .Attr("output_shapes: list(shape) >= 1")
     .Attr("metadata: string = ''")
-    // A source must be neither folded into a constant nor merged with a twin.
     .SetDoNotOptimize()
     .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
         tensorflow::TFT_DATASET, "output_types"))
-    .SetShapeFn([](InferenceContext* c) {
-      TF_RETURN_IF_ERROR(
-          CheckRanks(c, {{"table", 1, tensorflow::TensorShape::MaxDimensions()},
-                         {"anchors", 1, 1},
-                         {"run_ends", 1, 1},
-                         {"seed", 0, 0},
-                         {"epoch_source", 0, 0}}));
-      return WindowDatasetShape(c);
-    })
+    .SetShapeFn([](InferenceContext* c) { return TableShape(c, "table"); })
     .Doc(R"doc(
-Creates a dataset of windows over rows in memory or in files, one for each
-anchor.
+The first version of `SlideTableDatasetV2`.
 
-Reads, padding and batches are those of `SlideDataset`, except that components
-in memory are stacked beforehand.
-
-table: The components, each with one entry on axis 0 for each row. After them
-  come the tensors that the attributes `..._entry` give the index of.
-anchors: The anchor rows, in increasing order. With an `anchor_step`, the first
-  of each run.
-run_ends: For each run, the row after its last, in increasing order. The last is
-  the number of rows.
-seed: With the epoch, decides the order under `shuffle` or `draws`.
-epoch_source: At most one other `SlideTableDataset`, whose count of epochs this
-  one shares. With none, it counts from `first_epoch`.
-anchor_step: If not 0, a run's anchors lie this far apart, for as long as their
-  windows fit.
-shuffle: Whether each epoch visits the anchors in a pseudo-random order.
-draws: If not 0, an epoch is this many independent draws instead. Each picks a
-  group of tickets, then a ticket of the group, and gives that ticket's window.
-group_ends_entry: For each group, the ticket after its last.
-ticket_ends_entry: For each window, the ticket after its last. With -1, each
-  window has one.
+table: The components. After them come the tensors that the attributes
+  `..._entry` give the index of.
+group_ends_entry: The `group_ends`.
+ticket_ends_entry: The `cumulative_weights`.
 files_entry: For each file, its path and the bytes that it must begin with. With
   it, the components give only their type and the shape of a row.
-file_sizes_entry: For each file, the size that it must have.
-pieces_entry: Seven numbers for each piece of a component, in order of rows: the
-  component, the file, the number of rows, the position of the first, the step
-  from one to the next, the encoding, and the nanoseconds in a unit of time. The
-  encodings are 0 for values as in a tensor, 1 for booleans as bits, where
-  position and step count bits too, and 2 and 3 for times as int64 and int32.
+file_sizes_entry: The `file_sizes`.
+pieces_entry: The `pieces`, with no origin, so seven numbers for each.
 )doc");
 
 }  // namespace

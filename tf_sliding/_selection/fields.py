@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from tf_sliding import _tf_private
 
@@ -62,6 +63,7 @@ class Fields:
         for path in paths:
             node = self._root
             for step in path:
+                _refuse_nested_dataset(node)
                 node = _child(node, step)
             if node is not None:
                 return node
@@ -96,6 +98,16 @@ class Fields:
 def is_list(names: Any) -> bool:
     """Returns whether `names` is several: a list, an array or a pandas index."""
     return isinstance(names, list) or getattr(names, "ndim", 0) == 1
+
+
+def _refuse_nested_dataset(node: Any) -> None:
+    if isinstance(node, Field) and isinstance(node.value, tf.data.DatasetSpec):
+        inner = "".join(f"[{step!r}]" for step in node.path)
+        raise ValueError(
+            f"Cannot select from {node}, which is a nested dataset. Slide over that "
+            "dataset, and name its fields directly in `select`: "
+            f"dataset.flat_map(lambda row: row{inner}.apply(tfs.windows(select)))"
+        )
 
 
 def _name(path: tuple[Any, ...]) -> str:

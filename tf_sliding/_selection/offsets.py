@@ -1,10 +1,12 @@
 """A sequence of offsets, held as ranges."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import tensorflow as tf
 
 from tf_sliding import _arguments
@@ -25,7 +27,7 @@ class Offsets:
             and (known := tf.get_static_value(offsets)) is not None
         ):
             offsets = known
-        if isinstance(offsets, np.ndarray):
+        if isinstance(offsets, np.ndarray) and not offsets.ndim:
             offsets = offsets.tolist()
         if isinstance(offsets, str | bytes | Set | Mapping | slice) or tf.is_tensor(
             offsets
@@ -38,24 +40,24 @@ class Offsets:
             ranges = [offsets] if offsets else []
         else:
             values = offsets if isinstance(offsets, Iterable) else [offsets]
-            ranges = _as_ranges(_arguments.integer(v, "offsets") for v in values)
+            ranges = _as_ranges(_as_integers(values))
         if not ranges:
             raise ValueError(f"`offsets` must not be empty, got {offsets!r}.")
         parsed = cls(tuple(ranges), isinstance(offsets, Iterable))
         check_span([parsed])
         return parsed
 
-    @property
+    @functools.cached_property
     def size(self) -> int:
         """The number of offsets."""
         return sum(map(len, self.ranges))
 
-    @property
+    @functools.cached_property
     def lowest(self) -> int:
         """The least offset."""
         return min(min(part[0], part[-1]) for part in self.ranges)
 
-    @property
+    @functools.cached_property
     def highest(self) -> int:
         """The greatest offset."""
         return max(max(part[0], part[-1]) for part in self.ranges)
@@ -65,7 +67,7 @@ class Offsets:
         if not self.adds_axis:
             return tf.constant(self.lowest, tf.int64)
         lines = [(r[0], len(r), r.step if len(r) > 1 else 1) for r in self.ranges]
-        return tf.constant(lines, tf.int64)
+        return tf.constant(np.array(lines, np.int64))
 
 
 def reach(all_offsets: Iterable[Offsets]) -> tuple[int, int]:
@@ -84,15 +86,45 @@ def check_span(all_offsets: Iterable[Offsets]) -> None:
         )
 
 
-def _as_ranges(values: Iterable[int]) -> list[range]:
-    """Joins evenly spaced values, each range of which the kernel copies at once."""
-    ranges: list[range] = []
-    for value in values:
-        if ranges:
-            last = ranges[-1]
-            step = value - last[-1]
-            if step != 0 and (len(last) == 1 or step == last.step):
-                ranges[-1] = range(last[0], value + step, step)
-                continue
-        ranges.append(range(value, value + 1))
+def _as_integers(values: Any) -> npt.NDArray[Any]:
+    """Returns a vector of int64, or of Python integers if their steps may not fit."""
+    if not (
+        isinstance(values, np.ndarray)
+        and values.dtype.kind in "iu"
+        and values.ndim == 1
+    ):
+        values = list(values)
+        if set(map(type, values)) != {int}:
+            values = list(map(_as_integer, values))
+        values = np.array(values, object)
+    fits = not len(values) or max(-int(values.min()), int(values.max())) < 2**62
+    integers: npt.NDArray[Any] = values.astype(np.int64 if fits else object)
+    return integers
+
+
+def _as_integer(value: Any) -> int:
+    if isinstance(value, range | list | tuple) or getattr(value, "ndim", 0) > 0:
+        raise TypeError(
+            f"`offsets` must be flat, but holds the sequence {value!r}. Use one `at` "
+            "for each sequence, or join them: np.concatenate(offsets)"
+        )
+    return _arguments.integer(value, "offsets")
+
+
+def _as_ranges(values: npt.NDArray[Any]) -> list[range]:
+    """Joins evenly spaced values, each range of which the kernel copies at once.
+
+    Checkpoints name these ranges, so each takes as many values as it can, in order.
+    """
+    steps = np.diff(values)
+    # The indexes of the values at which the step changes, and of the last.
+    turns = [*(np.flatnonzero(steps[1:] != steps[:-1]) + 1).tolist(), len(steps)]
+    ranges, first = [], 0
+    for turn in turns:
+        while first < turn:
+            value, step = int(values[first]), int(steps[first])
+            count = turn - first + 1 if step else 1
+            ranges.append(range(value, value + count * (step or 1), step or 1))
+            first += count
+    ranges += (range(value, value + 1) for value in values[first:].tolist())
     return ranges

@@ -104,6 +104,7 @@ def with_nanoseconds(column: Column, nanoseconds: Iterable[int]) -> Column:
         column.name,
         column.values + parts,
         wall_clock=(lambda: wall_clock() + parts) if wall_clock else None,
+        zone=column.zone,
     )
 
 
@@ -208,7 +209,11 @@ def _from_datetimes(origin: Origin, values: Array) -> Column:
     naive = [value.replace(tzinfo=None) for value in values.flat]
     wall = np.array(naive, "datetime64[us]").reshape(values.shape)
     utc = wall - np.array(offsets, "timedelta64[us]").reshape(values.shape)
-    return Column(origin.name, utc, wall_clock=lambda: wall)
+    zone = values.flat[0].tzinfo
+    is_shared = all(value.tzinfo is zone for value in values.flat)
+    return Column(
+        origin.name, utc, wall_clock=lambda: wall, zone=zone if is_shared else None
+    )
 
 
 def _by_row(missing: Array) -> Array | None:
@@ -234,7 +239,10 @@ def _uneven(origin: Origin, rows: Array) -> ValueError:
     other = next((i for i, shape in enumerate(shapes) if shape != shapes[0]), 0)
     return ValueError(
         f"The rows of column {origin.name} differ in shape: {origin.has(0, rows[0])}, "
-        f"and {origin.has(other, rows[other])}. Pad them to one shape."
+        f"and {origin.has(other, rows[other])}. If each is a row, pad them to one "
+        "shape. If each is a whole series, join them, and pass key='key': "
+        "{'key': np.repeat(np.arange(len(series)), [len(s) for s in series]), "
+        "'value': np.concatenate(series)}"
     )
 
 

@@ -1,6 +1,7 @@
 """One column of a table, in NumPy, whichever library it came from."""
 
 import dataclasses
+import datetime
 import reprlib
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -27,6 +28,8 @@ class Column:
     labels: list[Any] | None = None
     # For times in a zone, returns what its clocks showed.
     wall_clock: Callable[[], Array] | None = None
+    # The rules of that zone, unless each time only states its own UTC offset.
+    zone: datetime.tzinfo | None = None
     # Whether each time is the beginning of a pandas `Period`.
     periods: bool = False
     # The decimals or integers that `values` holds as floats, and so may round.
@@ -58,7 +61,7 @@ class Column:
             found = "text" if self.labels is not None else values.dtype
             raise TypeError(
                 f"`{role}` must be boolean, but {self.name} is {found}: row 0 has "
-                f"{self.entry(0)}. Compare it with a value."
+                f"{self.entry(0)}. {self._flag_advice(num_rows)}"
             )
         if len(values) != num_rows or values.size != num_rows:
             raise ValueError(
@@ -66,6 +69,16 @@ class Column:
                 f"shape {values.shape}."
             )
         return values.reshape(num_rows).astype(bool, copy=False)
+
+    def _flag_advice(self, num_rows: int) -> str:
+        values = self.values
+        is_integer = self.labels is None and values.dtype.kind in "iu"
+        if is_integer and len(values) != num_rows:
+            return (
+                "If these are the numbers of rows, as scikit-learn gives a fold, "
+                f"pass np.isin(np.arange({num_rows}), indices)."
+            )
+        return "Compare it with a value, as in `values == 1`."
 
     def refuse_missing(self, advice: str) -> None:
         """Raises if any row lacks a value."""

@@ -1,7 +1,7 @@
 """Finds the steps of a time column that are longer than `max_gap`."""
 
 import dataclasses
-import warnings
+import datetime
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +13,7 @@ from tf_sliding._table import clocks
 from tf_sliding._table import max_gap as max_gaps
 from tf_sliding._table.columns import Array, Column
 
+_DAYS_IN_A_MONTH = 365.25 / 12
 _LONGEST_STEP = 2**64 - 1
 # Longer than any calendar, and short enough for NumPy's arithmetic on days.
 _MOST_DAYS = 10**12
@@ -25,15 +26,30 @@ class GapRule:
     times: list[Array]
     # Takes `n + 1` successive entries of each reading, and tests their `n` steps.
     find: Callable[[list[Array]], Array]
+    # Returns about how long a step may be, from some entries of the first reading.
+    allowed: Callable[[Array], Any]
+    # If the rule passes over weekends, marks the entries that lie on one.
+    on_weekend: Callable[[Array], Array] | None = None
+    # For messages: the column's name, and the kind of its NumPy type.
+    name: str = ""
+    kind: str = ""
 
 
 def rule(time: Column, max_gap: Any) -> GapRule:
     """Returns how to tell whether a step of `time` exceeds `max_gap`."""
+    return dataclasses.replace(
+        _rule(time, max_gap), name=time.name, kind=time.values.dtype.kind
+    )
+
+
+def _rule(time: Column, max_gap: Any) -> GapRule:
     values = time.values
     if values.dtype.kind in "fiu":
         limit = _arguments.numeric_gap(max_gap, f"{time.name} is a number")
         if values.dtype.kind == "f":
-            return GapRule([values], lambda times: _float_gaps(times[0], limit))
+            return GapRule(
+                [values], lambda t: _float_gaps(t[0], limit), lambda _: limit
+            )
         return _fixed_rule([values], limit)
 
     gap = max_gaps.parse(max_gap, time)
@@ -53,7 +69,7 @@ def rule(time: Column, max_gap: Any) -> GapRule:
         return calendar.month_rule(gap.count)
     if gap.unit == "business days":
         return calendar.business_rule(min(gap.count, _MOST_DAYS))
-    return calendar.offset_rule(gap.offset)
+    return calendar.offset_rule(gap.offset, time.zone)
 
 
 class _Calendar:
@@ -68,7 +84,11 @@ class _Calendar:
 
     def month_rule(self, count: int) -> GapRule:
         month = self._by_date(lambda dates: dates.astype("M8[M]").view(np.int64))
-        return GapRule(self.ticks[:1], lambda times: np.diff(month(times[0])) > count)
+        return GapRule(
+            self.ticks[:1],
+            lambda times: np.diff(month(times[0])) > count,
+            lambda _: min(count, _MOST_DAYS) * _DAYS_IN_A_MONTH * self.day,
+        )
 
     def business_rule(self, count: int) -> GapRule:
         def allowed(dates: Array) -> Array:
@@ -78,40 +98,88 @@ class _Calendar:
                 np.maximum(days.view(np.int64), 0).astype(np.uint64), np.uint64(most)
             ) * np.uint64(self.day)
 
-        return self._varying_rule(self._by_date(allowed))
+        allowed_at = self._by_date(allowed)
+        return GapRule(
+            self.ticks,
+            lambda times: _all_exceed(times, allowed_at(times[0][:-1])),
+            allowed_at,
+            self._on_weekend,
+        )
 
-    def offset_rule(self, offset: Any) -> GapRule:
+    def offset_rule(self, offset: Any, zone: datetime.tzinfo | None) -> GapRule:
+        """A step fits if `t[i + 1] <= t[i] + offset`, as pandas works that out."""
         pandas = nw.dependencies.get_pandas()
+        allowed_at = self._allowed_on_the_wall_clock(offset)
+
+        def find(times: list[Array]) -> Array:
+            wall, utc = times[0], times[-1]
+            allowed = allowed_at(wall[:-1])
+            gaps = _all_exceed([wall], allowed)
+            if zone is None:
+                return gaps
+            # Only across a clock change can the zone make a difference.
+            steps = np.flatnonzero(np.diff(wall - utc))
+            befores, places = np.unique(utc[steps], return_inverse=True)
+            sums = self._added(offset, befores.view(self._dtype), zone)[places]
+            gaps[steps] = np.where(
+                np.isnat(sums),
+                # The clocks skip that time, or show it twice. Either reading may fit.
+                gaps[steps] & (utc[steps + 1] - utc[steps] > allowed[steps]),
+                utc[steps + 1].view(self._dtype) > sums,
+            )
+            return gaps
+
+        skips_weekends = type(offset) is pandas.offsets.BusinessDay
+        return GapRule(
+            self.ticks, find, allowed_at, self._on_weekend if skips_weekends else None
+        )
+
+    def _allowed_on_the_wall_clock(self, offset: Any) -> Callable[[Array], Array]:
         tick = np.diff(np.arange(2).view(self._dtype))
 
-        def allowed(times: Array) -> Array:
-            index = pandas.DatetimeIndex(
-                times.astype(np.result_type(times.dtype, "M8[us]"))
-            )
-            # Some offsets take one time after another, but these are few.
-            with warnings.catch_warnings(
-                action="ignore", category=pandas.errors.PerformanceWarning
-            ):
-                steps = (pandas.DatetimeIndex(index + offset) - index).to_numpy()
+        def in_ticks(steps: Array) -> Array:
             ticks: Array = np.maximum(steps // tick, 0)
             return ticks.astype(np.uint64)
 
-        # Most offsets move a whole day alike, but one of business hours does not.
-        dates = self._dates()
-        evenings = dates + np.timedelta64(clocks.DAY // 1000 - 1, "us")
-        if (allowed(dates) == allowed(evenings)).all():
-            return self._varying_rule(self._by_date(allowed))
-
         def allowed_at(ticks: Array) -> Array:
             distinct, places = np.unique(ticks, return_inverse=True)
-            return allowed(distinct.view(self._dtype))[places]
+            times = distinct.view(self._dtype)
+            return in_ticks(self._added(offset, times) - times)[places]
 
-        return self._varying_rule(allowed_at)
+        if isinstance(offset, nw.dependencies.get_pandas().offsets.BusinessHour):
+            return allowed_at
+        # Most offsets move all of a day alike, or to one time, which spares work.
+        dates = self._dates()
+        evenings = dates + np.timedelta64(clocks.DAY // 1000 - 1, "us")
+        sums, evening_sums = self._added(offset, dates), self._added(offset, evenings)
+        if (sums - dates == evening_sums - evenings).all():
+            return self._by_date(lambda _: in_ticks(sums - dates))
+        if (sums == evening_sums).all():
+            sum_at = self._by_date(lambda _: sums)
+            return lambda ticks: in_ticks(sum_at(ticks) - ticks.view(self._dtype))
+        return allowed_at
 
-    def _varying_rule(self, allowed: Callable[[Array], Array]) -> GapRule:
-        return GapRule(
-            self.ticks, lambda times: _all_exceed(times, allowed(times[0][:-1]))
-        )
+    @staticmethod
+    def _added(offset: Any, times: Array, zone: datetime.tzinfo | None = None) -> Array:
+        """Adds `offset` to each time. With a `zone`, they are in UTC, or NaT."""
+        pandas = nw.dependencies.get_pandas()
+        dtype = np.result_type(times.dtype, "M8[us]")
+        index = pandas.DatetimeIndex(times.astype(dtype))
+
+        def add(time: Any) -> Any:
+            try:
+                return (time + offset).asm8
+            except Exception:  # pytz's errors share no narrower class with pandas'.
+                if zone is None:
+                    raise
+                return np.datetime64("NaT", "us")
+
+        # One by one, since a whole index ignores some arguments of some offsets.
+        each = index.tz_localize("UTC").tz_convert(zone) if zone else index
+        return np.array(list(map(add, each)), dtype)
+
+    def _on_weekend(self, ticks: Array) -> Array:
+        return ~np.is_busday((ticks // self.day).view("M8[D]"))
 
     def _dates(self) -> Array:
         """Returns the dates of the rows, or all from the first to the last if fewer."""
@@ -132,7 +200,9 @@ class _Calendar:
 
 def _fixed_rule(readings: list[Array], limit: float) -> GapRule:
     longest = np.uint64(min(limit, _LONGEST_STEP))
-    return GapRule(readings, lambda times: _all_exceed(times, longest))
+    return GapRule(
+        readings, lambda times: _all_exceed(times, longest), lambda _: longest
+    )
 
 
 def _all_exceed(readings: list[Array], limit: Array | np.uint64) -> Array:

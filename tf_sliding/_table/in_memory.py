@@ -46,7 +46,7 @@ def prepare(
         dropna_fields, selection, choice, warn=dropna is False or dropna is np.False_
     )
     notices.warn_of_absent_series(
-        choice, lambda row: f"row {row}{notices.with_keys(keys, row)}"
+        choice, selection, lambda row: f"row {row}{notices.with_keys(keys, row)}"
     )
     # Let go of these before the fields take their memory.
     del incomplete, in_period

@@ -14,6 +14,14 @@ from tf_sliding._table.columns import Column
 Unit = Literal["nanoseconds", "days", "business days", "months", "offset"]
 
 _TEXT = re.compile(r"(?:([0-9]+) ?)?([a-zA-Z]+)")
+_ELAPSED = {
+    "hours",
+    "minutes",
+    "seconds",
+    "milliseconds",
+    "microseconds",
+    "nanoseconds",
+}
 # Minutes, months or milliseconds.
 _AMBIGUOUS = ("m", "Ms", "mS")
 # By their spelling in capitals. "ms" is not among them.
@@ -101,12 +109,21 @@ def _parse_text(text: str) -> MaxGap | None:
     return MaxGap(count * factor, unit)
 
 
-def _parse_offset(offset: Any, offsets: Any, periods: bool) -> MaxGap:
+def _parse_offset(offset: Any, offsets: Any, periods: bool) -> MaxGap | None:
     # Before pandas 3, a day is a `Tick`, though a daily index follows the clocks.
     if isinstance(offset, offsets.Day):
         return MaxGap(offset.n, "days")
     if isinstance(offset, offsets.Tick):
         return MaxGap(offset.nanos, "nanoseconds")
+    # pandas adds these as elapsed time, and every other offset to the wall clock.
+    if (
+        type(offset) is offsets.DateOffset
+        and not offset.normalize
+        and offset.kwds
+        and offset.kwds.keys() <= _ELAPSED
+    ):
+        origin = nw.dependencies.get_pandas().Timestamp(0)
+        return _parse((origin + offset) - origin, periods)
     # The `freq` of periods is named for their ends, and yet steps from one to the next.
     ends = {
         offsets.MonthEnd: "M",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tf_sliding._selection.reads import Selection
 from tf_sliding._table import anchors
 from tf_sliding._table.choice import Choice
 from tf_sliding._table.columns import Column
@@ -12,7 +13,9 @@ from tf_sliding._table.columns import Column
 _LARGE_FILE_BYTES = 100 * 2**20
 
 
-def warn_of_absent_series(choice: Choice, describe_row: Callable[[int], str]) -> None:
+def warn_of_absent_series(
+    choice: Choice, selection: Selection, describe_row: Callable[[int], str]
+) -> None:
     """Warns once: that there is no window, or else that some series are too short."""
     layout = choice.layout
     if not layout.order.num_rows:
@@ -24,7 +27,7 @@ def warn_of_absent_series(choice: Choice, describe_row: Callable[[int], str]) ->
     short = np.flatnonzero(longest < needed)
     if not len(choice.anchors):
         cause = (
-            "Check `key` and `max_gap`, or pad."
+            f"Check `key` and `max_gap`. {_pad_advice(selection)}"
             if longest.max() < needed
             else "`dropna`, `anchors` or `period` dropped them all."
         )
@@ -37,12 +40,23 @@ def warn_of_absent_series(choice: Choice, describe_row: Callable[[int], str]) ->
             f"{len(short)} of {len(begins)} series are too short for any window, "
             f"which needs {needed} rows with no gap. The first begins in "
             f"{describe_row(layout.order.row(begins[short[0]]))}, and its longest run "
-            f"has {longest[short[0]]}. Pad the selection to keep them, or drop them "
-            "from the table."
+            f"has {longest[short[0]]}. {_pad_advice(selection)}"
         )
     else:
         return
     warnings.warn(message, stacklevel=4)
+
+
+def _pad_advice(selection: Selection) -> str:
+    unpadded = " and ".join(
+        f"the offsets {read.offsets.lowest} to {read.offsets.highest} of "
+        + ", ".join(map(str, read.fields))
+        for read in selection.reads
+        if read.fields
+        and read.pad is None
+        and (read.offsets.lowest, read.offsets.highest) != (0, 0)
+    )
+    return f"To get windows from short runs, give `pad=` to {unpadded}."
 
 
 def warn_of_copied_files(mapped_bytes: int) -> None:

@@ -1,23 +1,26 @@
-"""The arguments of `SlideTableDataset`, and the call of it."""
+"""The arguments of `SlideTableDatasetV2`, and the call of it."""
 
 import dataclasses
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import tensorflow as tf
 
 from tf_sliding import _dataset, _loader, _tf_private
 from tf_sliding._selection.reads import ReadArguments
 
-NO_ENTRY = -1
+# An input that is empty where it does not apply.
+Vector: TypeAlias = tf.Tensor | Sequence[int]
 
 
 @dataclasses.dataclass(frozen=True)
 class FileArguments:
-    """Where the rows lie on disk. By default, they are in the components."""
+    """Where the rows lie on disk."""
 
-    paths_and_headers: tf.Tensor | None = None
-    sizes: tf.Tensor | None = None
-    pieces: tf.Tensor | None = None
+    paths: tf.Tensor | Sequence[bytes] = ()
+    sizes: Vector = ()
+    checksums: Vector = ()
+    pieces: Vector = ()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +30,7 @@ class RowArguments:
     components: Sequence[tf.Tensor]
     run_ends: tf.Tensor
     reads: ReadArguments
-    files: FileArguments = FileArguments()
+    files: FileArguments | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +39,7 @@ class AnchorArguments:
 
     rows: tf.Tensor
     step: int = 0
+    part: str = ""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,8 +50,8 @@ class OrderArguments:
     seed: int = 0
     first_epoch: int = 0
     draws: int = 0
-    group_ends: tf.Tensor | None = None
-    ticket_ends: tf.Tensor | None = None
+    group_ends: Vector = ()
+    cumulative_weights: Vector = ()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,23 +71,14 @@ def call(
 ) -> tf.Tensor:
     """Returns the op's dataset."""
     rows, order = arguments.rows, arguments.order
-    table = list(rows.components)
-
-    def entry(vector: tf.Tensor | None) -> int:
-        if vector is None:
-            return NO_ENTRY
-        table.append(vector)
-        return len(table) - 1
-
-    entries = {
-        "group_ends_entry": entry(order.group_ends),
-        "ticket_ends_entry": entry(order.ticket_ends),
-        "files_entry": entry(rows.files.paths_and_headers),
-        "file_sizes_entry": entry(rows.files.sizes),
-        "pieces_entry": entry(rows.files.pieces),
-    }
-    return _loader.ops().slide_table_dataset(
-        table=table,
+    files = rows.files or FileArguments()
+    return _loader.ops().slide_table_dataset_v2(
+        components=rows.components,
+        in_files=rows.files is not None,
+        file_paths=files.paths,
+        file_sizes=files.sizes,
+        file_checksums=files.checksums,
+        pieces=files.pieces,
         run_ends=rows.run_ends,
         read_components=rows.reads.components,
         read_offsets=rows.reads.offsets,
@@ -91,11 +86,13 @@ def call(
         pad_values=rows.reads.pad_values,
         anchors=arguments.anchors.rows,
         anchor_step=arguments.anchors.step,
+        part=arguments.anchors.part,
         shuffle=order.shuffle,
         seed=order.seed,
         first_epoch=order.first_epoch,
         draws=order.draws,
-        **entries,
+        group_ends=order.group_ends,
+        cumulative_weights=order.cumulative_weights,
         epoch_source=epoch_source,
         batched=batching.batched,
         batch_size=batching.size,

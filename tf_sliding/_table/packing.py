@@ -70,6 +70,9 @@ def _as_selected(column: Column) -> Array:
         # A column with no value at all still indexes the first text.
         selected: Array = np.array([*texts, b""], object)[column.values]
         return selected
+    if column.values.dtype == bool:
+        # A view of other bytes may hold any, and TensorFlow needs 0 or 1.
+        return column.values.view(np.uint8).astype(bool)
     if column.values.dtype.kind not in "mM":
         return column.values
     ticks = column.values.view(np.int64)

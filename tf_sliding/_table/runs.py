@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._table import columns, gaps, source, times
+from tf_sliding._table import columns, gap_finder, gaps, source, times
 from tf_sliding._table.columns import Array, Column
 
 
@@ -97,10 +97,11 @@ def find(rows: source.Source, boundaries: Boundaries) -> tuple[Layout, list[Colu
         _check_increasing(order, time, starts, boundaries)
     if time and boundaries.max_gap is not None:
         rule = gaps.rule(time, boundaries.max_gap)
+        finder = gap_finder.GapFinder(boundaries.max_gap)
         for places, with_previous in order.steps():
-            starts[places] |= rule.find(
-                [order.take(t, with_previous) for t in rule.times]
-            )
+            readings = [order.take(t, with_previous) for t in rule.times]
+            starts[places] |= finder.find(rule, readings, starts[places])
+        finder.warn_of_doubts(stacklevel=5)
     return Layout(order, _ends(starts), series_ends), keys
 
 

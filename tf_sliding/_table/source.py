@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding._selection.fields import Field, Fields
-from tf_sliding._table import series
+from tf_sliding._table import extensions, series
 from tf_sliding._table.columns import Column
 
 
@@ -117,7 +117,11 @@ def _frame_columns(table: Any) -> dict[Any, Field] | None:
     if nw.dependencies.is_pandas_like_dataframe(table):
         return _by_name(table.columns, lambda i: table.iloc[:, i], table)
     if pyarrow and isinstance(table, pyarrow.Table | pyarrow.RecordBatch):
-        return _by_name(table.schema.names, table.column, table)
+        return _by_name(
+            table.schema.names,
+            lambda i: extensions.with_periods(table.column(i), table.field(i)),
+            table,
+        )
     frame = nw.from_native(table, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("`table` must be in memory. Call `collect()` on a lazy one.")
@@ -158,6 +162,7 @@ def _array_columns(table: Any) -> Any:
         return getattr(table, "_make", tuple)(map(_array_columns, table))
     if isinstance(table, np.ndarray) and table.dtype.names:
         return _array_columns({name: table[name] for name in table.dtype.names})
+    series.refuse_symbolic("`table`, or a column of it,", table)
     # `np.ndim` would convert a series, and make Polars text as wide as its longest.
     has_rows = isinstance(table, Sized) and getattr(table, "ndim", 1) != 0
     if isinstance(table, tf.data.Dataset):

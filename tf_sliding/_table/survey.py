@@ -57,12 +57,17 @@ class Survey:
         words = np.asarray(
             is_word[column.values].any(axis=tuple(range(1, column.values.ndim)))
         )
-        if column.missing is not None:
-            words &= ~column.missing
+        present = np.ones_like(words) if column.missing is None else ~column.missing
+        words &= present
         if not words.any():
             return f" Convert {field} to numbers."
+        if (words == present).all():
+            return f" Select {field} with an `at` of its own."
         row = int(words.argmax())
-        return f" Row {row} of {field} has {column.entry(row)}. Mend it, and convert."
+        return (
+            f" Row {row} of {field} has {column.entry(row)}. Fix this value, then "
+            "convert the column to numbers."
+        )
 
     def find_incomplete(
         self, fields: set[Field], selection: Selection, layout: runs.Layout

@@ -54,6 +54,8 @@ class Table:
         if choice is self.choice:
             return self
         choice, chosen = _for_the_op(choice)
+        calls = (f"part(index={index}, count={count})" for index, count in self.parts)
+        chosen = dataclasses.replace(chosen, part=".".join(calls))
         arguments = dataclasses.replace(self.arguments, anchors=chosen)
         return dataclasses.replace(self, arguments=arguments, choice=choice)
 
@@ -61,8 +63,8 @@ class Table:
         """Returns every `count`th window, whose orders are its own."""
         if count == 1:
             return self
-        table = self.choosing(self.choice.part(index, count))
-        return dataclasses.replace(table, parts=(*self.parts, (index, count)))
+        table = dataclasses.replace(self, parts=(*self.parts, (index, count)))
+        return table.choosing(self.choice.part(index, count))
 
     def shuffled(self, seed: int, epoch: int) -> "Table":
         """Returns the windows in a new order for each epoch."""
@@ -82,7 +84,9 @@ class Table:
             first_epoch=epoch,
             draws=draws,
             group_ends=packing.as_tensors([groups])[0],
-            ticket_ends=None if windows is None else packing.as_tensors([windows])[0],
+            cumulative_weights=()
+            if windows is None
+            else packing.as_tensors([windows])[0],
         )
         return self._ordering(order)
 

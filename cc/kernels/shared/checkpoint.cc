@@ -29,6 +29,11 @@ Tensor EncodeArguments(const ArgumentList& arguments) {
   return encoded;
 }
 
+std::string OtherArgument(absl::string_view saved, absl::string_view wanted) {
+  return absl::StrCat("with other arguments: it has ", saved,
+                      " where this dataset has ", wanted);
+}
+
 Status StateWriter::WriteHeader(int64_t format, const Tensor& arguments) {
   TF_RETURN_IF_ERROR(WriteInt(kFormatVersionKey, format));
   return writer_->WriteTensor(prefix_, kArgumentsKey, arguments);
@@ -62,7 +67,7 @@ Status StateWriter::WriteSplits(tensorflow::data::SplitProvider& provider) {
 }
 
 Status StateReader::CheckHeader(int64_t format, const Tensor& arguments,
-                                absl::string_view advice) const {
+                                const Explain& explain) const {
   if (!Has(kFormatVersionKey)) {
     return FailedPrecondition("The checkpoint has no state for ", prefix_,
                               ". It was saved from another pipeline");
@@ -80,10 +85,9 @@ Status StateReader::CheckHeader(int64_t format, const Tensor& arguments,
   const int64_t count = std::max(saved.NumElements(), arguments.NumElements());
   for (int64_t i = 0; i < count; ++i) {
     if (ArgumentAt(saved, i) == ArgumentAt(arguments, i)) continue;
-    return FailedPrecondition("The checkpoint of ", prefix_,
-                              " was saved with other arguments: it has ",
-                              ArgumentAt(saved, i), " where this dataset has ",
-                              ArgumentAt(arguments, i), advice);
+    return FailedPrecondition(
+        "The checkpoint of ", prefix_, " was saved ",
+        explain(ArgumentAt(saved, i), ArgumentAt(arguments, i)));
   }
   if (version == format) return OkStatus();
   return FailedPrecondition(

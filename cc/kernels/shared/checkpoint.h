@@ -4,6 +4,7 @@
 // Reading and writing an iterator's state. docs/formats.md gives the format.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ namespace tf_sliding {
 using ArgumentList = std::vector<std::string>;
 
 Tensor EncodeArguments(const ArgumentList& arguments);
+
+// The usual way to say that a checkpoint has another argument.
+std::string OtherArgument(absl::string_view saved, absl::string_view wanted);
 
 // Writes under the iterator's prefix, without which nested uses would collide.
 class StateWriter {
@@ -54,9 +58,13 @@ class StateReader {
               const std::string& prefix)
       : reader_(reader), prefix_(prefix) {}
 
-  // Refuses another format version, or other arguments, and then adds `advice`.
+  // Refuses another format version, or other arguments. `explain` may say how
+  // they differ, given the first that does as saved and as wanted.
+  using Explain = std::function<std::string(absl::string_view saved,
+                                            absl::string_view wanted)>;
   Status CheckHeader(int64_t format, const Tensor& arguments,
-                     absl::string_view advice = {}) const;
+                     const Explain& explain = OtherArgument) const;
+
   // A reader that puts `scope` before each key.
   StateReader Within(std::string scope) const {
     StateReader inner = *this;

@@ -132,7 +132,8 @@ bool InputChunk::HoldsInPlace(const Column& column, int64_t begin,
   const RowTensor& rows = components_[column.components[0]];
   // Each open key would otherwise keep another chunk alive.
   if (plan_.open_keys > 1 && count < rows.num_rows()) return false;
-  return !RowStore::Packs(column.dtype, rows.Weight(begin, count));
+  return !RowStore::Packs(column.dtype, rows.Weight(begin, count),
+                          max_packed_weight_);
 }
 
 Status InputChunk::Store(Allocator* allocator, const Column& column,

@@ -23,6 +23,10 @@ class InputChunk {
   InputChunk(const InputChunk&) = delete;
   InputChunk& operator=(const InputChunk&) = delete;
 
+  // A symbolic checkpoint saves every block of rows after every element, so
+  // there it pays to pack all rows that fit a page.
+  void PackLargeRows() { max_packed_weight_ = RowStore::kPageWeight; }
+
   // Takes over `element` and empties it. After an error, no rows are left.
   Status Reset(std::vector<Tensor>* element);
 
@@ -65,6 +69,7 @@ class InputChunk {
   const StreamPlan& plan_;
   std::vector<RowTensor> owned_;
   absl::Span<const RowTensor> components_;  // `owned_`, or the borrowed ones.
+  int64_t max_packed_weight_ = RowStore::kMaxPackedWeight;
   int64_t position_ = 0;
   int64_t num_rows_ = 0;
 };

@@ -8,12 +8,6 @@
 namespace tf_sliding {
 namespace {
 
-// Up to this weight, copying rows once more costs less than visiting them one
-// by one for each window.
-constexpr int64_t kMaxPackedWeight = 4 << 10;
-// Few windows straddle two pages this large, and a page still fits the cache.
-constexpr int64_t kPageWeight = 128 << 10;
-
 // Below this, a page's bookkeeping would outweigh it.
 constexpr int64_t kMinPageWeight = 1 << 10;
 
@@ -29,9 +23,9 @@ std::string RowsKey(const std::string& name, int64_t block) {
 
 }  // namespace
 
-bool RowStore::Packs(DataType dtype, int64_t weight) {
+bool RowStore::Packs(DataType dtype, int64_t weight, int64_t max_weight) {
   // What a variant keeps alive cannot be weighed, and a page outlives its rows.
-  return weight <= kMaxPackedWeight &&
+  return weight <= max_weight &&
          (IsPlain(dtype) || dtype == tensorflow::DT_STRING);
 }
 

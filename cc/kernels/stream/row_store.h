@@ -27,8 +27,15 @@ class RowStore final : public ColumnRows {
   // many.
   explicit RowStore(int64_t page_rows = INT64_MAX) : page_rows_(page_rows) {}
 
+  // Up to this weight, copying rows once more costs less than visiting them one
+  // by one for each window.
+  static constexpr int64_t kMaxPackedWeight = 4 << 10;
+  // Few windows straddle two pages this large, and a page still fits the cache.
+  static constexpr int64_t kPageWeight = 128 << 10;
+
   // Whether rows that keep `weight` bytes alive are packed rather than held.
-  static bool Packs(DataType dtype, int64_t weight);
+  static bool Packs(DataType dtype, int64_t weight,
+                    int64_t max_weight = kMaxPackedWeight);
 
   // Holds `count` rows of `rows`, from `begin` on, as the rows from `first_row`
   // on. Here and in `Pack`, row numbers must increase, and may have gaps.

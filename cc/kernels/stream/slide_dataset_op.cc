@@ -15,6 +15,7 @@
 #include "cc/kernels/shared/checkpoint.h"
 #include "cc/kernels/shared/common.h"
 #include "cc/kernels/shared/epoch_source.h"
+#include "cc/kernels/shared/guarded_iterator.h"
 #include "cc/kernels/shared/op_call.h"
 #include "cc/kernels/stream/random_access.h"
 #include "cc/kernels/stream/stream_plan.h"
@@ -156,16 +157,15 @@ class SlideDataset : public EpochSource {
   mutable std::atomic<bool> warned_ = false;
 };
 
-class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
+class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
  public:
   explicit Iterator(const Params& params)
-      : DatasetIterator(params),
+      : GuardedIterator(params),
         stream_(dataset()->plan_, dataset()->pool_.Get(output_dtypes().size()),
                 dataset()->counter(), &dataset()->warned_) {}
 
-  bool SymbolicCheckpointCompatible() const override { return true; }
-
-  Status Initialize(data::IteratorContext* ctx) override {
+ protected:
+  Status Start(IteratorContext* ctx) override SLIDE_REQUIRES(mutex_) {
     if (dataset()->plan_.workers_differ &&
         Lineage::Parse(prefix()).dealt_by_batch) {
       return FailedPrecondition(
@@ -176,36 +176,22 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
           "Give `list_files`, `shuffle` or `sample_from_datasets` a `seed`, "
           "the same on every worker.");
     }
-    const Lock lock(mutex_);
-    const std::shared_ptr<SlicedInput> sliced =
+    std::shared_ptr<SlicedInput> sliced =
         ctx->split_providers().empty() ? dataset()->NewSlicedInput() : nullptr;
-    reads_in_place_ = sliced != nullptr;
-    stream_.Start(ctx, prefix(), sliced);
-    const DatasetBase& input = *dataset()->input_;
-    if (!IsPlainSource(input)) {
-      return input.MakeIterator(ctx, this, prefix(), &input_);
-    }
-    data::IteratorContext::Params params(ctx);
-    params.model = nullptr;
-    if (sliced) params.split_providers = {sliced};
-    data::IteratorContext unmodelled(std::move(params));
-    TF_RETURN_IF_ERROR(
-        input.MakeIterator(&unmodelled, this, prefix(), &input_));
-    ctx->MergeCheckpoint(unmodelled.checkpoint());
+    TF_RETURN_IF_ERROR(MakeInput(ctx, sliced));
+    // Under `replicate_on_split`, the input's iterator keeps a position of its
+    // own, and so would not save ours.
+    reads_in_place_ = sliced.use_count() > 1;
+    stream_.Start(ctx, prefix(), reads_in_place_ ? sliced : nullptr);
     return OkStatus();
   }
 
- protected:
-  Status GetNextInternal(data::IteratorContext* ctx,
-                         std::vector<Tensor>* element,
-                         bool* end_of_sequence) override {
-    const Lock lock(mutex_);
-    element->clear();
+  Status Next(IteratorContext* ctx, std::vector<Tensor>* element) override
+      SLIDE_REQUIRES(mutex_) {
     const Status status = ctx->symbolic_checkpoint()
                               ? NextWithInputState(ctx, element)
                               : stream_.Next(ctx, input_.get(), element);
     if (stream_.input_ended()) input_.reset();
-    *end_of_sequence = status.ok() && element->empty();
     return status;
   }
 
@@ -233,23 +219,40 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
         static_cast<double>(plan.rule.shift) * plan.batching.size);
   }
 
-  Status SaveInternal(data::SerializationContext* ctx,
-                      data::IteratorStateWriter* writer) override {
-    const Lock lock(mutex_);
+  Status SaveState(SerializationContext* ctx,
+                   IteratorStateWriter* writer) override
+      SLIDE_REQUIRES(mutex_) {
     StateWriter state(writer, prefix());
     TF_RETURN_IF_ERROR(stream_.Save(state));
     return input_ ? SaveInput(ctx, writer, input_) : OkStatus();
   }
 
-  Status RestoreInternal(data::IteratorContext* ctx,
-                         data::IteratorStateReader* reader) override {
-    const Lock lock(mutex_);
+  Status RestoreState(IteratorContext* ctx,
+                      IteratorStateReader* reader) override
+      SLIDE_REQUIRES(mutex_) {
     TF_RETURN_IF_ERROR(stream_.Restore(StateReader(reader, prefix())));
     if (stream_.input_ended()) input_.reset();
     return input_ ? RestoreInput(ctx, reader, input_) : OkStatus();
   }
 
  private:
+  Status MakeInput(IteratorContext* ctx,
+                   const std::shared_ptr<SlicedInput>& sliced)
+      SLIDE_REQUIRES(mutex_) {
+    const DatasetBase& input = *dataset()->input_;
+    if (!IsPlainSource(input)) {
+      return input.MakeIterator(ctx, this, prefix(), &input_);
+    }
+    IteratorContext::Params params(ctx);
+    params.model = nullptr;
+    if (sliced) params.split_providers = {sliced};
+    IteratorContext unmodelled(std::move(params));
+    TF_RETURN_IF_ERROR(
+        input.MakeIterator(&unmodelled, this, prefix(), &input_));
+    ctx->MergeCheckpoint(unmodelled.checkpoint());
+    return OkStatus();
+  }
+
   // TensorFlow forgets the symbolic state of a call that fails, here or further
   // down. The next call may pull no row, and would then pair our new state with
   // the input's old one. So each call reports the input's state in full.
@@ -265,7 +268,6 @@ class SlideDataset::Iterator : public data::DatasetIterator<SlideDataset> {
     return status;
   }
 
-  Mutex mutex_;
   bool reads_in_place_ SLIDE_GUARDED_BY(mutex_) = false;
   std::optional<data::MemoryCheckpoint> input_state_ SLIDE_GUARDED_BY(mutex_);
   WindowStream stream_ SLIDE_GUARDED_BY(mutex_);
@@ -287,16 +289,20 @@ class SlideDatasetOp : public data::UnaryDatasetOpKernel {
   using UnaryDatasetOpKernel::MakeDataset;
   void MakeDataset(tensorflow::OpKernelContext* ctx, data::DatasetBase* input,
                    data::DatasetBase** output) override {
-    OpCall call;
-    OP_REQUIRES_OK(ctx, OpCall::Record(ctx, &call));
-    StreamPlan plan;
-    OP_REQUIRES_OK(ctx,
-                   StreamPlan::Parse(ctx, call, input->output_dtypes(), &plan));
-    std::shared_ptr<EpochCounter> epochs;
-    if (plan.shuffle_rows > 0)
-      OP_REQUIRES_OK(ctx, EpochSource::FindCounter(ctx, 0, &epochs));
-    *output = new SlideDataset(ctx, input, std::move(call), std::move(plan),
-                               std::move(epochs));
+    const Status status = CatchOutOfMemory([&] {
+      OpCall call;
+      TF_RETURN_IF_ERROR(OpCall::Record(ctx, &call));
+      StreamPlan plan;
+      TF_RETURN_IF_ERROR(
+          StreamPlan::Parse(ctx, call, input->output_dtypes(), &plan));
+      std::shared_ptr<EpochCounter> epochs;
+      if (plan.shuffle_rows > 0)
+        TF_RETURN_IF_ERROR(EpochSource::FindCounter(ctx, 0, &epochs));
+      *output = new SlideDataset(ctx, input, std::move(call), std::move(plan),
+                                 std::move(epochs));
+      return OkStatus();
+    });
+    OP_REQUIRES_OK(ctx, status);
   }
 };
 

@@ -37,6 +37,7 @@ void WindowStream::Start(tensorflow::data::IteratorContext* ctx,
                          const std::string& prefix,
                          std::shared_ptr<SlicedInput> sliced) {
   sliced_ = std::move(sliced);
+  if (ctx->symbolic_checkpoint()) chunk_.PackLargeRows();
   if (buffer_) buffer_->epoch().Start(ctx, Lineage::Parse(prefix));
 }
 

@@ -9,13 +9,9 @@
 #include "cc/core/draws.h"
 #include "cc/core/range_index.h"
 #include "cc/kernels/table/int_vector.h"
-#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 namespace {
-
-constexpr char kGroupEnds[] = "group_ends_entry";
-constexpr char kTicketEnds[] = "ticket_ends_entry";
 
 class DrawnOrder final : public EpochOrder {
  public:
@@ -57,41 +53,38 @@ class DrawnOrder final : public EpochOrder {
 
 }  // namespace
 
-Status ParseDrawnOrder(tensorflow::OpKernelContext* ctx, int64_t num_draws,
-                       int64_t num_windows,
-                       std::unique_ptr<const EpochOrder>* order) {
+Status MakeDrawnOrder(const TableInputs& inputs, int64_t num_draws,
+                      int64_t num_windows, int64_t seed,
+                      std::unique_ptr<const EpochOrder>* order) {
   if (num_draws < 1 || num_draws > kMaxRunRows) {
     return InvalidArgument("draws must be from 0 to ", kMaxRunRows, ", got ",
                            num_draws, ".");
   }
-  int64_t seed;
-  std::optional<IntVector> groups, tickets;
-  TF_RETURN_IF_ERROR(tensorflow::data::ParseScalarArgument(ctx, "seed", &seed));
-  TF_RETURN_IF_ERROR(IntVector::ParseNamed(ctx, kGroupEnds, &groups));
-  TF_RETURN_IF_ERROR(IntVector::ParseNamed(ctx, kTicketEnds, &tickets));
+  std::optional<IntVector> tickets;
+  if (!inputs.cumulative_weights.values().empty())
+    tickets = inputs.cumulative_weights;
 
   int64_t num_tickets = num_windows;
   if (tickets) {
     const absl::Span<const int64_t> ends = tickets->values();
-    if (ends.empty() || static_cast<int64_t>(ends.size()) != num_windows ||
-        ends.front() < 0 || !std::is_sorted(ends.begin(), ends.end())) {
-      return InvalidArgument(kTicketEnds, " must name ", num_windows,
+    if (static_cast<int64_t>(ends.size()) != num_windows || ends.front() < 0 ||
+        !std::is_sorted(ends.begin(), ends.end())) {
+      return InvalidArgument("The cumulative weights must be ", num_windows,
                              " numbers, one for each window, that never "
-                             "decrease from 0 on. It names ",
+                             "decrease from 0 on. There are ",
                              ends.size(), ".");
     }
     num_tickets = ends.back();
   }
-  const auto ends = groups ? groups->values() : absl::Span<const int64_t>();
+  const auto ends = inputs.group_ends.values();
   if (ends.empty() || ends.front() < 1 || ends.back() != num_tickets ||
       std::adjacent_find(ends.begin(), ends.end(), std::greater_equal<>()) !=
           ends.end()) {
-    return InvalidArgument(kGroupEnds,
-                           " must name numbers that increase from above 0 to "
-                           "the number of tickets, ",
-                           num_tickets, ".");
+    return InvalidArgument(
+        "group_ends must increase from above 0 to the total weight, ",
+        num_tickets, ".");
   }
-  *order = std::make_unique<DrawnOrder>(num_draws, seed, *std::move(groups),
+  *order = std::make_unique<DrawnOrder>(num_draws, seed, inputs.group_ends,
                                         std::move(tickets));
   return OkStatus();
 }

@@ -6,15 +6,14 @@
 
 #include "cc/kernels/shared/common.h"
 #include "cc/kernels/table/order.h"
-#include "tensorflow/core/framework/op_kernel.h"
+#include "cc/kernels/table/table_inputs.h"
 
 namespace tf_sliding {
 
-// An order of `num_draws` independent draws from `num_windows` windows. Each
-// window holds one ticket or, as the op's arguments say, as many as it weighs.
-Status ParseDrawnOrder(tensorflow::OpKernelContext* ctx, int64_t num_draws,
-                       int64_t num_windows,
-                       std::unique_ptr<const EpochOrder>* order);
+// An order of `num_draws` independent draws from `num_windows` windows.
+Status MakeDrawnOrder(const TableInputs& inputs, int64_t num_draws,
+                      int64_t num_windows, int64_t seed,
+                      std::unique_ptr<const EpochOrder>* order);
 
 }  // namespace tf_sliding
 

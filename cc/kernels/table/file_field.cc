@@ -5,9 +5,37 @@
 #include "cc/core/anchors.h"
 #include "cc/kernels/shared/row_tensor.h"
 #include "cc/kernels/shared/values.h"
-#include "cc/kernels/table/mapped_file.h"
 
 namespace tf_sliding {
+namespace {
+
+bool CanHold(Encoding encoding, DataType dtype) {
+  switch (encoding) {
+    case Encoding::kPlain:
+      return true;
+    case Encoding::kBits:
+    case Encoding::kBytes:
+      return dtype == tensorflow::DT_BOOL;
+    case Encoding::kTicks64:
+    case Encoding::kTicks32:
+    case Encoding::kMonths:
+    case Encoding::kRowNumber:
+      return dtype == tensorflow::DT_INT64;
+  }
+  return false;
+}
+
+Status BadTime(TimeError error, const std::string& path, RowRange rows) {
+  const bool is_missing = error == TimeError::kNotATime;
+  return InvalidArgument(
+      path,
+      is_missing ? " has a missing time (NaT)"
+                 : " has a time that does not fit int64 nanoseconds",
+      ", between the positions ", rows.first, " and ", rows.last(), ". ",
+      is_missing ? "Fill it, or pass dropna=True." : "Convert it to a number.");
+}
+
+}  // namespace
 
 Status FileField::Make(const Tensor& example, FileField* field) {
   if (!IsPlain(example.dtype())) {
@@ -20,22 +48,20 @@ Status FileField::Make(const Tensor& example, FileField* field) {
   return JoinShape({}, rows.row_shape(), &field->row_shape_);
 }
 
-Status FileField::Add(Piece piece, int64_t rows, int64_t file_bytes,
-                      const std::string& path) {
-  const bool is_time = piece.encoding == Encoding::kTicks64 ||
-                       piece.encoding == Encoding::kTicks32;
-  if (!(piece.encoding == Encoding::kPlain ||
-        (piece.encoding == Encoding::kBits && dtype_ == tensorflow::DT_BOOL) ||
-        (is_time && dtype_ == tensorflow::DT_INT64))) {
+Status FileField::Add(Piece piece, int64_t rows, const MappedFile& file) {
+  // A tensor's booleans must be 0 or 1, and a file's may be any byte.
+  if (dtype_ == tensorflow::DT_BOOL && piece.encoding == Encoding::kPlain)
+    piece.encoding = Encoding::kBytes;
+  if (!CanHold(piece.encoding, dtype_)) {
     return InvalidArgument(
         "Values of type ", DataTypeString(dtype_), " cannot have encoding ",
-        static_cast<int64_t>(piece.encoding), " in ", path, ".");
+        static_cast<int64_t>(piece.encoding), " in ", file.path(), ".");
   }
   piece.value_bytes = ValueBytes(dtype_);
   const int64_t row_size = row_shape_.num_elements();
   if (rows < 1 || rows > kMaxRunRows - num_rows() ||
-      !piece.Fits(rows, row_size, file_bytes)) {
-    return InvalidArgument("The ", file_bytes, " bytes of ", path,
+      !piece.Fits(rows, row_size, file.size())) {
+    return InvalidArgument("The ", file.size(), " bytes of ", file.path(),
                            " do not hold ", rows, " rows of shape ",
                            row_shape_.DebugString(), " that lie ", piece.step,
                            " apart from ", piece.position, " on.");
@@ -44,7 +70,7 @@ Status FileField::Add(Piece piece, int64_t rows, int64_t file_bytes,
                (rows == 1 || piece.step == row_size * piece.value_bytes);
   blocks_.push_back({num_rows(), num_rows() + rows, piece.Address(0)});
   pieces_.push_back(piece);
-  paths_.push_back(&path);
+  files_.push_back(&file);
   return OkStatus();
 }
 
@@ -60,15 +86,12 @@ Status FileField::ForEachPiece(RowRange rows, Visit visit) const {
   Status status;
   blocks().ForEachPart(rows, [&](const Block& block, RowRange part) {
     const size_t index = &block - blocks_.data();
-    if (status.ok() &&
-        !visit(pieces_[index], RowRange{part.first - block.first_row,
-                                        part.count, part.stride})) {
-      status = InvalidArgument(*paths_[index],
-                               " has a time that does not fit int64 "
-                               "nanoseconds, between the positions ",
-                               part.first, " and ", part.last(),
-                               ". Convert it to a number.");
-    }
+    if (!status.ok()) return;
+    const TimeError error =
+        visit(pieces_[index],
+              RowRange{part.first - block.first_row, part.count, part.stride});
+    if (error != TimeError::kNone)
+      status = BadTime(error, files_[index]->path(), part);
   });
   return status;
 }
@@ -76,9 +99,9 @@ Status FileField::ForEachPiece(RowRange rows, Visit visit) const {
 Status FileField::Decode(RowRange rows, std::byte* out) const {
   const int64_t row_size = row_shape_.num_elements();
   return ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
-    const bool fits = piece.Decode(part, 0, row_size, out);
+    const TimeError error = piece.Decode(part, 0, row_size, out);
     out += part.count * row_size * piece.value_bytes;
-    return fits;
+    return error;
   });
 }
 
@@ -96,12 +119,13 @@ Status FileField::DecodeLane(RowRange rows, LaneWriter writer, int64_t lanes,
                           part.stride};
       for (int64_t first = 0; first < row_size; first += kValues) {
         const int64_t width = std::min(kValues, row_size - first);
-        if (!piece.Decode(some, first, width, values)) return false;
+        const TimeError error = piece.Decode(some, first, width, values);
+        if (error != TimeError::kNone) return error;
         writer(values, some.count * width, lanes, out);
         out += some.count * width * lanes * out_bytes;
       }
     }
-    return true;
+    return TimeError::kNone;
   });
 }
 
@@ -112,7 +136,7 @@ void FileField::WillRead(int64_t begin, int64_t end) const {
           piece.Address(part.first),
           piece.Address(part.last(), row_shape_.num_elements()));
     }
-    return true;
+    return TimeError::kNone;
   }).IgnoreError();
 }
 

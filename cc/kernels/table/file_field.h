@@ -1,13 +1,13 @@
 #ifndef TF_SLIDING_CC_KERNELS_TABLE_FILE_FIELD_H_
 #define TF_SLIDING_CC_KERNELS_TABLE_FILE_FIELD_H_
 
-#include <string>
 #include <vector>
 
 #include "cc/core/blocks.h"
 #include "cc/core/piece.h"
 #include "cc/kernels/shared/common.h"
 #include "cc/kernels/shared/stacking.h"
+#include "cc/kernels/table/mapped_file.h"
 
 namespace tf_sliding {
 
@@ -18,15 +18,19 @@ class FileField {
   // `example` has the field's type and, after its first axis, a row's shape.
   static Status Make(const Tensor& example, FileField* field);
 
-  // Checks `piece` against the type and the file. `path` must outlive this.
-  Status Add(Piece piece, int64_t rows, int64_t file_bytes,
-             const std::string& path);
+  // Checks `piece` against the type and the file. `file` must outlive this.
+  Status Add(Piece piece, int64_t rows, const MappedFile& file);
 
   int64_t num_rows() const {
     return blocks_.empty() ? 0 : blocks_.back().end_row;
   }
   DataType dtype() const { return dtype_; }
   const TensorShape& row_shape() const { return row_shape_; }
+
+  // The file that holds `row`, which must exist.
+  const MappedFile& FileOf(int64_t row) const {
+    return *files_[blocks().Find(row) - blocks_.data()];
+  }
 
   // The rows of each piece, and whether `other` has pieces of the same rows.
   const std::vector<Block>& piece_rows() const { return blocks_; }
@@ -50,8 +54,8 @@ class FileField {
   void WillRead(int64_t begin, int64_t end) const;
 
  private:
-  // Calls `visit(piece, its rows)` for the parts of `rows`. It returns false
-  // for a time that does not fit.
+  // Calls `visit(piece, its rows)` for the parts of `rows`. It returns a
+  // `TimeError`.
   template <typename Visit>
   Status ForEachPiece(RowRange rows, Visit visit) const;
 
@@ -61,7 +65,7 @@ class FileField {
   // Parallel.
   std::vector<Block> blocks_;
   std::vector<Piece> pieces_;
-  std::vector<const std::string*> paths_;
+  std::vector<const MappedFile*> files_;
 };
 
 }  // namespace tf_sliding

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <optional>
-#include <string>
+#include <set>
 #include <vector>
 
 #include "cc/kernels/shared/values.h"
@@ -15,37 +14,17 @@
 namespace tf_sliding {
 namespace {
 
-constexpr char kFiles[] = "files_entry";
-constexpr char kFileSizes[] = "file_sizes_entry";
-constexpr char kPieces[] = "pieces_entry";
-constexpr size_t kNumbersPerPiece = 7;
-
 class FileRows final : public TableRows {
  public:
-  Status OpenFiles(const Tensor& names, absl::Span<const int64_t> sizes) {
-    const int64_t count = sizes.size();
-    if (names.dtype() != tensorflow::DT_STRING ||
-        names.shape() != TensorShape({count, 2})) {
-      return InvalidArgument(
-          kFiles, " must name a path and a header for each of ", count,
-          " sizes, got ", DataTypeString(names.dtype()), " of shape ",
-          names.shape().DebugString(), ".");
-    }
-    const auto texts = names.unaligned_flat<tstring>();
-    files_.resize(count);
-    for (int64_t i = 0; i < count; ++i) {
-      files_[i].path = texts(2 * i);
-      TF_RETURN_IF_ERROR(MappedFile::Open(files_[i].path, sizes[i],
-                                          texts(2 * i + 1), &files_[i].map));
-    }
-    return OkStatus();
+  Status AddFile(FileSpec spec) {
+    return files_.emplace_back(std::move(spec)).Open();
   }
 
   Status AddField(int component, const Tensor& example) {
     return FileField::Make(example, &fields_[component]);
   }
 
-  Status AddPiece(const int64_t* numbers) {
+  Status AddPiece(absl::Span<const int64_t> numbers) {
     const int64_t component = numbers[0], index = numbers[1], rows = numbers[2];
     const auto field = fields_.find(component);
     if (field == fields_.end() || static_cast<size_t>(index) >= files_.size()) {
@@ -54,10 +33,11 @@ class FileRows final : public TableRows {
                              ". The first must be read, and the second below ",
                              files_.size(), ".");
     }
-    const File& file = files_[index];
-    const Piece piece{file.map->data(),     numbers[3], numbers[4],
-                      Encoding{numbers[5]}, numbers[6], 0};
-    return field->second.Add(piece, rows, file.map->size(), file.path);
+    const MappedFile& file = files_[index];
+    const int64_t origin = numbers.size() > 7 ? numbers[7] : 0;
+    const Piece piece{file.data(), numbers[3], numbers[4], Encoding{numbers[5]},
+                      numbers[6],  origin,     0};
+    return field->second.Add(piece, rows, file);
   }
 
   Status AddColumn(const Column& column, int64_t num_rows) {
@@ -82,9 +62,21 @@ class FileRows final : public TableRows {
   Columns columns() const override { return columns_; }
   bool on_disk() const override { return true; }
 
-  Status CheckWhole() const override {
-    for (const File& file : files_)
-      TF_RETURN_IF_ERROR(file.map->CheckWhole(file.path));
+  Status CheckUnchanged() const override {
+    for (const MappedFile& file : files_)
+      TF_RETURN_IF_ERROR(file.CheckUnchanged());
+    return OkStatus();
+  }
+
+  Status CheckUnchanged(WindowList windows, int64_t count) const override {
+    // A window lies in one table, so in the files that hold its anchor.
+    std::set<const MappedFile*> used;
+    for (const auto& [component, field] : fields_) {
+      for (int64_t i = 0; i < count; ++i)
+        used.insert(&field.FileOf(windows[i].anchor));
+    }
+    for (const MappedFile* file : used)
+      TF_RETURN_IF_ERROR(file->CheckUnchanged());
     return OkStatus();
   }
 
@@ -94,13 +86,8 @@ class FileRows final : public TableRows {
   }
 
  private:
-  struct File {
-    std::string path;
-    std::shared_ptr<const MappedFile> map;
-  };
-
   // Each points into the one before it.
-  std::vector<File> files_;
+  std::deque<MappedFile> files_;
   std::map<int64_t, FileField> fields_;  // By component.
   std::deque<FileColumn> owned_;
   std::vector<const ColumnRows*> columns_;
@@ -108,31 +95,27 @@ class FileRows final : public TableRows {
 
 }  // namespace
 
-Status ParseFileRows(tensorflow::OpKernelContext* ctx,
-                     const tensorflow::OpInputList& components,
-                     const Selection& selection, int64_t num_rows,
-                     std::unique_ptr<const TableRows>* rows) {
-  const Tensor* names;
-  std::optional<IntVector> sizes, pieces;
-  TF_RETURN_IF_ERROR(FindEntry(ctx, kFiles, &names));
-  if (names == nullptr) return OkStatus();
-  TF_RETURN_IF_ERROR(IntVector::ParseNamed(ctx, kFileSizes, &sizes));
-  TF_RETURN_IF_ERROR(IntVector::ParseNamed(ctx, kPieces, &pieces));
-  if (!sizes || !pieces || pieces->values().size() % kNumbersPerPiece != 0) {
-    return InvalidArgument(kFiles, " needs ", kFileSizes, ", and ", kPieces,
-                           " with ", kNumbersPerPiece,
-                           " numbers for each piece.");
+Status MakeFileRows(const FileInputs& files,
+                    const tensorflow::OpInputList& components,
+                    const Selection& selection, int64_t num_rows,
+                    std::unique_ptr<const TableRows>* rows) {
+  const absl::Span<const int64_t> pieces = files.pieces.values();
+  const size_t width = files.numbers_per_piece;
+  if (pieces.size() % width != 0 || (pieces.empty() && !files.specs.empty())) {
+    return InvalidArgument("The files need pieces, with ", width,
+                           " numbers for each, but there are ", pieces.size(),
+                           " numbers.");
   }
 
   auto result = std::make_unique<FileRows>();
-  TF_RETURN_IF_ERROR(result->OpenFiles(*names, sizes->values()));
+  for (const FileSpec& spec : files.specs)
+    TF_RETURN_IF_ERROR(result->AddFile(spec));
   for (const Column& column : selection.columns) {
     for (int i : column.components)
       TF_RETURN_IF_ERROR(result->AddField(i, components[i]));
   }
-  for (size_t i = 0; i < pieces->values().size(); i += kNumbersPerPiece) {
-    TF_RETURN_IF_ERROR(result->AddPiece(&pieces->values()[i]));
-  }
+  for (size_t i = 0; i < pieces.size(); i += width)
+    TF_RETURN_IF_ERROR(result->AddPiece(pieces.subspan(i, width)));
   for (const Column& column : selection.columns) {
     TF_RETURN_IF_ERROR(result->AddColumn(column, num_rows));
   }

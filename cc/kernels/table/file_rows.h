@@ -4,17 +4,17 @@
 #include <memory>
 
 #include "cc/kernels/shared/selection.h"
+#include "cc/kernels/table/file_inputs.h"
 #include "cc/kernels/table/rows.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
-// Rows in the files that the op's arguments name. `components` give only the
-// types and shapes. Leaves `rows` null if the arguments name no files.
-Status ParseFileRows(tensorflow::OpKernelContext* ctx,
-                     const tensorflow::OpInputList& components,
-                     const Selection& selection, int64_t num_rows,
-                     std::unique_ptr<const TableRows>* rows);
+// Rows in `files`. `components` give only the types and shapes.
+Status MakeFileRows(const FileInputs& files,
+                    const tensorflow::OpInputList& components,
+                    const Selection& selection, int64_t num_rows,
+                    std::unique_ptr<const TableRows>* rows);
 
 }  // namespace tf_sliding
 

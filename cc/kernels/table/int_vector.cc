@@ -1,7 +1,6 @@
 #include "cc/kernels/table/int_vector.h"
 
 #include "cc/core/permutation.h"
-#include "cc/kernels/shared/op_call.h"
 
 namespace tf_sliding {
 
@@ -15,30 +14,6 @@ Status IntVector::Parse(tensorflow::OpKernelContext* ctx,
   const Tensor* input;
   TF_RETURN_IF_ERROR(ctx->input(name, &input));
   return vector->Set(name, *input);
-}
-
-Status FindEntry(tensorflow::OpKernelContext* ctx, absl::string_view name,
-                 const Tensor** entry) {
-  *entry = nullptr;
-  int64_t index;
-  TF_RETURN_IF_ERROR(GetAttr(ctx, name, &index));
-  if (index == -1) return OkStatus();
-  tensorflow::OpInputList table;
-  TF_RETURN_IF_ERROR(ctx->input_list("table", &table));
-  if (index < 0 || index >= table.size()) {
-    return InvalidArgument(name, " names entry ", index, ", but table has ",
-                           table.size(), ".");
-  }
-  *entry = &table[index];
-  return OkStatus();
-}
-
-Status IntVector::ParseNamed(tensorflow::OpKernelContext* ctx,
-                             absl::string_view name,
-                             std::optional<IntVector>* vector) {
-  const Tensor* entry;
-  TF_RETURN_IF_ERROR(FindEntry(ctx, name, &entry));
-  return entry ? vector->emplace().Set(name, *entry) : OkStatus();
 }
 
 Status IntVector::Set(absl::string_view name, const Tensor& tensor) {

@@ -5,15 +5,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <ctime>
 #include <map>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
-#include "cc/core/mutex.h"
+#include "cc/core/crc32.h"
 
 namespace tf_sliding {
 namespace {
+
+// File systems round their times by up to this much, so a file that was changed
+// more recently can change again and keep its version.
+constexpr int64_t kClockTickSeconds = 2;
 
 // Reports `errno`.
 Status CannotMap(const std::string& path) {
@@ -33,91 +39,141 @@ Status Changed(const std::string& path, const Parts&... parts) {
       ". It was cut short or replaced. Put it back, or call from_files again.");
 }
 
-Status OtherSize(const std::string& path, int64_t found, int64_t expected) {
-  return Changed(path, " has ", found, " bytes, but had ", expected,
-                 " when from_files read it");
+Status Compare(const std::string& path, int descriptor,
+               const FileSpec::Checksum& checksum) {
+  char block[16 << 10];
+  uint32_t crc = 0;
+  int64_t position = checksum.begin;
+  while (position < checksum.end) {
+    const int64_t wanted =
+        std::min<int64_t>(sizeof block, checksum.end - position);
+    const int64_t bytes = pread(descriptor, block, wanted, position);
+    if (bytes < 0) return CannotMap(path);
+    if (bytes == 0) break;
+    crc = Crc32({block, static_cast<size_t>(bytes)}, crc);
+    position += bytes;
+  }
+  if (position == checksum.end && crc == checksum.crc) return OkStatus();
+  return Changed(path, " has another header than when from_files read it");
+}
+
+auto VersionOf(const struct stat& file) {
+  return std::tuple(file.st_dev, file.st_ino, file.st_size, file.st_ctim.tv_sec,
+                    file.st_ctim.tv_nsec);
 }
 
 }  // namespace
 
-struct MappedFile::Registry {
-  Mutex mutex;
-  std::map<Identity, std::weak_ptr<const MappedFile>> files
-      SLIDE_GUARDED_BY(mutex);
+// The memory of one version of one file.
+class MappedFile::Map {
+ public:
+  // Some file systems give different files one inode number, so the path counts
+  // too.
+  using Key = std::pair<std::string, Version>;
+
+  // Sets `*map`, which is null, to the process's map of `key`.
+  static Status FindOrMake(const Key& key, int descriptor,
+                           std::shared_ptr<const Map>* map) {
+    // Made before the lock is taken, as its destructor takes that too.
+    const auto fresh = std::make_shared<Map>(key);
+    Registry& all = registry();
+    const Lock lock(all.mutex);
+    std::weak_ptr<const Map>& known = all.maps[key];
+    if ((*map = known.lock())) return OkStatus();
+    if (all.maps.size() > kMaxFiles) {
+      return ResourceExhausted("Cannot map ", key.first,
+                               ": a process may have at most ", kMaxFiles,
+                               " files mapped. Join small files, or delete the "
+                               "datasets that are no longer read.");
+    }
+    if (fresh->size() > 0) {
+      // A FUSE mount with `direct_io` refuses a shared map, even to read.
+      void* data =
+          mmap(nullptr, fresh->size(), PROT_READ, MAP_PRIVATE, descriptor, 0);
+      if (data == MAP_FAILED) return CannotMap(key.first);
+      fresh->data_ = static_cast<std::byte*>(data);
+    }
+    known = *map = fresh;
+    return OkStatus();
+  }
+
+  explicit Map(Key key) : key_(std::move(key)), registry_(registry()) {}
+  Map(const Map&) = delete;
+  Map& operator=(const Map&) = delete;
+
+  ~Map() {
+    if (data_ != nullptr) munmap(data_, size());
+    const Lock lock(registry_.mutex);
+    const auto known = registry_.maps.find(key_);
+    if (known != registry_.maps.end() && known->second.expired())
+      registry_.maps.erase(known);
+  }
+
+  const std::byte* data() const { return data_; }
+
+ private:
+  struct Registry {
+    Mutex mutex;
+    std::map<Key, std::weak_ptr<const Map>> maps SLIDE_GUARDED_BY(mutex);
+  };
+
+  static Registry& registry() {
+    static Registry& registry = *new Registry();
+    return registry;
+  }
+
+  int64_t size() const { return std::get<2>(key_.second); }
+
+  const Key key_;
+  Registry& registry_;
+  std::byte* data_ = nullptr;
 };
 
-MappedFile::Registry& MappedFile::registry() {
-  static Registry& registry = *new Registry();
-  return registry;
-}
-
-Status MappedFile::Open(const std::string& path, int64_t size,
-                        absl::string_view header,
-                        std::shared_ptr<const MappedFile>* file) {
-  if (path.find('\0') != std::string::npos) {
-    return InvalidArgument("A path holds a NUL, after ", path.c_str(), ".");
-  }
+template <typename Use>
+Status MappedFile::Verify(Use use) const {
+  const int64_t now = std::time(nullptr);
   // Otherwise a pipe in the file's place would wait for a writer.
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return CannotMap(path);
+  const int descriptor =
+      open(path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return CannotMap(path());
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
   struct stat found;
-  if (fstat(descriptor, &found) != 0) return CannotMap(path);
-  if (!S_ISREG(found.st_mode)) return Changed(path, " is not a regular file");
-  if (found.st_size != size) return OtherSize(path, found.st_size, size);
-
-  std::string beginning(header.size(), '\0');
-  const int64_t bytes =
-      pread(descriptor, beginning.data(), beginning.size(), 0);
-  if (bytes < 0) return CannotMap(path);
-  if (beginning.substr(0, bytes) != header) {
-    return Changed(path, " has another header than when from_files read it");
+  if (fstat(descriptor, &found) != 0) return CannotMap(path());
+  if (!S_ISREG(found.st_mode)) return Changed(path(), " is not a regular file");
+  if (found.st_size != size()) {
+    return Changed(path(), " has ", found.st_size, " bytes, but had ", size(),
+                   " when from_files read it");
   }
-  return Map(path, descriptor, {found.st_dev, found.st_ino, size}, file);
+  for (const FileSpec::Checksum& checksum : spec_.checksums)
+    TF_RETURN_IF_ERROR(Compare(path(), descriptor, checksum));
+  if (found.st_ctime < now - kClockTickSeconds) {
+    const Lock lock(mutex_);
+    verified_ = VersionOf(found);
+  }
+  return use(descriptor, VersionOf(found));
 }
 
-Status MappedFile::Map(const std::string& path, int descriptor,
-                       Identity identity,
-                       std::shared_ptr<const MappedFile>* file) {
-  // Made before the lock is taken, as its destructor takes that too.
-  const std::shared_ptr<MappedFile> fresh(new MappedFile(identity));
-  Registry& all = registry();
-  const Lock lock(all.mutex);
-  std::weak_ptr<const MappedFile>& known = all.files[identity];
-  if ((*file = known.lock())) return OkStatus();
-  if (all.files.size() > kMaxFiles) {
-    return ResourceExhausted("Cannot map ", path,
-                             ": a process may have at most ", kMaxFiles,
-                             " files mapped. Join small files, or delete the "
-                             "datasets that are no longer read.");
+Status MappedFile::Open() {
+  if (path().find('\0') != std::string::npos) {
+    return InvalidArgument("A path holds a NUL, after ", path().c_str(), ".");
   }
-  if (fresh->size() > 0) {
-    void* data =
-        mmap(nullptr, fresh->size(), PROT_READ, MAP_SHARED, descriptor, 0);
-    if (data == MAP_FAILED) return CannotMap(path);
-    fresh->data_ = static_cast<std::byte*>(data);
-  }
-  known = *file = fresh;
-  return OkStatus();
+  return Verify([this](int descriptor, Version version) {
+    std::shared_ptr<const Map> map;
+    const Status status = Map::FindOrMake({path(), version}, descriptor, &map);
+    map_ = std::move(map);
+    return status;
+  });
 }
 
-MappedFile::~MappedFile() {
-  if (data_ != nullptr) munmap(data_, size());
-  Registry& all = registry();
-  const Lock lock(all.mutex);
-  const auto known = all.files.find(identity_);
-  if (known != all.files.end() && known->second.expired())
-    all.files.erase(known);
-}
-
-Status MappedFile::CheckWhole(const std::string& path) const {
+Status MappedFile::CheckUnchanged() const {
   struct stat found;
-  // The map outlives the file's name.
-  const bool same = stat(path.c_str(), &found) == 0 &&
-                    Identity{found.st_dev, found.st_ino, size()} == identity_;
-  return same && found.st_size < size() ? OtherSize(path, found.st_size, size())
-                                        : OkStatus();
+  if (stat(path().c_str(), &found) != 0) return OkStatus();
+  if (const Lock lock(mutex_); verified_ == Version(VersionOf(found)))
+    return OkStatus();
+  return Verify([](int, Version) { return OkStatus(); });
 }
+
+const std::byte* MappedFile::data() const { return map_->data(); }
 
 void MappedFile::WillRead(const std::byte* begin, const std::byte* end) {
   static const uintptr_t page_bytes = sysconf(_SC_PAGESIZE);

@@ -13,11 +13,14 @@ class TableRows {
   // The rows of each of the selection's columns.
   virtual Columns columns() const = 0;
 
-  // Whether reading a row may have to wait. Only then do the next two matter.
+  // Whether reading a row may have to wait. Only then do the others matter.
   virtual bool on_disk() const { return false; }
 
-  // Fails if some rows are no longer there.
-  virtual Status CheckWhole() const { return OkStatus(); }
+  // Fails if a file has changed: any, or one that these windows read.
+  virtual Status CheckUnchanged() const { return OkStatus(); }
+  virtual Status CheckUnchanged(WindowList, int64_t /*count*/) const {
+    return OkStatus();
+  }
 
   // Starts to fetch some rows of a column.
   virtual void WillRead(int /*column*/, int64_t /*begin*/,

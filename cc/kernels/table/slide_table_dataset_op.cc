@@ -6,15 +6,18 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "cc/core/epochs.h"
 #include "cc/core/mutex.h"
 #include "cc/kernels/shared/buffer_pool.h"
 #include "cc/kernels/shared/checkpoint.h"
 #include "cc/kernels/shared/common.h"
 #include "cc/kernels/shared/epoch_source.h"
+#include "cc/kernels/shared/guarded_iterator.h"
 #include "cc/kernels/shared/op_call.h"
 #include "cc/kernels/table/epoch_cursor.h"
 #include "cc/kernels/table/splits.h"
+#include "cc/kernels/table/table_inputs.h"
 #include "cc/kernels/table/table_plan.h"
 #include "cc/kernels/table/table_reader.h"
 #include "tensorflow/core/framework/dataset.h"
@@ -24,12 +27,37 @@ namespace {
 
 namespace data = ::tensorflow::data;
 
-constexpr char kTableOpName[] = "SlideTableDataset";
 constexpr int64_t kTableFormat = 1;
-constexpr char kOtherWindows[] =
-    ". A position means nothing among other windows. If the table and the call "
-    "are the same, an earlier release misread its gaps, keys or missing "
-    "values, as docs/formats.md lists. Start a new iterator";
+constexpr char kPartKey[] = "part";
+
+// Says why a checkpoint of `saved_part` does not fit a dataset of `part`. Each
+// is empty for a whole table, and the first also if the checkpoint is too old.
+std::string ExplainMismatch(absl::string_view saved_part,
+                            absl::string_view part, absl::string_view saved,
+                            absl::string_view wanted) {
+  constexpr char kCure[] =
+      ". A position means nothing among other windows. Restore it into the "
+      "dataset that it was saved from, or start a new iterator";
+  const bool is_seed = absl::StartsWith(wanted, "seed=");
+  const bool is_windows = absl::StartsWith(wanted, "windows=") ||
+                          absl::StartsWith(wanted, "digest of ");
+  if (saved_part != part && (is_seed || is_windows)) {
+    return absl::StrCat("from another part: ",
+                        saved_part.empty()
+                            ? "the whole table, or a part that it does not name"
+                            : saved_part,
+                        ", where this dataset is ",
+                        part.empty() ? "the whole table" : part, kCure);
+  }
+  // A part derives its seed, so the user would know neither number.
+  if (is_seed && !part.empty()) return absl::StrCat("with another seed", kCure);
+  return absl::StrCat(
+      OtherArgument(saved, wanted), kCure,
+      is_windows ? ". If the table and the call are the same, an earlier "
+                   "release misread its gaps, keys or missing values, as "
+                   "docs/formats.md lists"
+                 : "");
+}
 
 class SlideTableDataset : public EpochSource {
  public:
@@ -45,7 +73,7 @@ class SlideTableDataset : public EpochSource {
   const std::vector<PartialTensorShape>& output_shapes() const override {
     return call_.output_shapes();
   }
-  std::string DebugString() const override { return kTableOpName; }
+  std::string DebugString() const override { return type_string(); }
 
   int64_t CardinalityInternal(data::CardinalityOptions) const override {
     return plan_.batching.Count(plan_.order->size());
@@ -70,9 +98,12 @@ class SlideTableDataset : public EpochSource {
     element->clear();
     Split rest{plan_.first_epoch, index * plan_.batching.size,
                plan_.order->size()};
-    return TableReader(plan_, std::make_shared<BufferPool>(0))
-        .Read({ctx->get_allocator({})}, rest.TakeFront(plan_.batching.size),
-              element);
+    const Split split = rest.TakeFront(plan_.batching.size);
+    return CatchOutOfMemory([&] {
+      TableReader reader(plan_, std::make_shared<BufferPool>(0));
+      TF_RETURN_IF_ERROR(reader.CheckFiles(split));
+      return reader.Read({ctx->get_allocator({})}, split, element);
+    });
   }
 
  protected:
@@ -112,50 +143,44 @@ class SlideTableDataset : public EpochSource {
   mutable Tensor arguments_;
 };
 
-class SlideTableDataset::Iterator
-    : public data::DatasetIterator<SlideTableDataset> {
+class SlideTableDataset::Iterator : public GuardedIterator<SlideTableDataset> {
  public:
   explicit Iterator(const Params& params)
-      : DatasetIterator(params),
+      : GuardedIterator(params),
         cursor_(dataset()->plan_.order->size(), dataset()->plan_.batching,
                 *dataset()->counter()),
         reader_(dataset()->plan_,
                 dataset()->pool_.Get(output_dtypes().size())) {}
 
-  bool SymbolicCheckpointCompatible() const override { return true; }
-
-  Status Initialize(data::IteratorContext* ctx) override {
-    const Lock lock(mutex_);
-    TF_RETURN_IF_ERROR(dataset()->plan_.rows->CheckWhole());
+ protected:
+  Status Start(IteratorContext* ctx) override SLIDE_REQUIRES(mutex_) {
+    TF_RETURN_IF_ERROR(dataset()->plan_.rows->CheckUnchanged());
     return cursor_.Start(ctx, Lineage::Parse(prefix()));
   }
 
- protected:
-  Status GetNextInternal(data::IteratorContext* ctx,
-                         std::vector<Tensor>* element,
-                         bool* end_of_sequence) override {
-    const Lock lock(mutex_);
-    element->clear();
+  Status Next(IteratorContext* ctx, std::vector<Tensor>* element) override
+      SLIDE_REQUIRES(mutex_) {
     Split claimed;
-    TF_RETURN_IF_ERROR(cursor_.Claim(&claimed, end_of_sequence));
-    if (*end_of_sequence) return OkStatus();
+    bool ended;
+    TF_RETURN_IF_ERROR(cursor_.Claim(&claimed, &ended));
+    if (ended) return OkStatus();
     return reader_.Read(
         {ctx->allocator({}), ctx->runner(), ctx->runner_threadpool_size()},
         claimed, element);
   }
 
   // Copies nothing, so that a worker's `shard` pays only for its own batches.
-  Status SkipInternal(data::IteratorContext* ctx, int count,
-                      bool* end_of_sequence, int* skipped) override {
-    {
-      const Lock lock(mutex_);
+  Status SkipInternal(IteratorContext* ctx, int count, bool* end_of_sequence,
+                      int* skipped) override {
+    TF_RETURN_IF_ERROR(Guarded([&]() SLIDE_REQUIRES(mutex_) {
       *end_of_sequence = false;
       for (*skipped = 0; *skipped < count; ++*skipped) {
         Split claimed;
         TF_RETURN_IF_ERROR(cursor_.Claim(&claimed, end_of_sequence));
         if (*end_of_sequence) break;
       }
-    }
+      return OkStatus();
+    }));
     ctx->SaveCheckpoint(this);
     return OkStatus();
   }
@@ -165,25 +190,29 @@ class SlideTableDataset::Iterator
     return data::model::MakeSourceNode(std::move(args));
   }
 
-  Status SaveInternal(data::SerializationContext*,
-                      data::IteratorStateWriter* writer) override {
-    const Lock lock(mutex_);
+  Status SaveState(SerializationContext*, IteratorStateWriter* writer) override
+      SLIDE_REQUIRES(mutex_) {
     StateWriter state(writer, prefix());
     TF_RETURN_IF_ERROR(state.WriteHeader(kTableFormat, dataset()->arguments()));
+    if (const std::string& part = dataset()->plan_.part; !part.empty())
+      TF_RETURN_IF_ERROR(state.WriteText(kPartKey, part));
     return cursor_.Save(state);
   }
 
-  Status RestoreInternal(data::IteratorContext*,
-                         data::IteratorStateReader* reader) override {
-    const Lock lock(mutex_);
+  Status RestoreState(IteratorContext*, IteratorStateReader* reader) override
+      SLIDE_REQUIRES(mutex_) {
     const StateReader state(reader, prefix());
-    TF_RETURN_IF_ERROR(
-        state.CheckHeader(kTableFormat, dataset()->arguments(), kOtherWindows));
+    std::string part;
+    if (state.Has(kPartKey))
+      TF_RETURN_IF_ERROR(state.ReadText(kPartKey, &part));
+    TF_RETURN_IF_ERROR(state.CheckHeader(
+        kTableFormat, dataset()->arguments(), [&](auto saved, auto wanted) {
+          return ExplainMismatch(part, dataset()->plan_.part, saved, wanted);
+        }));
     return cursor_.Restore(state);
   }
 
  private:
-  Mutex mutex_;
   EpochCursor cursor_ SLIDE_GUARDED_BY(mutex_);
   TableReader reader_ SLIDE_GUARDED_BY(mutex_);
 };
@@ -202,22 +231,28 @@ class SlideTableDatasetOp : public data::DatasetOpKernel {
  protected:
   void MakeDataset(tensorflow::OpKernelContext* ctx,
                    data::DatasetBase** output) override {
-    OpCall call;
-    OP_REQUIRES_OK(ctx, OpCall::Record(ctx, &call));
-    TablePlan plan;
-    OP_REQUIRES_OK(ctx, CatchOutOfMemory([&] {
-                     return TablePlan::Parse(ctx, call, &plan);
-                   }));
-    std::shared_ptr<EpochCounter> epochs;
-    OP_REQUIRES_OK(ctx,
-                   EpochSource::FindCounter(ctx, plan.first_epoch, &epochs));
-    *output = new SlideTableDataset(ctx, std::move(call), std::move(plan),
-                                    std::move(epochs));
+    const Status status = CatchOutOfMemory([&] {
+      OpCall call;
+      TF_RETURN_IF_ERROR(OpCall::Record(ctx, &call));
+      TablePlan plan;
+      TF_RETURN_IF_ERROR(TablePlan::Parse(ctx, call, &plan));
+      std::shared_ptr<EpochCounter> epochs;
+      TF_RETURN_IF_ERROR(
+          EpochSource::FindCounter(ctx, plan.first_epoch, &epochs));
+      *output = new SlideTableDataset(ctx, std::move(call), std::move(plan),
+                                      std::move(epochs));
+      return OkStatus();
+    });
+    OP_REQUIRES_OK(ctx, status);
   }
 };
 
-REGISTER_KERNEL_BUILDER(Name(kTableOpName).Device(tensorflow::DEVICE_CPU),
-                        SlideTableDatasetOp);
+REGISTER_KERNEL_BUILDER(
+    Name(TableInputs::kFirstOp).Device(tensorflow::DEVICE_CPU),
+    SlideTableDatasetOp);
+REGISTER_KERNEL_BUILDER(
+    Name(TableInputs::kSecondOp).Device(tensorflow::DEVICE_CPU),
+    SlideTableDatasetOp);
 
 }  // namespace
 }  // namespace tf_sliding

@@ -10,12 +10,11 @@
 #include "cc/kernels/table/listed_anchors.h"
 #include "cc/kernels/table/memory_rows.h"
 #include "cc/kernels/table/spaced_anchors.h"
+#include "cc/kernels/table/table_inputs.h"
 #include "cc/kernels/table/whole_order.h"
 
 namespace tf_sliding {
 namespace {
-
-constexpr char kTable[] = "table";
 
 uint64_t DigestOfAnchors(const TableAnchors& anchors) {
   constexpr int64_t kBlock = 4096;
@@ -42,18 +41,21 @@ Status ParseAnchors(tensorflow::OpKernelContext* ctx, TablePlan* plan) {
                                        &plan->anchors);
 }
 
-Status ParseOrder(tensorflow::OpKernelContext* ctx, TablePlan* plan) {
+Status ParseOrder(tensorflow::OpKernelContext* ctx, const TableInputs& inputs,
+                  TablePlan* plan) {
   constexpr int64_t kMaxFirstEpoch = EpochCounter::kFirstDerived / 2;
   TF_RETURN_IF_ERROR(GetAttr(ctx, "first_epoch", &plan->first_epoch));
   if (plan->first_epoch < 0 || plan->first_epoch > kMaxFirstEpoch) {
     return InvalidArgument("first_epoch must be from 0 to ", kMaxFirstEpoch,
                            ", got ", plan->first_epoch, ".");
   }
-  int64_t draws;
+  int64_t draws, seed;
+  TF_RETURN_IF_ERROR(tensorflow::data::ParseScalarArgument(ctx, "seed", &seed));
   TF_RETURN_IF_ERROR(GetAttr(ctx, "draws", &draws));
   const int64_t windows = plan->anchors->size();
-  return draws == 0 ? ParseWholeOrder(ctx, windows, &plan->order)
-                    : ParseDrawnOrder(ctx, draws, windows, &plan->order);
+  return draws == 0
+             ? ParseWholeOrder(ctx, windows, seed, &plan->order)
+             : MakeDrawnOrder(inputs, draws, windows, seed, &plan->order);
 }
 
 }  // namespace
@@ -61,8 +63,10 @@ Status ParseOrder(tensorflow::OpKernelContext* ctx, TablePlan* plan) {
 Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                         TablePlan* plan) {
   TF_RETURN_IF_ERROR(Batching::Parse(ctx, &plan->batching));
-  tensorflow::OpInputList components;
-  TF_RETURN_IF_ERROR(ctx->input_list(kTable, &components));
+  TableInputs inputs;
+  TF_RETURN_IF_ERROR(TableInputs::Parse(ctx, &inputs));
+  plan->part = inputs.part;
+  const tensorflow::OpInputList& components = inputs.components;
   DataTypeVector dtypes;
   for (const Tensor& component : components) {
     dtypes.push_back(component.dtype());
@@ -75,12 +79,12 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
 
   TF_RETURN_IF_ERROR(TableRuns::Parse(ctx, &plan->runs));
   TF_RETURN_IF_ERROR(ParseAnchors(ctx, plan));
-  TF_RETURN_IF_ERROR(ParseOrder(ctx, plan));
-  TF_RETURN_IF_ERROR(ParseFileRows(ctx, components, selection,
-                                   plan->runs.num_rows(), &plan->rows));
-  if (plan->rows) return OkStatus();
-  return MakeMemoryRows(components, selection, plan->runs.num_rows(),
-                        &plan->rows);
+  TF_RETURN_IF_ERROR(ParseOrder(ctx, inputs, plan));
+  const int64_t num_rows = plan->runs.num_rows();
+  return inputs.files
+             ? MakeFileRows(*inputs.files, components, selection, num_rows,
+                            &plan->rows)
+             : MakeMemoryRows(components, selection, num_rows, &plan->rows);
 }
 
 ArgumentList TablePlan::Describe() const {

@@ -2,6 +2,7 @@
 #define TF_SLIDING_CC_KERNELS_TABLE_TABLE_PLAN_H_
 
 #include <memory>
+#include <string>
 
 #include "cc/kernels/shared/checkpoint.h"
 #include "cc/kernels/shared/common.h"
@@ -33,6 +34,7 @@ struct TablePlan {
   std::unique_ptr<const TableAnchors> anchors;
   std::unique_ptr<const EpochOrder> order;
   int64_t first_epoch = 0;
+  std::string part;  // The calls of `part` that led here, for messages.
 };
 
 }  // namespace tf_sliding

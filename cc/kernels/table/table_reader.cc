@@ -23,6 +23,15 @@ Status TableReader::Read(Resources resources, Split split,
   return builder_.Finish(resources, element);
 }
 
+Status TableReader::CheckFiles(Split split) {
+  while (plan_.rows->on_disk() && split.size() > 0) {
+    const Split some = split.TakeFront(ElementBuilder::kMaxWindowsPerAdd);
+    TF_RETURN_IF_ERROR(plan_.rows->CheckUnchanged(
+        ListWindows(some.epoch, some.begin, some.size()), some.size()));
+  }
+  return OkStatus();
+}
+
 WindowList TableReader::ListWindows(int64_t epoch, int64_t position,
                                     int64_t count) {
   anchors_.resize(count);

@@ -26,6 +26,10 @@ class TableReader {
   // Builds one element from the windows of `split`.
   Status Read(Resources resources, Split split, std::vector<Tensor>* element);
 
+  // Fails if a file that those windows read has changed. An iterator checks all
+  // files once for each epoch instead.
+  Status CheckFiles(Split split);
+
  private:
   WindowList ListWindows(int64_t epoch, int64_t position, int64_t count);
   void AnnounceWindows(WindowList windows, int64_t count) const;

@@ -34,11 +34,9 @@ class WholeOrder final : public EpochOrder {
 }  // namespace
 
 Status ParseWholeOrder(tensorflow::OpKernelContext* ctx, int64_t num_windows,
-                       std::unique_ptr<const EpochOrder>* order) {
+                       int64_t seed, std::unique_ptr<const EpochOrder>* order) {
   bool shuffle;
-  int64_t seed;
   TF_RETURN_IF_ERROR(GetAttr(ctx, kShuffle, &shuffle));
-  TF_RETURN_IF_ERROR(tensorflow::data::ParseScalarArgument(ctx, kSeed, &seed));
   *order = std::make_unique<WholeOrder>(num_windows, shuffle, seed);
   return OkStatus();
 }

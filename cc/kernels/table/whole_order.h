@@ -13,7 +13,7 @@ namespace tf_sliding {
 // An order that visits each of `num_windows` windows once: table order or, as
 // the op's arguments say, a shuffle.
 Status ParseWholeOrder(tensorflow::OpKernelContext* ctx, int64_t num_windows,
-                       std::unique_ptr<const EpochOrder>* order);
+                       int64_t seed, std::unique_ptr<const EpochOrder>* order);
 
 }  // namespace tf_sliding
 

@@ -1,169 +1,124 @@
-"""Fields in uncompressed Arrow IPC files. Only this module needs PyArrow."""
+"""Opens an uncompressed Arrow IPC file. Only this and `arrow_fields` need PyArrow."""
 
-import itertools
-import math
+import contextlib
 import os
 import pathlib
 import re
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import tensorflow as tf
 
-from tf_sliding._table import clocks, columns, series
-from tf_sliding._table.columns import Array, Column
-from tf_sliding._table.files import stored
-from tf_sliding._table.files.stored import Encoding, File, Piece
+from tf_sliding._table import extensions
+from tf_sliding._table.files import arrow_fields, foreign
+from tf_sliding._table.files.stored import File, StoredField
 
 # What pandas calls an index that has no name, and so is no field.
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def fields(path: pathlib.Path) -> dict[str, stored.StoredField]:
+def fields(path: pathlib.Path) -> dict[str, StoredField]:
     """Returns the file's columns, as views of a map of it."""
-    with pa.memory_map(os.fsencode(path)) as source:
-        content = source.read_buffer()
-    try:
-        reader = pa.ipc.open_file(content)
-        # One by one, so that no more than one is ever decompressed.
-        batches = [
-            _mapped(reader.get_batch(i), content, path)
-            for i in range(reader.num_record_batches)
-        ]
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(
-            f"PyArrow cannot read {path} ({error}). It is cut short or damaged, so "
-            "write or copy it again."
-        ) from error
-    table = pa.Table.from_batches(batches, reader.schema)
+    table = _MappedTable(path)
     names = table.schema.names
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise ValueError(
             f"Several columns of {path} are called {twice!r}. Rename them."
         )
-    places = [b.address - content.address for x in batches[:1] for b in _buffers(x)]
-    file = File.at(path, min(places, default=0))
-    return {
-        name: _ArrowField(repr(name), file, table[name], content.address)
-        for name in names
+    stored = {
+        name: arrow_fields.ArrowField(table, index)
+        for index, name in enumerate(names)
         if not _UNNAMED_INDEX.fullmatch(name)
     }
+    return {**dict(_range_indexes(table)), **stored}
 
 
-def _buffers(batch: Any) -> Iterator[Any]:
-    return (b for column in batch.columns for b in column.buffers() if b and b.size)
+class _MappedTable:
+    """A file's record batches, of which only the columns in use are kept."""
+
+    def __init__(self, path: pathlib.Path) -> None:
+        with pa.memory_map(os.fsencode(path)) as source:
+            content = source.read_buffer()
+        self.address: int = content.address
+        self.num_rows = 0
+        self.wanted: set[int] = set()
+        self._columns: dict[int, Any] = {}
+        # All that lies between the batches' values says how to read them.
+        bounds = [0]
+        with _explaining(path):
+            self._reader = pa.ipc.open_file(content)
+            for batch in self._batches():
+                self.num_rows += batch.num_rows
+                bounds += _extent(batch, content, path)
+        bounds.append(content.size)
+        self.schema = self._reader.schema
+        headers = zip(bounds[::2], bounds[1::2], strict=True)
+        self.file = File.of(
+            path, memoryview(content), ((a, b) for a, b in headers if a < b)
+        )
+
+    def column(self, index: int) -> Any:
+        """Returns one column, and loads all that are wanted along with it."""
+        if index not in self._columns:
+            indexes = sorted((self.wanted | {index}) - self._columns.keys())
+            batches = [batch.select(indexes) for batch in self._batches()]
+            for place, each in enumerate(indexes):
+                chunks = [batch.column(place) for batch in batches]
+                field = self.schema.field(each)
+                with _explaining(self.file.path):
+                    for chunk in chunks:
+                        extensions.check_periods(chunk, field)
+                        chunk.validate()
+                self._columns[each] = pa.chunked_array(chunks, field.type)
+        return self._columns[index]
+
+    def _batches(self) -> Iterator[Any]:
+        # One by one, so that no more than one is ever decompressed.
+        return map(self._reader.get_batch, range(self._reader.num_record_batches))
 
 
-def _mapped(batch: Any, content: Any, path: pathlib.Path) -> Any:
-    batch.validate()
-    if all(0 <= b.address - content.address < content.size for b in _buffers(batch)):
-        return batch
+@contextlib.contextmanager
+def _explaining(path: pathlib.Path) -> Iterator[None]:
+    try:
+        yield
+    except pa.ArrowNotImplementedError as error:
+        raise ValueError(
+            f"{path} has a column of a type that PyArrow cannot read ({error}), which "
+            "keeps it from reading the others. Leave that column out. If it is one of "
+            "Polars' 128-bit integers: "
+            "polars.read_ipc(path).cast({polars.Int128: polars.Int64})"
+            ".write_ipc('new.arrow', compression='uncompressed')"
+        ) from error
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(
+            f"PyArrow cannot read {path} ({error}). It is cut short or damaged, so "
+            "write or copy it again."
+        ) from error
+
+
+def _extent(batch: Any, content: Any, path: pathlib.Path) -> list[int]:
+    """Returns where the values of a batch begin and end in the file, if it has any."""
+    buffers = [b for column in batch.columns for b in column.buffers() if b and b.size]
+    if not buffers:
+        return []
+    begin = min(b.address for b in buffers) - content.address
+    end = max(b.address + b.size for b in buffers) - content.address
+    if begin >= 0 and end <= content.size:
+        return [begin, end]
     raise ValueError(
         f"{path} is compressed, as `DataFrame.to_feather` makes it by default, or "
-        "big-endian. So it cannot be mapped. Convert it: pyarrow.feather.write_feather("
-        "pyarrow.feather.read_table(path), 'new.arrow', compression='uncompressed')"
+        "big-endian. So it cannot be mapped. Convert it: "
+        + foreign.WRITE_ARROW.format("pyarrow.feather.read_table(path)")
     )
 
 
-class _ArrowField(stored.StoredField):
-    def __init__(self, name: str, file: File, column: Any, origin: int) -> None:
-        super().__init__(name, file, len(column))
-        self._column = column
-        self._origin = origin  # The address of the file's first byte.
-
-    def read(self, rows: slice) -> Column:
-        block = self._column[rows]
-        if getattr(block.type, "extension_name", None) == "pandas.period":
-            block = block.to_pandas()
-        return series.read(self.name, block)
-
-    def row_spec(self) -> tf.TensorSpec:
-        shape, kind = _shape_and_kind(self._column.type)
-        if _tick(kind):
-            return tf.TensorSpec(shape, tf.int64)
-        types = pa.types
-        if types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
-            return tf.TensorSpec(shape, kind.to_pandas_dtype())
-        raise self.unselectable(
-            self._column.type,
-            "Cast it before writing, as with column.cast(pa.float64()) or, for lists "
-            "of one length n, column.cast(pa.list_(pa.float32(), n)). Give text a "
-            "number, as column.dictionary_encode() does.",
-        )
-
-    def pieces(self) -> Iterator[Piece]:
-        shape, kind = _shape_and_kind(self._column.type)
-        tick = _tick(kind) or 1
-        encoding, size = Encoding.PLAIN, kind.bit_width // 8
-        if pa.types.is_boolean(kind):
-            encoding, size = Encoding.BITS, 1
-        elif tick > 1:
-            encoding = Encoding.TICKS_32 if size == 4 else Encoding.TICKS_64
-        for chunk in filter(len, self._column.chunks):
-            *_, values = _levels(chunk)
-            begin = values.buffers()[1].address - self._origin if len(values) else 0
-            begin *= 8 if encoding == Encoding.BITS else 1
-            position = begin + values.offset * size
-            yield Piece(len(chunk), position, math.prod(shape) * size, encoding, tick)
-
-    def missing(self, rows: slice) -> Array | None:
-        chunks = list(filter(len, self._column[rows].chunks))
-        missing = np.concatenate([_holes(chunk, with_nan=True) for chunk in chunks])
-        return missing if missing.any() else None
-
-    def first_null(self) -> int | None:
-        chunks = self._column.chunks
-        begins = itertools.accumulate(map(len, chunks), initial=0)
-        for begin, chunk in zip(begins, chunks, strict=False):
-            if not any(level.null_count for level in _levels(chunk)):
-                continue
-            for index, block in enumerate(columns.blocks(chunk)):
-                if (nulls := _holes(block, with_nan=False)).any():
-                    return begin + index * columns.BLOCK_ROWS + int(nulls.argmax())
-        return None
-
-
-def _shape_and_kind(kind: Any) -> tuple[list[int], Any]:
-    """Returns the shape of a row, and the type of its values."""
-    if isinstance(kind, pa.FixedShapeTensorType):
-        in_order = list(range(len(kind.shape)))
-        if kind.permutation in (None, in_order):
-            return list(kind.shape), kind.value_type
-    if not pa.types.is_fixed_size_list(kind):
-        return [], kind
-    shape, values = _shape_and_kind(kind.value_type)
-    return [kind.list_size, *shape], values
-
-
-def _tick(kind: Any) -> int | None:
-    """Returns the nanoseconds in the unit of a time or a duration."""
-    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
-        return clocks.NANOSECONDS[kind.unit]
-    if pa.types.is_date(kind):
-        return clocks.NANOSECONDS["D" if pa.types.is_date32(kind) else "ms"]
-    return None
-
-
-def _levels(array: Any) -> Iterator[Any]:
-    """Yields an array of rows, then that of their members, down to their values."""
-    array = getattr(array, "storage", array)
-    yield array
-    if pa.types.is_fixed_size_list(array.type):
-        size = array.type.list_size
-        yield from _levels(array.values.slice(array.offset * size, len(array) * size))
-
-
-def _holes(array: Any, *, with_nan: bool) -> Array:
-    holes = np.zeros(len(array), bool)
-    for level in _levels(array):
-        if with_nan and pa.types.is_floating(level.type):
-            lacking = np.isnan(level.to_numpy(zero_copy_only=False))
-        elif level.null_count:
-            lacking = level.is_null().to_numpy(zero_copy_only=False)
-        else:
-            continue
-        holes |= lacking.reshape(len(array), -1).any(axis=1)
-    return holes
+def _range_indexes(table: _MappedTable) -> Iterator[tuple[str, StoredField]]:
+    """Yields a named pandas index that is evenly spaced, and so was not stored."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index.get("name") is not None:
+            values = range(index["start"], index["stop"], index["step"])
+            # A table keeps this note when it is sliced.
+            if len(values) == table.num_rows:
+                name = index["name"]
+                yield name, arrow_fields.RangeField(repr(name), table.file, values)

@@ -28,12 +28,7 @@ class Catalogue:
         for component, (field, spec) in enumerate(self._specs.items()):
             stored = table.stored[field.path]
             if (found := stored.row_spec()) != spec:
-                raise ValueError(
-                    f"Column {stored.name} is {found.dtype.name} of shape "
-                    f"{found.shape} in {stored.file.path}, but {spec.dtype.name} of "
-                    f"shape {spec.shape} in {field.value.file.path}. Write it with one "
-                    "type."
-                )
+                raise _differs(stored, found, field.value, spec)
             if field in self._dropna:
                 self._find_holes(field, stored, first_row)
             elif (row := stored.first_null()) is not None:
@@ -57,19 +52,25 @@ class Catalogue:
 
     def arguments(self) -> tuple[list[tf.Tensor], op.FileArguments]:
         """Returns the op's components, which have no rows, and its files."""
-        names = [(os.fsencode(file.path), file.header) for file in self._files]
-        *components, texts, sizes, pieces = packing.as_tensors(
+        numbers = [
+            number
+            for index, file in enumerate(self._files)
+            for checksum in file.checksums
+            for number in (index, *checksum)
+        ]
+        *components, paths, sizes, checksums, pieces = packing.as_tensors(
             [
                 *(
                     np.empty((0, *s.shape), s.dtype.as_numpy_dtype)
                     for s in self._specs.values()
                 ),
-                np.array(names, object).reshape(-1, 2),
+                np.array([os.fsencode(file.path) for file in self._files], object),
                 np.array([file.size for file in self._files], np.int64),
+                np.array(numbers, np.int64),
                 np.array(self._pieces, np.int64),
             ]
         )
-        return components, op.FileArguments(texts, sizes, pieces)
+        return components, op.FileArguments(paths, sizes, checksums, pieces)
 
     def _find_holes(self, field: Field, stored: StoredField, first_row: int) -> None:
         row_size = self._specs[field].shape.num_elements()
@@ -77,3 +78,20 @@ class Catalogue:
         for begin in range(0, stored.num_rows, count):
             if (marks := stored.missing(slice(begin, begin + count))) is not None:
                 self._holes.setdefault(field, []).append((first_row + begin, marks))
+
+
+def _differs(
+    field: StoredField, spec: tf.TensorSpec, first: StoredField, wanted: tf.TensorSpec
+) -> ValueError:
+    cure = "Write it with one type."
+    if spec.shape != wanted.shape:
+        cure = (
+            "The first axis of a file counts its rows, and all other axes must agree. "
+            "If time is another axis, save the array with that axis first: "
+            "np.save('new.npy', np.moveaxis(array, axis, 0).copy())"
+        )
+    return ValueError(
+        f"Column {field.name} has rows that are {spec.dtype.name} of shape "
+        f"{spec.shape} in {field.file.path}, but {wanted.dtype.name} of shape "
+        f"{wanted.shape} in {first.file.path}. {cure}"
+    )

@@ -36,7 +36,7 @@ def prepare(
     scan = Scan(first.fields, boundaries)
     first_rows = []
     for table in map(FileTable, tables):
-        table.check_same_fields(first)
+        table.use_like(first, [*specs, *scan.fields])
         first_rows.append(scan.num_rows)
         if table.num_rows:
             catalogue.add(table, scan.num_rows)
@@ -59,7 +59,8 @@ def prepare(
             "lost. To keep them, write each key's rows to one file.",
             stacklevel=3,
         )
-    notices.warn_of_absent_series(choice, describe)
+    scan.gaps.warn_of_doubts()
+    notices.warn_of_absent_series(choice, selection, describe)
     components, file_arguments = catalogue.arguments()
     (run_ends,) = packing.as_tensors([layout.run_ends])
     rows = op.RowArguments(components, run_ends, reads, file_arguments)

@@ -4,40 +4,27 @@ import os
 import pathlib
 import re
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tf_sliding._selection.fields import Field, Fields
-from tf_sliding._table.files import numpy_files
+from tf_sliding._table.files import foreign, numpy_files
 from tf_sliding._table.files.stored import StoredField
 
 MAX_FILES = 50_000  # The kernel has it too.
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+]+:/")
-_WRITE = "pyarrow.feather.write_feather({}, 'new.arrow', compression='uncompressed')"
-# By the bytes that such files begin with: what they are, and what converts them.
-_FOREIGN = {
-    b"PAR1": ("Parquet", _WRITE.format("pyarrow.parquet.read_table(path)")),
-    b"FEA1": ("Feather version 1", _WRITE.format("pyarrow.feather.read_table(path)")),
-    b"PK\3\4": (
-        "an .npz or another archive",
-        "np.save('new.npy', np.load(path)[name])",
-    ),
-    b"\x1f\x8b\x08": ("compressed with gzip", "gunzip --keep FILE"),
-    b"\xff\xff\xff\xff": (
-        "an Arrow stream, not an Arrow file",
-        _WRITE.format("pyarrow.ipc.open_stream(path).read_all()"),
-    ),
-}
 
 
 class FileTable:
     """The fields of one table, by their paths in a row."""
 
     def __init__(self, table: Any) -> None:
-        self.fields = Fields(_as_fields(_open(table, ())))
+        self.fields = Fields(
+            nest := _as_fields(_open(table, ())), _without_implied(nest)
+        )
         self.stored: dict[tuple[Any, ...], StoredField] = {
             field.path: field.value for field in self.fields.leaves
         }
@@ -53,9 +40,14 @@ class FileTable:
                     f"{other.num_rows}."
                 )
 
-    def check_same_fields(self, first: "FileTable") -> None:
-        """Refuses other fields than those of the first table."""
-        if self.stored.keys() != first.stored.keys():
+    def use_like(self, first: "FileTable", used: Iterable[Field]) -> None:
+        """Readies the fields in use. Refuses other fields than the first table's."""
+        paths = {field.path for field in used}
+        known = first.stored | self.stored
+        if any(
+            path in paths or not known[path].is_implied
+            for path in self.stored.keys() ^ first.stored.keys()
+        ):
             found, wanted = (
                 ", ".join(field.name for field in table.stored.values())
                 for table in (self, first)
@@ -64,6 +56,8 @@ class FileTable:
                 f"All tables need the same fields, but {self.path} has {found}, and "
                 f"{first.path} has {wanted}."
             )
+        for path in paths:
+            self.stored[path].will_use()
 
 
 def list_tables(files: Any) -> Sequence[Any]:
@@ -84,6 +78,16 @@ def _as_fields(nest: Any) -> Any:
     if isinstance(nest, dict):
         return {name: _as_fields(each) for name, each in nest.items()}
     return Field(nest)
+
+
+def _without_implied(nest: Any) -> Any:
+    if not isinstance(nest, dict):
+        return nest
+    return {
+        name: _without_implied(each)
+        for name, each in nest.items()
+        if isinstance(each, dict) or not each.value.is_implied
+    }
 
 
 def _open(table: Any, field: tuple[Any, ...]) -> Any:
@@ -110,7 +114,7 @@ def _open(table: Any, field: tuple[Any, ...]) -> Any:
             "sorted(pathlib.Path(folder).glob('*.npy'))"
         )
     with path.open("rb") as file:
-        beginning = file.read(8)
+        beginning = file.read(foreign.BEGINNING_BYTES)
     if beginning.startswith(np.lib.format.MAGIC_PREFIX):
         return numpy_files.from_npy(path, field)
     if beginning.startswith(b"ARROW1"):
@@ -118,21 +122,4 @@ def _open(table: Any, field: tuple[Any, ...]) -> Any:
         from tf_sliding._table.files import arrow_files
 
         return arrow_files.fields(path)
-    raise _unmappable(path, beginning)
-
-
-def _unmappable(path: pathlib.Path, beginning: bytes) -> ValueError:
-    if not beginning:
-        return ValueError(
-            f"{path} is empty, with not even a header. Write it again, or leave it out."
-        )
-    for magic, (kind, line) in _FOREIGN.items():
-        if beginning.startswith(magic):
-            return ValueError(
-                f"{path} is {kind}, and cannot be mapped. Convert it: {line}"
-            )
-    return ValueError(
-        f"{path} is neither an .npy nor an Arrow file: it begins with {beginning!r}. "
-        "If it is raw binary, give its type: np.memmap(path, dtype, 'r'). If it is "
-        f"CSV, convert it: {_WRITE.format('pyarrow.csv.read_csv(path)')}"
-    )
+    raise foreign.refusal(path, beginning)

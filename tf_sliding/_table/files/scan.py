@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tf_sliding._selection.fields import Field, Fields
-from tf_sliding._table import clocks, columns, gaps, notices, runs, times
+from tf_sliding._table import clocks, columns, gap_finder, gaps, notices, runs, times
 from tf_sliding._table.columns import Array, Column
 from tf_sliding._table.files.opening import FileTable
 from tf_sliding._table.files.stored import StoredField
@@ -24,6 +24,8 @@ class Scan:
         self._keys = fields.find_all(boundaries.key)
         self._time = fields.find_one(boundaries.time, "time")
         self._start = fields.find_one(boundaries.start, "start")
+        self.fields = [*self._keys, *filter(None, (self._time, self._start))]
+        self.gaps = gap_finder.GapFinder(boundaries.max_gap)
         self._series_begins: list[Array] = []
         self._run_begins: list[Array] = []
         # For each key, the first row and the file of the latest table that has it.
@@ -119,7 +121,7 @@ class Scan:
             return np.zeros(len(after), bool)
         with _naming(field, rows):
             rule = gaps.rule(time, boundaries.max_gap)
-        return rule.find(rule.times)
+        return self.gaps.find(rule, rule.times, starts[1:])
 
 
 def _complete(field: StoredField, rows: slice) -> Column:

@@ -4,31 +4,41 @@ import abc
 import dataclasses
 import enum
 import pathlib
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import tensorflow as tf
 
 from tf_sliding._table.columns import Array, Column
 
-# Enough to tell one layout from another, and little to keep for each file.
-_MOST_HEADER_BYTES = 1024
+
+class Checksum(NamedTuple):
+    """The CRC-32 of the bytes from `begin` to `end`, which are a header or a schema."""
+
+    begin: int
+    end: int
+    crc: int
 
 
 @dataclasses.dataclass(frozen=True)
 class File:
-    """A file, and what it must still be when a process maps it."""
+    """A file, and what it must still be whenever the kernel reads it."""
 
     path: pathlib.Path
     size: int
-    header: bytes
+    checksums: tuple[Checksum, ...]
 
     @classmethod
-    def at(cls, path: pathlib.Path, header_bytes: int) -> "File":
-        """Returns the file as it is now."""
-        with path.open("rb") as file:
-            header = file.read(min(header_bytes, _MOST_HEADER_BYTES))
-        return cls(path, path.stat().st_size, header)
+    def of(
+        cls,
+        path: pathlib.Path,
+        content: memoryview,
+        headers: Iterable[tuple[int, int]],
+    ) -> "File":
+        """Describes the file whose `content` has headers between these positions."""
+        checksums = (Checksum(a, b, zlib.crc32(content[a:b])) for a, b in headers)
+        return cls(path, len(content), tuple(checksums))
 
 
 class Encoding(enum.IntEnum):
@@ -38,6 +48,8 @@ class Encoding(enum.IntEnum):
     BITS = 1
     TICKS_64 = 2
     TICKS_32 = 3
+    MONTHS = 4
+    ROW_NUMBER = 5
 
 
 class Piece(NamedTuple):
@@ -48,15 +60,22 @@ class Piece(NamedTuple):
     step: int
     encoding: Encoding = Encoding.PLAIN
     tick: int = 1
+    origin: int = 0
 
 
 class StoredField(abc.ABC):
     """It keeps a descriptor open, so few may be alive at once."""
 
+    # Whether the field is only implied by the file, so that `...` leaves it out.
+    is_implied = False
+
     def __init__(self, name: str, file: File, num_rows: int) -> None:
         self.name = name
         self.file = file
         self.num_rows = num_rows
+
+    def will_use(self) -> None:  # noqa: B027
+        """Says that this field will be read. A file loads all such fields at once."""
 
     @abc.abstractmethod
     def read(self, rows: slice) -> Column:
@@ -70,9 +89,9 @@ class StoredField(abc.ABC):
     def pieces(self) -> Iterator[Piece]:
         """Yields where the rows of a field that can be selected lie."""
 
-    @abc.abstractmethod
     def missing(self, rows: slice) -> Array | None:
         """Marks the rows of a block that lack a value, if any does."""
+        return self.read(rows).missing
 
     def first_null(self) -> int | None:
         """Returns the first row for which the file holds no value, not even NaN."""

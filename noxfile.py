@@ -14,6 +14,7 @@ INTERNALS = [
     "tests/stream/test_shuffle.py::OrderTest",
     "tests/stream/test_tensorflow_1.py",
     "tests/table/test_bad_files.py",
+    "tests/table/test_epochs.py",
     "tests/shared/test_checkpoints.py::RestoreTest",
     "tests/shared/test_stored_formats.py",
     "tests/shared/test_distribute.py::DistributeTest::test_each_shape_of_the_manual",
@@ -87,9 +88,9 @@ def sanitizers(session: nox.Session) -> None:
     """Runs every test that reaches the kernels against a sanitized library."""
     session.install("-e", ".[test]")
     folders = [f"tests/{name}" for name in ("stream", "table", "shared")]
-    # A sanitizer's own memory defeats the caps and measures of this one.
-    others = "--ignore=tests/shared/test_limits.py"
-    session.run(".ci/sanitize", session.create_tmp(), *folders, others, external=True)
+    # A sanitizer's own allocator defeats the caps, measures and faults of these.
+    others = [f"--ignore=tests/shared/test_{n}.py" for n in ("limits", "system_faults")]
+    session.run(".ci/sanitize", session.create_tmp(), *folders, *others, external=True)
 
 
 @nox.session(venv_backend="virtualenv")

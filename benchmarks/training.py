@@ -63,12 +63,22 @@ def run(effort: Effort, pages: report.Pages) -> None:
         "fit, linear model": lambda p: _fit(keras.layers.Flatten(), p),
         "fit, LSTM of 32": lambda p: _fit(keras.layers.LSTM(32), p),
     }
+    # The release of a tuned iterator may wait as long as its epoch took, and `fit`
+    # cannot be timed without it. So the faster of autotuning on and off counts.
+    untuned = tf.data.Options()
+    untuned.autotune.enabled = False
     lines = []
     for job, make in jobs.items():
         seconds = timing.median_seconds(
-            {k: make(p) for k, p in pipelines.items()}, effort
+            {
+                (name, is_tuned): make(p if is_tuned else p.with_options(untuned))
+                for name, p in pipelines.items()
+                for is_tuned in (True, False)
+            },
+            effort,
         )
-        lines.append([job, *(report.number(1000 * s) for s in seconds.values())])
+        best = [min(seconds[name, True], seconds[name, False]) for name in pipelines]
+        lines.append([job, *(1000 * each for each in best)])
     pages.table(
         "training",
         ["job", *pipelines],

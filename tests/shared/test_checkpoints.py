@@ -218,6 +218,39 @@ class RefusalTest(tf.test.TestCase):
             ):
                 saved_state.restore(dataset, state)
 
+    def test_state_from_another_part(self):
+        def part(index, count, order=lambda windows: windows.shuffled(1)):
+            windows = tfs.from_table(np.arange(9), at(..., 0))
+            return with_options(
+                order(windows.part(index=index, count=count)), optimize=False
+            )
+
+        def in_order(windows):
+            return windows
+
+        def sampled(windows):
+            return windows.sample(4, seed=1)
+
+        half = self.state_after(part(0, 2), 1)
+        unnamed = saved_state.edited(half, {"part": None})  # As earlier releases wrote.
+        self.assertEqual(
+            outcomes(saved_state.restore(part(0, 2), unnamed)), outcomes(part(0, 2))[1:]
+        )
+        named = r"another part: part\(index=0, count=2\), where this dataset is "
+        for state, dataset, cause in [
+            (half, part(0, 4), named + r"part\(index=0, count=4\)"),
+            (half, part(0, 1), named + "the whole table"),
+            (self.state_after(part(0, 2, in_order), 1), part(1, 2, in_order), named),
+            (self.state_after(part(0, 2, sampled), 1), part(1, 2, sampled), named),
+            (unnamed, part(0, 4), "another part: the whole table, or a part"),
+            (half, part(0, 2, lambda windows: windows.shuffled(2)), "another seed"),
+        ]:
+            with self.assertRaisesRegex(
+                tf.errors.FailedPreconditionError, cause
+            ) as caught:
+                saved_state.restore(dataset, state)
+            self.assertNotRegex(caught.exception.message, "seed=|earlier release")
+
     def test_what_the_warning_of_short_runs_rests_on_is_kept(self):
         keys = with_options(
             Dataset.from_tensor_slices([1, 1, 1, 2, 2, 3, 3, 3]), optimize=False

@@ -10,7 +10,7 @@ import tensorflow as tf
 from hypothesis import strategies as st
 
 import tf_sliding as tfs
-from support import model
+from support import model, saved_state
 from support.elements import (
     ERROR,
     Dataset,
@@ -19,6 +19,7 @@ from support.elements import (
     read,
     rows_or_chunks,
     stock_batch,
+    with_options,
 )
 from tf_sliding import at
 
@@ -185,3 +186,21 @@ class OrderTest(tf.test.TestCase):
 
         self.assertLen(epochs(lambda seed: seed), 6)
         self.assertLen(epochs(lambda seed: 1), 1)
+
+
+@pytest.mark.sanitized
+class SymbolicCheckpointTest(tf.test.TestCase):
+    def test_large_rows_are_saved_in_few_blocks(self):
+        # Each block is saved again after every element, so they set the pace.
+        for width in (4096, 4100, 16_000):
+            rows = Dataset.range(400).map(
+                lambda i, width=width: tf.fill([width], tf.cast(i % 251, tf.uint8))
+            )
+            windows = rows.apply(tfs.sliding_window_batch(2, shuffle_rows=400))
+            iterator = iter(with_options(windows, symbolic=True, optimize=False))
+            before, after = next(iterator).numpy().astype(int)
+            self.assertAllEqual(after, (before + 1) % 251)
+            saved = saved_state.entries(saved_state.save(iterator))
+            self.assertLess(
+                saved["shuffle.column[0].blocks"], 400 * width / 100_000 + 9
+            )

@@ -42,6 +42,16 @@ class SlicedInputTest(tf.test.TestCase, parameterized.TestCase):
             saved = saved_state.entries(state_after(rows.apply(slide(5)), 1))
             self.assertEqual(saved["column[0].blocks"], blocks)
 
+    def test_as_the_choice_of_choose_from_datasets(self):
+        # There TensorFlow's iterator over the slices ignores our position.
+        choices = np.arange(LONG) // 3 % 2
+        windows = Dataset.from_tensor_slices(choices).apply(tfs.windows(at(..., 0)))
+        chosen = Dataset.choose_from_datasets(
+            [Dataset.range(LONG), Dataset.range(-LONG, 0)], windows
+        )
+        resumed = saved_state.restore(chosen, state_after(chosen, 7))
+        self.assertEqual(outcomes(resumed), read(chosen)[7:])
+
     @hypothesis.settings(max_examples=hypothesis.settings().max_examples // 2)
     @hypothesis.given(
         model.cases(),

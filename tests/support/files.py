@@ -48,6 +48,10 @@ class FilesTestCase(tf.test.TestCase):
             writer.write_table(table, batch_rows)
         return path
 
+    def feather(self, frame):
+        frame.to_feather(path := self.new_path(".arrow"), compression="uncompressed")
+        return path
+
     def in_every_form(self, columns, batch_rows=3):
         yield {name: self.npy(values) for name, values in columns.items()}
         for step in (1, 2, -1):

@@ -31,11 +31,11 @@ def child_environment(**variables):
     return {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **variables}
 
 
-def run_child(script, *arguments, timeout=300):
+def run_child(script, *arguments, timeout=300, **variables):
     """Runs a script of `children`, and returns the JSON that it prints last."""
     result = subprocess.run(
         child_command(script, *arguments),
-        env=child_environment(),
+        env=child_environment(**variables),
         capture_output=True,
         text=True,
         timeout=timeout,

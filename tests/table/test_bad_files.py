@@ -6,7 +6,6 @@ import re
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.feather
@@ -15,7 +14,7 @@ import pytest
 import tensorflow as tf
 
 import tf_sliding as tfs
-from support.elements import read, with_options
+from support.elements import read
 from support.files import FilesTestCase
 from tf_sliding import _loader, at
 
@@ -33,44 +32,6 @@ class OpeningTest(FilesTestCase):
             tfs.from_files(files, at(..., 0), **arguments)
         return str(caught.exception)
 
-    def test_the_line_that_is_given_converts_the_file(self):
-        def stream(path):
-            with pa.ipc.new_stream(path, pa.schema({"v": pa.float64()})) as writer:
-                writer.write_table(pa.table(FRAME))
-
-        self.addCleanup(os.chdir, self.folder.cwd())
-        os.chdir(self.folder)
-        for path, cause in [
-            (self.written(FRAME.to_parquet), "is Parquet"),
-            (self.written(lambda p: FRAME.to_csv(p, index=False)), "If it is CSV"),
-            (self.written(FRAME.to_feather), "is compressed"),
-            (
-                self.written(
-                    lambda p: pl.from_pandas(FRAME).write_ipc(p, compression="zstd")
-                ),
-                "is compressed",
-            ),
-            (self.written(stream), "Arrow stream"),
-            (self.written(lambda p: np.savez(p, v=VALUES), ".npz"), "npz"),
-            (self.npy(VALUES.astype(object)), "objects"),
-            (self.npy(np.asfortranarray(VALUES)), "Fortran order"),
-            (self.npy(VALUES.astype(">f4")), "big-endian"),
-            (self.npy(VALUES.astype("M8[M]")), r"datetime64\[M\]"),
-            (self.npy(VALUES.astype(str)), "is text"),
-            (self.npy(VALUES.astype(np.longdouble)), "float128"),
-        ]:
-            message = self.message_for(path)
-            self.assertIn(str(path), message)
-            self.assertRegex(message, cause)
-            names = {"np": np, "pyarrow": pyarrow, "path": path, "name": "v"}
-            if path.suffix == ".npy":
-                names["array"] = np.load(path, allow_pickle=True)
-            line = message.rpartition(": ")[2]
-            exec(line, names)
-            (converted,) = self.folder.glob("new.*")
-            self.assertLen(tfs.from_files(converted, at(..., 0)), 200, line)
-            converted.unlink()
-
     def test_damaged_and_foreign_files(self):
         def holding(content):
             return self.written(lambda path: path.write_bytes(content))
@@ -86,11 +47,13 @@ class OpeningTest(FilesTestCase):
                 for end in (7, 40, 999, -1)
             ),
             (holding(b""), "is empty"),
-            (holding(VALUES.tobytes()), r"raw binary.*np\.memmap"),
+            (holding(VALUES.tobytes()), r"If it has a header.*raw binary.*np\.memmap"),
             (holding(gzip.compress(npy)), "gzip"),
+            (holding(b"fLaC" + bytes(99)), "is encoded audio.*its own library"),
+            (self.written(FRAME.to_pickle), "is a pickle"),
             (self.npy(np.float32(1)), "axis of rows"),
             (self.arrow({"v": ["a"]}), "is string"),
-            (self.arrow({"v": [[1], [2]]}), r"is list<.*pa\.list_"),
+            (self.arrow({"v": [[1], [2]]}), "is list<"),
             (self.folder, "not a regular file"),
             (self.written(os.mkfifo), "not a regular file"),
             ("gs://bucket/rows.npy", "is a URL"),
@@ -114,6 +77,22 @@ class OpeningTest(FilesTestCase):
         with self.assertRaisesRegex(TypeError, "DataFrame.*`from_table`"):
             tfs.from_files(FRAME, at(..., 0))
 
+    def test_a_memmap_whose_file_was_replaced_by_one_of_its_size(self):
+        for keep_old in (False, True):
+            path = self.npy(VALUES)
+            rows = np.load(path, "r")
+            if keep_old:
+                path.rename(self.new_path(".old"))
+            self.npy(VALUES + 1).replace(path)
+            fresh = np.load(path, "r")
+            self.assertRegex(self.message_for(rows), f"{path} .* was replaced")
+            self.assertEqual(read(tfs.from_files(fresh[:1], at(..., 0))), [[1, 2, 3]])
+
+    def test_a_memmap_by_way_of_a_link(self):
+        (link := self.new_path(".npy")).symlink_to(self.npy(VALUES))
+        rows = np.load(str(link), "r")
+        self.assertEqual(read(tfs.from_files(rows[:1], at(..., 0))), [[0, 1, 2]])
+
     def test_memmaps_that_are_not_their_files(self):
         rows, replaced, cut = (np.load(self.npy(VALUES), "r") for _ in range(3))
         self.npy(VALUES[1:]).replace(replaced.filename)
@@ -135,37 +114,32 @@ class OpeningTest(FilesTestCase):
 
 @pytest.mark.sanitized
 class KernelTest(FilesTestCase):
-    def test_a_file_that_changes_after_the_call(self):
-        for change, cause in [
-            (lambda path: os.truncate(path, 200), "has 200 bytes, but had 4928"),
-            (lambda path: self.npy(VALUES[1:]).replace(path), "has 4904 bytes"),
-            (
-                lambda path: self.npy(VALUES.astype(np.int64)).replace(path),
-                "has another header",
-            ),
-            (lambda path: (path.unlink(), os.mkfifo(path)), "is not a regular file"),
-        ]:
-            path = self.npy(VALUES)
-            windows = tfs.from_files(path, at(..., 0))
-            change(path)
-            with self.assertRaisesRegex(
-                tf.errors.FailedPreconditionError, f"{path} {cause}"
-            ):
-                read(windows.batch(2))
+    def test_a_missing_time_is_an_error_unless_it_is_dropped(self):
+        for unit in ("ns", "s", "D"):
+            times = np.array(["2000", "NaT", "2002"], f"M8[{unit}]")
+            for path in (self.npy(times), self.npy(times - times[0])):
+                with self.assertRaisesRegex(
+                    tf.errors.InvalidArgumentError, f"{path} has a missing time"
+                ):
+                    read(tfs.from_files(path, at(..., 0)))
+                kept = read(tfs.from_files(path, at(..., 0), dropna=True))
+                self.assertEqual(
+                    kept, pd.Index(np.load(path)[::2]).as_unit("ns").asi8.tolist()
+                )
+        # Arrow has nulls, but can hold NumPy's number for NaT all the same.
+        path = self.arrow({"t": pa.array([1, -(2**63)]).cast(pa.timestamp("ns"))})
+        with self.assertRaisesRegex(tf.errors.InvalidArgumentError, "missing time"):
+            read(tfs.from_files(path, at("t", 0)))
+        self.assertEqual(read(tfs.from_files(path, at("t", 0), dropna=True)), [1])
 
-    def test_a_file_that_is_cut_short_between_epochs(self):
-        path = self.npy(VALUES)
-        iterator = iter(
-            with_options(
-                tfs.from_files(path, at(..., 0)).batch(200).repeat(), optimize=False
-            )
-        )
-        next(iterator)
-        os.truncate(path, 0)
-        with self.assertRaisesRegex(
-            tf.errors.FailedPreconditionError, f"{path} has 0 bytes"
-        ):
-            next(iterator)
+    def test_any_byte_but_zero_is_true(self):
+        flags = self.memmap(np.array([0, 1, 255, 2], np.uint8)).view(bool)
+        table = {"b": flags, "f": self.memmap(np.zeros(4))}
+        select = (at(["b", "f"], range(4)), at("b", range(4)))
+        for make in (tfs.from_files, tfs.from_table):
+            ((stacked, alone),) = make(table, select).as_numpy_iterator()
+            self.assertEqual(stacked[:, 0].tolist(), [0, 1, 1, 1])
+            self.assertEqual(alone.view(np.uint8).tolist(), [0, 1, 1, 1])
 
     def test_a_time_that_does_not_fit(self):
         path = self.npy(np.array(["2000", "2300"], "M8[D]"))
@@ -234,3 +208,36 @@ class KernelTest(FilesTestCase):
         ]:
             with self.assertRaisesRegex(tf.errors.InvalidArgumentError, cause):
                 windows(piece, **changes)
+
+    def test_checksums_are_checked_against_the_files(self):
+        path = self.new_path(".bin")
+        path.write_bytes(b"123456789")
+
+        def windows(checksums, sizes=(9,), piece=(0, 0, 4, 0, 0, 5, 3, 10)):
+            variant = _loader.ops().slide_table_dataset_v2(
+                components=[np.empty(0, np.int64)], anchors=[3], run_ends=[4],
+                in_files=True, file_paths=[str(path)], file_sizes=sizes,
+                file_checksums=checksums, pieces=piece, read_components=[0],
+                read_offsets=[0], pad_modes=["none"], pad_values=[], seed=0,
+                group_ends=[], cumulative_weights=[], epoch_source=[], batch_size=1,
+                drop_short_batch=False, output_types=[tf.int64], output_shapes=[None],
+            )  # fmt: skip
+            spec = tf.TensorSpec(None, tf.int64)
+            return read(tf.data.experimental.from_variant(variant, spec))
+
+        check = 0xCBF43926  # The published check value of CRC-32.
+        self.assertEqual(windows([0, 0, 9, check]), [19])
+        for cause, *arguments in [
+            ("another header", [0, 0, 8, check]),
+            ("another header", [0, 0, 2**63 - 1, check]),
+            ("of file 1", [1, 0, 9, check]),
+            ("from -1 to 9", [0, -1, 9, check]),
+            ("from 9 to 0", [0, 9, 0, check]),
+            ("and 3 numbers", [0, 0, 9]),
+            ("1 paths, 2 sizes", [], [9, 9]),
+            ("8 numbers for each", [], [9], [0] * 7),
+            ("does not fit int64", [], [9], [0, 0, 4, 0, 0, 5, 2**62, 0]),
+            ("does not fit int64", [], [9], [0, 0, 4, 0, 0, 4, 1, 0]),
+        ]:
+            with self.assertRaisesRegex(tf.errors.OpError, cause):
+                windows(*arguments)

@@ -1,6 +1,7 @@
 """`max_gap` by the calendar, against pandas' own offsets."""
 
 import datetime
+import itertools
 
 import hypothesis
 import numpy as np
@@ -28,6 +29,25 @@ ZONES = [
 # Shortly before clock changes, a leap day and a year's end.
 STARTS = ["2024-02-26", "2024-03-07", "2024-04-03", "2024-04-23", "2024-09-04"]
 STARTS += ["2024-10-02", "2024-10-29", "1969-12-27", "2040-10-31"]
+OFFSETS = [
+    offsets.BDay(),
+    offsets.BDay(normalize=True),
+    offsets.BDay(offset=datetime.timedelta(hours=1)),
+    offsets.BusinessHour(),
+    offsets.BusinessHour(9),
+    offsets.CustomBusinessDay(holidays=["2024-02-29", "2024-03-11"]),
+    offsets.MonthBegin(),
+    offsets.BMonthEnd(),
+    offsets.Week(weekday=2),
+    offsets.Week(),
+    pd.DateOffset(),
+    pd.DateOffset(hours=1),
+    pd.DateOffset(2, hours=12),
+    pd.DateOffset(days=1),
+    pd.DateOffset(days=1, hours=1),
+    pd.DateOffset(days=1, hour=9),
+    pd.DateOffset(months=1),
+]
 
 
 def steps_kept(times, max_gap):
@@ -41,10 +61,17 @@ def kept_in(table, max_gap):
     ]
 
 
-def fits(before, after, offset):
+def fits_by_either_clock(before, after, offset):
     wall = before.tz_localize(None)
     allowed = (wall + offset) - wall
     return min(after.tz_localize(None) - wall, after - before) <= allowed
+
+
+def fits_for_pandas(before, after, offset):
+    try:
+        return after <= before + offset
+    except ValueError:  # The clocks skip the sum, or show it twice.
+        return fits_by_either_clock(before, after, offset)
 
 
 @st.composite
@@ -76,31 +103,69 @@ class CalendarTest(tf.test.TestCase):
                 ("1B", offsets.BDay()),
                 ("2b", offsets.BDay(2)),
                 (offsets.Day(2), pd.DateOffset(days=2)),
-                *[
-                    (each, each)
-                    for each in (
-                        offsets.BDay(),
-                        offsets.MonthBegin(),
-                        offsets.BMonthEnd(),
-                        offsets.Week(weekday=2),
-                        offsets.BusinessHour(9),
-                        offsets.BDay(normalize=True),
-                        offsets.CustomBusinessDay(
-                            holidays=["2024-02-29", "2024-03-11"]
-                        ),
-                        pd.DateOffset(days=1, hours=1),
-                        pd.DateOffset(months=1),
-                    )
-                ],
             ]
         ),
     )
-    def test_days_and_offsets_against_pandas(self, times, gaps):
+    def test_days_fit_by_either_clock(self, times, gaps):
         max_gap, offset = gaps
-        steps = range(len(times) - 1)
-        self.assert_kept(
-            times, max_gap, [i for i in steps if fits(times[i], times[i + 1], offset)]
-        )
+        steps = enumerate(itertools.pairwise(times))
+        kept = [i for i, step in steps if fits_by_either_clock(*step, offset)]
+        self.assert_kept(times, max_gap, kept)
+
+    @hypothesis.given(
+        columns_of_times([1, 1, 2, 17, 23, 24, 24, 25, 65, 71, 72, 73, 168, 24 * 29]),
+        st.sampled_from(OFFSETS),
+    )
+    def test_offsets_against_pandas(self, times, offset):
+        steps = enumerate(itertools.pairwise(times))
+        kept = [i for i, step in steps if fits_for_pandas(*step, offset)]
+        self.assert_kept(times, offset, kept)
+
+    def test_each_offset_across_each_clock_change(self):
+        for first in ("2024-03-08T14:00Z", "2024-11-01T14:00Z"):
+            hours = pd.date_range(first, periods=84, freq="h").tz_convert(NEW_YORK)
+            steps = list(itertools.combinations(hours[::2].union(hours[38:42]), 2))
+            table = {
+                "t": pd.DatetimeIndex([time for step in steps for time in step]),
+                "k": np.arange(2 * len(steps)) // 2,
+            }
+            for offset in OFFSETS:
+                windows = quietly(
+                    table, at("k", [0, 1]), key="k", time="t", max_gap=offset
+                )
+                self.assertEqual(
+                    (windows.positions() // 2).tolist(),
+                    [
+                        i
+                        for i, step in enumerate(steps)
+                        if fits_for_pandas(*step, offset)
+                    ],
+                    offset,
+                )
+
+    def test_an_hour_is_no_day(self):
+        for texts, offset in [
+            (
+                ["2024-03-08T16:00-05:00", "2024-03-11T10:00-04:00"],
+                offsets.BusinessHour(),
+            ),
+            (
+                ["2024-11-03T01:00-04:00", "2024-11-03T02:00-05:00"],
+                pd.DateOffset(hours=1),
+            ),
+        ]:
+            self.assertEqual(steps_kept(texts, offset), [])
+            self.assert_kept(
+                pd.to_datetime(texts, utc=True).tz_convert(NEW_YORK), offset, []
+            )
+
+    def test_a_fixed_offset_may_have_any_name(self):
+        days = pd.bdate_range("2024-07-01", periods=12) + pd.Timedelta(hours=23)
+        for hours, name in [(1, "CET"), (8, "+08"), (-5, "Japan"), (2, "+03:00")]:
+            zone = datetime.timezone(datetime.timedelta(hours=hours), name)
+            times = days.tz_localize(zone)
+            for column in (times, pd.Series(times), list(times), pd.Categorical(times)):
+                self.assertEqual(steps_kept(column, "B"), list(range(11)), name)
 
     @hypothesis.given(
         columns_of_times(

@@ -328,3 +328,27 @@ class ChoosingTest(tf.test.TestCase):
         self.assertEmpty(read(windows.part(index=2**59, count=2**60)))
         self.assertEqual(read(windows.last(2**60, shift=2**70)), [8])
         self.assertLen(read(windows.sample(2**60, epoch=2**60).batch(2).take(1))[0], 2)
+
+
+class PaddedTargetsTest(tf.test.TestCase):
+    def test_the_anchor_stands_in_while_the_nearest_target_is_padding(self):
+        windows = tfs.from_table(np.arange(6), at(..., [3, 4], pad=-1))
+        # From row 3 on there is no real target, so each anchor decides for itself.
+        for barred, kept in [
+            (3, [1, 2, 4, 5]),
+            (4, [2, 3, 5]),
+            (2, [0, 1, 2, 3, 4, 5]),
+        ]:
+            chosen = windows.where(targets=np.arange(6) != barred)
+            self.assertEqual(chosen.positions().tolist(), kept)
+
+    def test_a_padded_target_ends_with_its_run_and_not_with_its_series(self):
+        table = {"t": [0, 1, 2, 10, 11], "v": range(5)}
+        for pad, barred, kept in [
+            (0, 3, [0, 1, 2, 3, 4]),
+            ("edge", 3, [0, 1, 2, 3, 4]),
+            ("edge", 2, [0, 3, 4]),
+        ]:
+            windows = tfs.from_table(table, at("v", [1], pad=pad), time="t", max_gap=1)
+            chosen = windows.where(targets=np.arange(5) != barred)
+            self.assertEqual(chosen.positions().tolist(), kept, pad)

@@ -331,9 +331,7 @@ class ScaleTest(FilesTestCase):
         state = saved_state.save(iterator)
         self.assertLess(len(state), 4000)
         self.assertEqual(saved_state.entries(state)["position"], 2)
-        with self.assertRaisesRegex(
-            tf.errors.FailedPreconditionError, "other arguments"
-        ):
+        with self.assertRaisesRegex(tf.errors.FailedPreconditionError, "another part"):
             saved_state.restore(
                 with_options(
                     windows.part(index=0, count=2).shuffled().batch(2), optimize=False

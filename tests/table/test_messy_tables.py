@@ -158,7 +158,10 @@ class AnyFormTest(tf.test.TestCase):
         aware = datetime.datetime(2020, 1, 1, tzinfo=datetime.UTC)
         for values, message in [
             ([None, 1, None, "a"], "row 3 has 'a'. Convert"),
-            ([None, [1], [1, 2]], r"row 1 has \[1\], and row 2 has \[1, 2\]. Pad"),
+            (
+                [None, [1], [1, 2]],
+                r"row 1 has \[1\], and row 2 has \[1, 2\]. If each is a row, pad",
+            ),
             ([None, 1, 2**70], f"{2**70} in row 2.* Convert"),
             (
                 [None, aware, aware.replace(tzinfo=None)],

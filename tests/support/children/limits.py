@@ -252,7 +252,7 @@ TABLE_MISFITS = [
     ("Anchor 4 has a window that begins", {"anchor_step": 1, "anchors": [0, 4]}),
     ("first_epoch must be from 0", {"first_epoch": -1}),
     ("draws must be from 0", {"draws": -1}),
-    ("group_ends_entry must name", {"draws": 1}),
+    ("group_ends must increase", {"draws": 1}),
     ("names entry 1, but table has 1", {"draws": 1, "group_ends_entry": 1}),
     *(
         (
@@ -266,11 +266,11 @@ TABLE_MISFITS = [
         )
         for cause, *vectors in [
             ("must be a vector of int64", [2.0]),
-            ("number of tickets, 2", [3]),
-            ("number of tickets, 2", [1, 1, 2]),
-            ("number of tickets, 0", [0], [0, 0]),
-            ("ticket_ends_entry must name 2", [1], [1]),
-            ("ticket_ends_entry must name 2", [1], [2, 1]),
+            ("total weight, 2", [3]),
+            ("total weight, 2", [1, 1, 2]),
+            ("total weight, 0", [0], [0, 0]),
+            ("cumulative weights must be 2", [1], [1]),
+            ("cumulative weights must be 2", [1], [2, 1]),
         ]
     ),
     ("Anchor 0 is out of order", {"anchors": [0, 0]}),

@@ -1,0 +1,30 @@
+"""Reads periods in a process in which pandas has registered no Arrow types."""
+
+import json
+import sys
+
+import polars as pl
+import pyarrow as pa
+
+import tf_sliding as tfs
+from support.elements import read
+
+path, *names = sys.argv[1:]
+table = pa.ipc.open_file(path).read_all()
+assert table.schema.field(names[0]).type == pa.int64()
+found = {}
+for name in names:
+    select = tfs.at(name, 0)
+    found[name] = [
+        read(tfs.from_files(path, select)),
+        read(tfs.from_table(table, select)),
+        read(tfs.from_table(pl.read_ipc(path, columns=[name]), select)),
+    ]
+pairs = tfs.at("v", [0, 1])
+found["pairs"] = [
+    read(make(source, pairs, time=time, max_gap="1M"))
+    for make, source in [(tfs.from_files, path), (tfs.from_table, table)]
+    for time in ("M", "categories")
+]
+assert pa.ipc.open_file(path).schema.field(names[0]).type == pa.int64()
+print(json.dumps(found))

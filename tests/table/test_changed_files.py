@@ -1,0 +1,141 @@
+"""A file that changes after `from_files` is an error, and a copy of it is none."""
+
+import os
+import shutil
+import time
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import tensorflow as tf
+
+import tf_sliding as tfs
+from support.elements import read, with_options
+from support.files import FilesTestCase
+from tf_sliding import at
+
+VALUES = np.arange(600).reshape(200, 3)
+
+
+def by_an_iterator(windows):
+    return lambda: read(windows)
+
+
+def by_index(windows):
+    return lambda: tf.data.experimental.at(windows, len(windows) - 1)
+
+
+def by_the_next_epoch(windows):
+    # Nothing reads ahead, so each call is one whole epoch.
+    epochs = iter(with_options(windows.batch(len(windows)).repeat(), optimize=False))
+    return lambda: next(epochs)
+
+
+@pytest.mark.sanitized
+class ChangedFilesTest(FilesTestCase):
+    def assert_noticed(self, write, change, cause, field=..., opened=lambda path: path):
+        for reader in (by_an_iterator, by_index, by_the_next_epoch):
+            for read_before in (False, True):
+                path = write()
+                reading = reader(tfs.from_files(opened(path), at(field, 0)))
+                if read_before or reader is by_the_next_epoch:
+                    reading()
+                change(path)
+                with self.assertRaisesRegex(
+                    tf.errors.FailedPreconditionError, f"{path} {cause}"
+                ):
+                    reading()
+
+    def test_an_npy_file_or_its_memmap(self):
+        for change, cause in [
+            (lambda p: os.truncate(p, 200), "has 200 bytes, but had 4928"),
+            (lambda p: os.truncate(p, 0), "has 0 bytes"),
+            (lambda p: np.save(p, VALUES.astype(float)), "has another header"),
+            (lambda p: np.save(p, VALUES.reshape(300, 2)), "has another header"),
+            (lambda p: np.save(p, np.zeros((201, 3))), "has 4952 bytes"),
+            (lambda p: self.npy(VALUES[1:]).replace(p), "has 4904 bytes"),
+            (lambda p: self.npy(VALUES.astype(float)).replace(p), "has another header"),
+            (lambda p: (p.unlink(), os.mkfifo(p)), "is not a regular file"),
+        ]:
+            for opened in (str, lambda path: np.load(path, "r")):
+                self.assert_noticed(
+                    lambda: self.npy(VALUES), change, cause, ..., opened
+                )
+
+    def test_the_header_before_a_raw_memmap(self):
+        def write(path=None, header=b"kind: a"):
+            path = path or self.new_path(".bin")
+            path.write_bytes(header + bytes(80))
+            return path
+
+        self.assert_noticed(
+            write,
+            lambda path: write(path, b"kind: b"),
+            "has another header",
+            opened=lambda path: np.memmap(path, np.int16, "r", 7),
+        )
+
+    def test_the_end_of_a_long_header(self):
+        def records(kind):
+            return self.records(
+                {f"field {i}": VALUES[:2, 0] for i in range(99)}
+                | {"v": VALUES[:2, 0].astype(kind)}
+            )
+
+        def table(unit):
+            times = VALUES[:2, 0].astype(f"M8[{unit}]")
+            return self.arrow(
+                {"v": times} | {f"column {i}": times.view(int) for i in range(30)}
+            )
+
+        for write, before, after in [(records, int, float), (table, "us", "ms")]:
+            self.assert_noticed(
+                lambda write=write, before=before: write(before),
+                lambda path, write=write, after=after: write(after).replace(path),
+                "has another header",
+                "v",
+            )
+
+    def test_the_header_of_a_later_record_batch(self):
+        def write(first, second):
+            texts = {"a": ["", first], "v": [1, 2], "b": ["", second]}
+            return self.arrow({k: pa.array(v) for k, v in texts.items()}, batch_rows=1)
+
+        # Only the place of "v" in the second batch differs.
+        self.assert_noticed(
+            lambda: write("x" * 64, ""),
+            lambda path: write("", "x" * 64).replace(path),
+            "has another header",
+            "v",
+        )
+
+    def test_a_file_that_had_long_been_unchanged(self):
+        path = self.npy(VALUES)
+        time.sleep(3)  # From then on, its time of change is trusted.
+        reading = by_index(tfs.from_files(path, at(..., 0)))
+        reading()
+        before = path.stat()
+        np.save(path, VALUES.astype(float))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        with self.assertRaisesRegex(tf.errors.FailedPreconditionError, "header"):
+            reading()
+
+    def test_by_index_only_the_files_that_are_read_count(self):
+        first, second = self.npy(VALUES), self.npy(VALUES)
+        windows = tfs.from_files([first, second], at(..., 0))
+        self.assertAllEqual(tf.data.experimental.at(windows, 0), VALUES[0])
+        os.truncate(first, 0)
+        self.assertAllEqual(tf.data.experimental.at(windows, 200), VALUES[0])
+        with self.assertRaisesRegex(tf.errors.FailedPreconditionError, str(first)):
+            tf.data.experimental.at(windows, 199)
+
+    def test_a_copy_in_its_place_and_a_deleted_file_are_read(self):
+        for path in (self.npy(VALUES), self.arrow({"v": VALUES})):
+            windows = tfs.from_files(
+                path, at("v" if path.suffix == ".arrow" else ..., 0)
+            )
+            shutil.copyfile(path, copy := self.new_path(".copy"))
+            copy.replace(path)
+            self.assertEqual(read(windows), VALUES.tolist())
+            path.unlink()
+            self.assertEqual(read(windows), VALUES.tolist())

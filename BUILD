@@ -45,7 +45,10 @@ cc_binary(
 cc_test(
     name = "core_test",
     size = "small",
-    srcs = glob(["cc/tests/**"]),
+    srcs = glob([
+        "cc/tests/**",
+        "cc/kernels/unpublished/iterator_prefix.*",
+    ]),
     copts = COPTS,
     linkopts = [
         "-lgtest_main",

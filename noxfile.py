@@ -1,11 +1,15 @@
 """Runs the tests beside each supported TensorFlow and Python."""
 
 import pathlib
+import runpy
 import shutil
 
 import nox
 
-RELEASES = [f"2.{minor}" for minor in range(16, 23)]
+TESTED = runpy.run_path("tf_sliding/_releases.py")
+RELEASES = [
+    f"2.{n}" for n in range(TESTED["OLDEST"][1], TESTED["NEWEST_TESTED"][1] + 1)
+]
 DIST = pathlib.Path(".nox", "dist")
 # The tests that rest on what TensorFlow does not promise.
 INTERNALS = [
@@ -91,6 +95,14 @@ def sanitizers(session: nox.Session) -> None:
     # A sanitizer's own allocator defeats the caps, measures and faults of these.
     others = [f"--ignore=tests/shared/test_{n}.py" for n in ("limits", "system_faults")]
     session.run(".ci/sanitize", session.create_tmp(), *folders, *others, external=True)
+
+
+@nox.session
+def threads(session: nox.Session) -> None:
+    """Reads rows while other threads copy, under ThreadSanitizer."""
+    session.install("-e", ".[test]")
+    tests = "tests/stream/test_pulled_rows.py"
+    session.run(".ci/threads", session.create_tmp(), tests, external=True)
 
 
 @nox.session(venv_backend="virtualenv")

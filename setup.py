@@ -2,6 +2,7 @@
 
 import pathlib
 import platform
+import runpy
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from packaging.specifiers import SpecifierSet
 from setuptools.command import bdist_wheel, build_ext
 
 ROOT = pathlib.Path(__file__).resolve().parent
-TESTED = ">=2.16,<2.23"
+TESTED = runpy.run_path(str(ROOT / "tf_sliding" / "_releases.py"))["TESTED"]
 # pip hides the environment that it installs into by Python's own variables.
 HOST_PYTHON = [sys.executable, "-E", "-P"]
 LIST_RELEASES = """
@@ -43,7 +44,12 @@ class BuildLibrary(build_ext.build_ext):
         (package / "_lib").mkdir(parents=True)
         python = HOST_PYTHON if host_has_tensorflow() else [sys.executable, "-P"]
         script = ROOT / "tf_sliding" / "_compile.py"
-        if status := subprocess.call([*python, script, ROOT / "cc", package / "_lib"]):
+        arguments = [
+            ROOT / "cc",
+            package / "_lib",
+            "editable" if self.inplace else "wheel",
+        ]
+        if status := subprocess.call([*python, script, *arguments]):
             raise SystemExit(status)
         if self.inplace:
             return

@@ -5,12 +5,15 @@ it imports nothing from the package.
 """
 
 import concurrent.futures
+import contextlib
 import dataclasses
 import hashlib
 import os
 import pathlib
 import re
+import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -18,8 +21,20 @@ import tempfile
 
 import tensorflow as tf
 
-_OLDEST_TENSORFLOW = (2, 16)
-_NEWEST_TESTED_TENSORFLOW = (2, 22)
+_RELEASES = runpy.run_path(str(pathlib.Path(__file__).with_name("_releases.py")))
+OLDEST, NEWEST_TESTED = _RELEASES["OLDEST"], _RELEASES["NEWEST_TESTED"]
+TESTED = _RELEASES["TESTED"]
+
+_INCLUDE = re.compile(r'^#include "cc/(.+)"', re.M)
+# TensorFlow's headers take longer to read than most of our files take to compile.
+# So a folder under `cc` is one unit, but small ones join another.
+_UNITS = {
+    "ops": "kernels/common",
+    "kernels/element": "kernels/common",
+    "kernels/unpublished": "kernels/stream",
+    "kernels/files": "kernels/table",
+    "kernels/order": "kernels/table",
+}
 
 
 class CompileError(RuntimeError):
@@ -43,10 +58,10 @@ class Flags:
 def flags() -> Flags:
     """Returns the flags for the installed TensorFlow, with paths kept apart."""
     release = _release()
-    if release < _OLDEST_TENSORFLOW or release[0] != _OLDEST_TENSORFLOW[0]:
+    if release < OLDEST or release[0] != OLDEST[0]:
         raise CompileError(
             f"tf_sliding does not support TensorFlow {tf.__version__}. Install "
-            f"one that it does: pip install '{_supported_requirement()}'"
+            f"one that it does: pip install 'tensorflow{TESTED}'"
         )
     abi = [flag for flag in tf.sysconfig.get_compile_flags() if flag[:2] != "-I"]
     include_dirs = [pathlib.Path(tf.sysconfig.get_include())]
@@ -65,6 +80,7 @@ def flags() -> Flags:
         compile=(
             *abi,
             f"-DTF_SLIDING_TENSORFLOW={tf.__version__}",
+            *(["-DTF_SLIDING_UNTESTED_TENSORFLOW"] if release > NEWEST_TESTED else []),
             # TensorFlow is built with NDEBUG, which changes classes in its
             # headers, but its published flags leave it out.
             "-DNDEBUG",
@@ -94,50 +110,94 @@ def source_files(source_dir: pathlib.Path) -> list[pathlib.Path]:
 
 def library_name(source_dir: pathlib.Path) -> str:
     """Returns a file name that differs whenever a library would not fit."""
-    options = flags()
-    digest = hashlib.sha256()
-    libraries = [path.name for path in options.libraries]
-    build = (tf.version.GIT_VERSION, sysconfig.get_platform(), libraries)
-    digest.update(repr((build, options.compile, options.link)).encode())
-    for path in source_files(source_dir):
-        digest.update(path.relative_to(source_dir).as_posix().encode())
-        digest.update(hashlib.sha256(path.read_bytes()).digest())
-    return f"tf_sliding-{tf.__version__}-{digest.hexdigest()[:16]}.so"
+    digest = _digest(source_dir, source_files(source_dir))
+    return f"tf_sliding-{tf.__version__}-{digest}.so"
 
 
-def compile_library(source_dir: pathlib.Path, target: pathlib.Path) -> None:
-    """Compiles the library. `target` appears whole, or not at all."""
+def compile_library(
+    source_dir: pathlib.Path, target: pathlib.Path, *, keep_objects: bool = False
+) -> None:
+    """Compiles the library. `target` appears whole, or not at all.
+
+    With `keep_objects`, they go to `.build` beside the sources. A later call then
+    compiles only the units that have changed.
+    """
     options = flags()
     compiler = shlex.split(os.environ.get("CXX") or "c++")
-    # TensorFlow's headers cost more than our code, so each top folder is one unit.
-    units: dict[str, str] = {}
+    includes = [f"-isystem{path}" for path in options.include_dirs]
+    command = [*compiler, *options.compile, f"-iquote{source_dir.parent}", *includes]
+
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=target.name) as name:
+        work = pathlib.Path(name)
+        # One checkout may serve several environments.
+        kept = source_dir.parent / ".build" / _digest(source_dir, [], command)
+
+        def compile_unit(unit: str, paths: list[pathlib.Path]) -> pathlib.Path:
+            stem = f"{unit}-{_digest(source_dir, _with_headers(source_dir, paths))}"
+            source, result = work / f"{stem}.cc", work / f"{stem}.o"
+            try:
+                return pathlib.Path(shutil.copyfile(kept / result.name, result))
+            except OSError:
+                lines = (
+                    f'#include "{p.relative_to(source_dir.parent)}"\n' for p in paths
+                )
+                source.write_text("".join(lines))
+            _run([*command, "-c", source, "-o", result])
+            if keep_objects:
+                _keep(result, kept, replacing=f"{unit}-*")
+            return result
+
+        units = _units(source_dir)
+        with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+            objects = list(pool.map(compile_unit, units, units.values()))
+        inputs = [*objects, *options.libraries]
+        _run([*compiler, "-shared", *options.link, *inputs, "-o", work / "library.so"])
+        (work / "library.so").replace(target)
+
+
+def _units(source_dir: pathlib.Path) -> dict[str, list[pathlib.Path]]:
+    """Returns the files of each unit, the largest first so that it starts first."""
+    units: dict[str, list[pathlib.Path]] = {}
     for path in source_files(source_dir):
         if path.suffix == ".cc":
-            relative = path.relative_to(source_dir)
-            folder = relative.parts[0]
-            line = f'#include "cc/{relative.as_posix()}"\n'
-            units[folder] = units.get(folder, "") + line
+            folder = "/".join(path.relative_to(source_dir).parent.parts[:2])
+            unit = _UNITS.get(folder, folder).replace("/", "_")
+            units.setdefault(unit, []).append(path)
+    return dict(
+        sorted(units.items(), key=lambda unit: (unit[0] == "core", -len(unit[1])))
+    )
 
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=target.name) as work:
 
-        def compile_unit(folder: str) -> str:
-            unit = pathlib.Path(work, f"{folder}.cc")
-            unit.write_text(units[folder])
-            includes = [
-                f"-iquote{source_dir.parent}",
-                *(f"-isystem{path}" for path in options.include_dirs),
-            ]
-            _run(
-                [*compiler, *options.compile, *includes, "-c", unit, "-o", f"{unit}.o"]
-            )
-            return f"{unit}.o"
+def _with_headers(
+    source_dir: pathlib.Path, paths: list[pathlib.Path]
+) -> list[pathlib.Path]:
+    found = list(paths)
+    for path in found:
+        included = (source_dir / name for name in _INCLUDE.findall(path.read_text()))
+        found += [header for header in included if header not in found]
+    return found
 
-        with concurrent.futures.ThreadPoolExecutor() as pool:
-            objects = list(pool.map(compile_unit, units))
-        linked = pathlib.Path(work, "library.so")
-        inputs = [*objects, *options.libraries]
-        _run([*compiler, "-shared", *options.link, *inputs, "-o", linked])
-        linked.replace(target)
+
+def _digest(source_dir: pathlib.Path, paths: list[pathlib.Path], *more: object) -> str:
+    """Stands for these sources, and for the TensorFlow that they are built against."""
+    options = flags()
+    libraries = [path.name for path in options.libraries]
+    build = (tf.version.GIT_VERSION, sysconfig.get_platform(), libraries, more)
+    digest = hashlib.sha256(repr((build, options.compile, options.link)).encode())
+    for path in paths:
+        digest.update(path.relative_to(source_dir).as_posix().encode())
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()[:16]
+
+
+def _keep(compiled: pathlib.Path, folder: pathlib.Path, replacing: str) -> None:
+    # This only saves time, so a checkout that is read-only does without.
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        for outdated in folder.glob(replacing):
+            outdated.unlink()
+        partial = folder / f"{compiled.stem}.{os.getpid()}"
+        pathlib.Path(shutil.copyfile(compiled, partial)).replace(folder / compiled.name)
 
 
 def _run(arguments: list[object]) -> None:
@@ -165,10 +225,10 @@ def _diagnose(status: int, output: str) -> str:
         return "The compiler ran out of memory, or was killed. Give it 3 GB."
     if "No space left" in output:
         return "The disk is full. Make room, or move TF_SLIDING_CACHE and TMPDIR."
-    if _release() > _NEWEST_TESTED_TENSORFLOW:
+    if _release() > NEWEST_TESTED:
         return (
             "That release is newer than any it was tested with. Upgrade "
-            f"tf_sliding, or: pip install '{_supported_requirement()}'"
+            f"tf_sliding, or: pip install 'tensorflow{TESTED}'"
         )
     parts = "absl|google|tensorflow|tsl|xla"
     missing = rf"(?:fatal error: '?|undefined reference to .)({parts})\b"
@@ -191,16 +251,15 @@ def _release() -> tuple[int, ...]:
     return tuple(int(part) for part in tf.__version__.split(".")[:2])
 
 
-def _supported_requirement() -> str:
-    major, oldest = _OLDEST_TENSORFLOW
-    return f"tensorflow>={major}.{oldest},<{major}.{_NEWEST_TESTED_TENSORFLOW[1] + 1}"
-
-
-def _main(source_dir: str, folder: str) -> None:
+def _main(source_dir: str, folder: str, mode: str) -> None:
     """Compiles the library into `folder`, for `setup.py`."""
     sources = pathlib.Path(source_dir)
     try:
-        compile_library(sources, pathlib.Path(folder, library_name(sources)))
+        compile_library(
+            sources,
+            pathlib.Path(folder, library_name(sources)),
+            keep_objects=mode == "editable",
+        )
     except CompileError as error:
         sys.exit(f"error: {error}")
 

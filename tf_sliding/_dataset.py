@@ -1,21 +1,12 @@
 """The dataset that every public function returns."""
 
 import abc
-import dataclasses
+import functools
 from typing import Any
 
 import tensorflow as tf
 
 from tf_sliding import _arguments, _tf_private
-
-
-@dataclasses.dataclass(frozen=True)
-class Batching:
-    """How an op groups windows into elements. By default, it does not."""
-
-    batched: bool = False
-    size: tf.Tensor | int = 1
-    drop_short: tf.Tensor | bool = False
 
 
 class WindowDataset(_tf_private.OpDataset):
@@ -31,15 +22,19 @@ class WindowDataset(_tf_private.OpDataset):
     ) -> None:
         self._fuses = fuses
         super().__init__(
-            lambda outputs: self._call_op(Batching(), outputs),
+            functools.partial(self._call_op, batch_size=1, drop_short_batch=False),
             inputs,
             element_spec,
             name,
         )
 
     @abc.abstractmethod
-    def _call_op(self, batching: Batching, outputs: _tf_private.Outputs) -> tf.Tensor:
-        """Returns the op's dataset, of these windows or of their batches."""
+    def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
+        """Returns the op's dataset, given the arguments that all ops have."""
+
+    def _epoch_source(self, batched: bool) -> list[tf.Tensor]:
+        """Batches count their epochs together with the windows."""
+        return [_tf_private.variant_of(self)] if batched else []
 
     @_tf_private.not_converted
     def batch(
@@ -60,7 +55,9 @@ class WindowDataset(_tf_private.OpDataset):
         known_size = static_size(size, _arguments.INT64_MAX)
         axis = known_size if tf.get_static_value(drop) else None
         return _tf_private.OpDataset(
-            lambda outputs: self._call_op(Batching(True, size, drop), outputs),
+            functools.partial(
+                self._call_op, batched=True, batch_size=size, drop_short_batch=drop
+            ),
             self._inputs(),
             with_first_axis(self.element_spec, axis),
             name or self._name,

@@ -3,8 +3,8 @@
 from typing import Any
 
 from tf_sliding import _arguments, _tf_private
-from tf_sliding._table import runs
-from tf_sliding._table.files import on_disk
+from tf_sliding._table import on_disk
+from tf_sliding._table.runs.layout import Boundaries
 from tf_sliding._table_windows import TableWindows
 
 
@@ -67,6 +67,6 @@ def from_files(
     shift = _arguments.positive(shift, "shift")
     allow_ties = _arguments.flag(allow_ties, "allow_ties")
     _arguments.check_gap_has_time(time, max_gap)
-    boundaries = runs.Boundaries(key, time, max_gap, start, allow_ties)
+    boundaries = Boundaries(key, time, max_gap, start, allow_ties)
     prepared = on_disk.prepare(files, select, boundaries, shift=shift, dropna=dropna)
     return TableWindows(prepared, name)

@@ -3,7 +3,9 @@
 from typing import Any
 
 from tf_sliding import _arguments, _tf_private
-from tf_sliding._table import in_memory, runs, source
+from tf_sliding._columns import frames
+from tf_sliding._table import in_memory
+from tf_sliding._table.runs.layout import Boundaries
 from tf_sliding._table_windows import TableWindows
 
 
@@ -89,9 +91,9 @@ def from_table(
     _arguments.check_gap_has_time(time, max_gap)
 
     prepared = in_memory.prepare(
-        source.Source(table),
+        frames.Source(table),
         select,
-        runs.Boundaries(key, time, max_gap, start, allow_ties),
+        Boundaries(key, time, max_gap, start, allow_ties),
         shift=shift,
         anchors=anchors,
         period=period,

@@ -138,7 +138,8 @@ def _compile_into_cache(path: pathlib.Path) -> None:
         flush=True,
     )
     try:
-        _compile.compile_library(source_dir(), path)
+        is_checkout = source_dir().parent != _PACKAGE_DIR
+        _compile.compile_library(source_dir(), path, keep_objects=is_checkout)
     except _compile.NoCompilerError as error:
         built_for = " and ".join(bundled_releases()) or "no release"
         raise LoadError(

@@ -8,7 +8,6 @@ import tensorflow as tf
 
 from tf_sliding import _arguments, _dataset, _tf_private
 from tf_sliding._selection.offsets import Offsets
-from tf_sliding._table import op
 from tf_sliding._table.table import Table
 
 # Far beyond any real count of windows or epochs, and safe to add to.
@@ -96,7 +95,7 @@ class TableWindows(_dataset.WindowDataset):
     def part(self, *, index: int, count: int) -> "TableWindows":
         """Keeps the windows `index, index + count, ...` of table order.
 
-        That is one host's share, whatever seed or epoch each host then uses. Parts
+        Those are one host's windows, whatever seed or epoch each host then uses. Parts
         may differ in length by one. Their orders and draws differ even with one seed.
 
         >>> windows.part(index=1, count=3).positions().tolist()
@@ -196,16 +195,15 @@ class TableWindows(_dataset.WindowDataset):
         return self._unordered("positions").choice.positions(Offsets.parse(offsets))
 
     def _unordered(self, method: str) -> Table:
-        if self._table.is_ordered:
+        if self._table.is_random:
             raise ValueError(
                 f"`{method}` cannot follow `shuffle=True`, `shuffled` or `sample`: "
                 "ordering comes last. Call it on the windows in table order."
             )
         return self._table
 
-    def _call_op(
-        self, batching: _dataset.Batching, outputs: _tf_private.Outputs
-    ) -> tf.Tensor:
-        # Batches count their epochs together with the windows.
-        epoch_source = [_tf_private.variant_of(self)] if batching.batched else []
-        return op.call(self._table.arguments, epoch_source, batching, outputs)
+    def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
+        source = self._epoch_source(batched)
+        return self._table.arguments.call(
+            batched=batched, epoch_source=source, **common
+        )

@@ -1,6 +1,5 @@
 """Everything that this package needs from TensorFlow's private API."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -28,21 +27,12 @@ def not_converted(function: _Function) -> _Function:
     return cast(_Function, autograph.autograph_artifact(function))
 
 
-@dataclasses.dataclass(frozen=True)
-class Outputs:
-    """The attributes that every dataset op has."""
-
-    types: list[tf.DType]
-    shapes: list[tf.TensorShape]
-    metadata: bytes
-
-
 class OpDataset(dataset_ops.DatasetV2):
     """A dataset made by one op. `from_variant` would lose its input's options."""
 
     def __init__(
         self,
-        make_variant: Callable[[Outputs], tf.Tensor],
+        make_variant: Callable[..., tf.Tensor],
         inputs: list[tf.data.Dataset],
         element_spec: Any,
         name: str | None,
@@ -50,11 +40,8 @@ class OpDataset(dataset_ops.DatasetV2):
         self._input_list = inputs
         self._spec = element_spec
         self._name = name
-        common = self._common_args
-        outputs = Outputs(
-            common["output_types"], common["output_shapes"], common["metadata"]
-        )
-        super().__init__(make_variant(outputs))
+        # The attributes that every dataset op has: its outputs and its metadata.
+        super().__init__(make_variant(**self._common_args))
 
     def _inputs(self) -> list[tf.data.Dataset]:
         return self._input_list

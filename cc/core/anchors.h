@@ -53,6 +53,12 @@ struct RunProgress {
                                   : rule.AnchorsBelow(rows - rule.full.highest);
     return settled - windows;
   }
+
+  // The rows that must still arrive for `count` further windows to be ready.
+  int64_t RowsLacking(const AnchorRule& rule, int64_t count) const {
+    const int64_t last = windows + std::min(count, kMaxRunRows) - 1;
+    return rule.Anchor(last) + rule.full.highest + 1 - rows;
+  }
 };
 
 // The rows of one column that windows read: from `lowest` rows after an anchor

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "cc/core/short_spans.h"
 #include "cc/core/spans.h"
 
 namespace tf_sliding {
@@ -24,28 +25,14 @@ class CopyBytes {
   void operator()(std::byte* out, const std::byte* in, int64_t row_bytes,
                   int64_t count, int64_t step) const {
     if (step == row_bytes) return Consecutive(out, in, row_bytes * count);
-    switch (row_bytes) {
-      case 1:
-        return Strided<1>(out, in, count, step);
-      case 2:
-        return Strided<2>(out, in, count, step);
-      case 4:
-        return Strided<4>(out, in, count, step);
-      case 8:
-        return Strided<8>(out, in, count, step);
-      case 16:
-        return Strided<16>(out, in, count, step);
-    }
-    if (row_bytes > 8 && row_bytes <= 64) {
-      if (row_bytes < 16) {
-        return Overlapping<8>(out, in, row_bytes, count, step);
-      }
-      if (row_bytes <= 32) {
-        return Overlapping<16>(out, in, row_bytes, count, step);
-      }
-      return Overlapping<32>(out, in, row_bytes, count, step);
-    }
-    CopySpans({nullptr, in, step, row_bytes, count}, past_cache_, out);
+    if (row_bytes > 64)
+      return CopySpans({nullptr, in, step, row_bytes, count}, past_cache_, out);
+    const auto copy = [&](auto start) {
+      internal::CopyShort<32, 16>(start, row_bytes, count, out);
+    };
+    // Padding has a loop of its own, which the compiler vectorises.
+    step == 0 ? copy([in](int64_t) { return in; })
+              : copy([in, step](int64_t i) { return in + i * step; });
   }
 
   void Each(std::byte* out, const std::byte* const* starts, int64_t bytes,
@@ -57,33 +44,6 @@ class CopyBytes {
   void Consecutive(std::byte* out, const std::byte* in, int64_t bytes) const {
     if (past_cache_) return CopySpans({nullptr, in, 0, bytes, 1}, true, out);
     std::memcpy(out, in, bytes);
-  }
-
-  // A row of `kPart` to twice as many bytes is its first part and its last.
-  template <int64_t kPart>
-  static void Overlapping(std::byte* out, const std::byte* in,
-                          int64_t row_bytes, int64_t count, int64_t step) {
-    const int64_t last = row_bytes - kPart;
-    for (int64_t j = 0; j < count; ++j) {
-      std::memcpy(out + j * row_bytes, in + j * step, kPart);
-      std::memcpy(out + j * row_bytes + last, in + j * step + last, kPart);
-    }
-  }
-
-  // With the size a constant, a row is one load and one store, not a call.
-  template <int64_t kRowBytes>
-  static void Strided(std::byte* __restrict out, const std::byte* in,
-                      int64_t count, int64_t step) {
-    if (step == 0) {
-      // Padding has a loop of its own, which the compiler vectorises.
-      for (int64_t j = 0; j < count; ++j) {
-        std::memcpy(out + j * kRowBytes, in, kRowBytes);
-      }
-      return;
-    }
-    for (int64_t j = 0; j < count; ++j) {
-      std::memcpy(out + j * kRowBytes, in + j * step, kRowBytes);
-    }
   }
 
   bool past_cache_;

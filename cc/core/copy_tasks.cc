@@ -1,22 +1,15 @@
 #include "cc/core/copy_tasks.h"
 
 #include <algorithm>
-#include <atomic>
 
 namespace tf_sliding {
 
-CopyTasks::CopyTasks(const Offsets& offsets, WindowList windows, int64_t count,
-                     const GatherSource& source, CopyBytes copy, std::byte* out,
-                     int64_t bytes_per_task)
-    : offsets_(offsets),
-      windows_(windows),
-      count_(count),
-      source_(source),
-      copy_(copy),
-      out_(out) {
+CopyTasks::CopyTasks(CopyTask whole, int64_t row_bytes, int64_t bytes_per_task)
+    : whole_(whole), row_bytes_(row_bytes) {
+  const Offsets& offsets = whole.offsets;
   // Enough to keep every thread busy.
   constexpr int64_t kMaxParts = 64;
-  const int64_t task_rows = (bytes_per_task - 1) / source.row_bytes + 1;
+  const int64_t task_rows = (bytes_per_task - 1) / row_bytes + 1;
   windows_per_task_ = std::max<int64_t>(task_rows / offsets.size(), 1);
   parts_per_window_ =
       std::clamp<int64_t>(offsets.size() / task_rows, 1, kMaxParts);
@@ -28,29 +21,18 @@ CopyTasks::CopyTasks(const Offsets& offsets, WindowList windows, int64_t count,
 }
 
 int64_t CopyTasks::size() const {
-  return (count_ + windows_per_task_ - 1) / windows_per_task_ *
+  return (whole_.count + windows_per_task_ - 1) / windows_per_task_ *
          parts_per_window_;
 }
 
-bool CopyTasks::Run(int64_t task) const {
+CopyTask CopyTasks::operator[](int64_t task) const {
   const int64_t first = task / parts_per_window_ * windows_per_task_;
   const int64_t part = task % parts_per_window_;
-  const int64_t rows_before = first * offsets_.size() + PartBegin(part);
-  return Gather(parts_.empty() ? offsets_ : parts_[part], windows_.From(first),
-                std::min(windows_per_task_, count_ - first), source_, copy_,
-                out_ + rows_before * source_.row_bytes);
-}
-
-bool CopyTasks::RunAll(const Runner& runner, int64_t threads, Crew* crew,
-                       const Errand* errand) const {
-  std::atomic<bool> complete = true;
-  ShareWork(
-      runner, threads - 1, size(),
-      [&](int64_t task) {
-        if (!Run(task)) complete = false;
-      },
-      crew, errand);
-  return complete;
+  const int64_t rows_before = first * whole_.offsets.size() + PartBegin(part);
+  return {parts_.empty() ? whole_.offsets : parts_[part],
+          whole_.windows.From(first),
+          std::min(windows_per_task_, whole_.count - first),
+          whole_.out + rows_before * row_bytes_};
 }
 
 }  // namespace tf_sliding

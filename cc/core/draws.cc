@@ -16,8 +16,8 @@ Draws::Draws(const int64_t* group_ends, int64_t num_groups, int64_t seed,
              int64_t epoch)
     : group_ends_(group_ends),
       num_groups_(num_groups),
-      ticket_key_(Scramble(Scramble(~seed) ^ static_cast<uint64_t>(epoch))),
-      group_key_(Scramble(ticket_key_)) {}
+      number_key_(Scramble(Scramble(~seed) ^ static_cast<uint64_t>(epoch))),
+      group_key_(Scramble(number_key_)) {}
 
 void Draws::Apply(int64_t* __restrict positions, int64_t count) const {
   for (int64_t i = 0; i < count; ++i) {
@@ -26,7 +26,7 @@ void Draws::Apply(int64_t* __restrict positions, int64_t count) const {
     const int64_t group = Below(num_groups_, Scramble(position ^ group_key_));
     const int64_t first = group == 0 ? 0 : group_ends_[group - 1];
     positions[i] = first + Below(group_ends_[group] - first,
-                                 Scramble(position ^ ticket_key_));
+                                 Scramble(position ^ number_key_));
   }
 }
 

@@ -6,23 +6,23 @@
 namespace tf_sliding {
 
 // Independent draws, each a function of the seed, the epoch and its position.
-// A draw picks one of some groups of tickets, and then a ticket of that group.
+// A draw picks one of some ranges of numbers, and then a number of that range.
 //
 // A checkpoint holds a position, so these draws are part of its format.
 class Draws {
  public:
-  // The groups lie end to end from ticket 0 on, and none is empty.
+  // The ranges, or groups, lie end to end from 0 on, and none is empty.
   // `group_ends` must outlive this object.
   Draws(const int64_t* group_ends, int64_t num_groups, int64_t seed,
         int64_t epoch);
 
-  // Replaces each of `count` positions by the ticket drawn there.
+  // Replaces each of `count` positions by the number drawn there.
   void Apply(int64_t* positions, int64_t count) const;
 
  private:
   const int64_t* group_ends_;
   int64_t num_groups_;
-  uint64_t ticket_key_;
+  uint64_t number_key_;
   uint64_t group_key_;
 };
 

@@ -9,34 +9,32 @@ namespace tf_sliding {
 namespace {
 
 // Part of the checkpoint format, as the orders are.
-int64_t DerivedEpoch(int64_t first, const Lineage& lineage) {
+int64_t DerivedEpoch(int64_t first, const IteratorPath& path) {
   uint64_t digest = Scramble(first);
-  for (int64_t index : lineage.indices) digest = Scramble(digest ^ index);
+  for (int64_t index : path.indices) digest = Scramble(digest ^ index);
   return EpochCounter::kFirstDerived + digest % EpochCounter::kFirstDerived;
 }
 
 }  // namespace
 
-int64_t EpochCounter::Draw(const Pipeline& pipeline, const Lineage& lineage,
+int64_t EpochCounter::Draw(const Pipeline& pipeline, const IteratorPath& path,
                            bool restoring) {
   const Lock lock(mutex_);
-  const bool first_pass =
-      lineage.repetition == 0 && lineage.in_first_outer_pass;
+  const bool first_pass = path.repetition == 0 && path.in_first_outer_pass;
   // Only a restored pipeline can begin with a later pass.
   auto& [count, lost_count, sites] =
       ProgressOf(pipeline, restoring || !first_pass);
   if (!first_pass && !likely_first_) likely_first_ = count.first;
 
-  if (lineage.may_lose_count && !lineage.in_first_outer_pass && count.first) {
-    return DerivedEpoch(*count.first, lineage);
+  if (path.may_lose_count && !path.in_first_outer_pass && count.first) {
+    return DerivedEpoch(*count.first, path);
   }
   if (lost_count) {
     const int64_t rank =
-        std::find(sites.begin(), sites.end(), lineage.site) - sites.begin();
-    if (rank == static_cast<int64_t>(sites.size()))
-      sites.push_back(lineage.site);
+        std::find(sites.begin(), sites.end(), path.site) - sites.begin();
+    if (rank == static_cast<int64_t>(sites.size())) sites.push_back(path.site);
     // Unsigned, as a damaged checkpoint may name any pass.
-    const uint64_t drawn = lineage.repetition * uint64_t{sites.size()} + rank;
+    const uint64_t drawn = path.repetition * uint64_t{sites.size()} + rank;
     count.upcoming = (*count.first + drawn) % kFirstDerived;
   }
   return count.upcoming++;
@@ -79,7 +77,7 @@ EpochCounter::Count EpochCounter::CountOf(const Pipeline& pipeline) const {
   return it == pipelines_.end() ? Count{upcoming_, {}} : it->second.count;
 }
 
-void EpochCounter::Resume(const Pipeline& pipeline, const Lineage& lineage,
+void EpochCounter::Resume(const Pipeline& pipeline, const IteratorPath& path,
                           Count count) {
   const Lock lock(mutex_);
   upcoming_ = count.upcoming;
@@ -89,9 +87,9 @@ void EpochCounter::Resume(const Pipeline& pipeline, const Lineage& lineage,
   const int64_t per_pass = std::max<int64_t>(progress.sites.size(), 1);
   if (count.first) {
     likely_first_ = count.first;
-  } else if (lineage.in_first_outer_pass && lineage.repetition >= 0 &&
-             lineage.repetition < count.upcoming / per_pass) {
-    likely_first_ = count.upcoming - (lineage.repetition + 1) * per_pass;
+  } else if (path.in_first_outer_pass && path.repetition >= 0 &&
+             path.repetition < count.upcoming / per_pass) {
+    likely_first_ = count.upcoming - (path.repetition + 1) * per_pass;
   }
 }
 

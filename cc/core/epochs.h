@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "cc/core/lineage.h"
+#include "cc/core/iterator_path.h"
 #include "cc/core/mutex.h"
 
 namespace tf_sliding {
@@ -20,9 +20,9 @@ namespace tf_sliding {
 // not depend on other pipelines that prefetch from the same table meanwhile.
 //
 // A stock `batch` drops its input at the end of a pass, so a checkpoint may
-// hold nothing of ours. The count is then worked out from the lineage. That
+// hold nothing of ours. The count is then worked out from the path. That
 // cannot be done under nested `repeat`s, whose lengths it does not give. There,
-// the epochs after the first outer pass are always derived from the lineage.
+// the epochs after the first outer pass are always derived from the path.
 class EpochCounter {
  public:
   // Counted epochs lie below this one, and derived epochs below twice as much.
@@ -41,7 +41,7 @@ class EpochCounter {
   explicit EpochCounter(int64_t first = 0) : upcoming_(first) {}
 
   // The epoch for a new iterator of `pipeline`.
-  int64_t Draw(const Pipeline& pipeline, const Lineage& lineage,
+  int64_t Draw(const Pipeline& pipeline, const IteratorPath& path,
                bool restoring);
 
   // Keeps later pipelines from repeating `epoch`. Apart from `Draw`, because
@@ -51,7 +51,7 @@ class EpochCounter {
   Count CountOf(const Pipeline& pipeline) const;
 
   // Makes `pipeline`, or a new one, go on from `count`.
-  void Resume(const Pipeline& pipeline, const Lineage& lineage, Count count);
+  void Resume(const Pipeline& pipeline, const IteratorPath& path, Count count);
 
  private:
   struct Progress {

@@ -30,29 +30,29 @@ bool SpinUntil(Condition condition) {
 
 }  // namespace
 
-class Crew::Job {
+class ThreadTeam::Job {
  public:
   Job(int64_t threads, int64_t count, const std::function<void(int64_t)>& work,
       bool more_are_near)
       : count_(count),
         work_(work),
         more_are_near_(more_are_near),
-        shares_(threads) {
+        ranges_(threads) {
     for (int64_t i = 0; i < threads; ++i) {
-      shares_[i].next = count * i / threads;
-      shares_[i].end = count * (i + 1) / threads;
+      ranges_[i].next = count * i / threads;
+      ranges_[i].end = count * (i + 1) / threads;
     }
   }
 
   bool more_are_near() const { return more_are_near_; }
 
-  // Each thread begins with a share of its own, which in a reused output is the
+  // Each thread begins with a range of its own, which in a reused output is the
   // part that its cache still holds. Then it takes from the others'.
-  void Help(size_t seat) {
+  void Help(size_t thread) {
     int64_t done = 0;
-    for (size_t step = 0; step < shares_.size(); ++step) {
-      Share& share = shares_[(seat + step) % shares_.size()];
-      for (int64_t i; (i = share.next++) < share.end; ++done) work_(i);
+    for (size_t step = 0; step < ranges_.size(); ++step) {
+      Range& range = ranges_[(thread + step) % ranges_.size()];
+      for (int64_t i; (i = range.next++) < range.end; ++done) work_(i);
     }
     if ((finished_ += done) < count_) return;
     const std::lock_guard lock(mutex_);
@@ -69,7 +69,7 @@ class Crew::Job {
   }
 
  private:
-  struct alignas(64) Share {
+  struct alignas(64) Range {
     std::atomic<int64_t> next;
     int64_t end;
   };
@@ -78,14 +78,14 @@ class Crew::Job {
   // Dangles once `Wait` returns, but by then nothing is left to claim.
   const std::function<void(int64_t)>& work_;
   const bool more_are_near_;
-  std::vector<Share> shares_;
+  std::vector<Range> ranges_;
   std::atomic<int64_t> finished_ = 0;
   std::mutex mutex_;
   std::condition_variable all_finished_;
 };
 
 // Where helpers find the latest job.
-class Crew::Board {
+class ThreadTeam::JobSlot {
  public:
   void Post(std::shared_ptr<Job> job) {
     {
@@ -98,14 +98,14 @@ class Crew::Board {
   // The number of helpers that are here or on their way.
   std::atomic<int64_t> present = 0;
 
-  void Attend(size_t seat, std::thread::id caller) {
+  void Serve(size_t thread, std::thread::id caller) {
     // A runner may call its closure on the spot, and then no job can follow.
     const bool may_stay = std::this_thread::get_id() != caller;
     const auto leaving = Clock::now() + kLongestStay;
     for (bool stays = true; stays;) {
       const int64_t seen = posted_;
       const std::shared_ptr<Job> job = Latest();
-      job->Help(seat);
+      job->Help(thread);
       stays = may_stay && job->more_are_near() && Clock::now() < leaving &&
               SpinUntil([&] { return posted_ != seen; });
     }
@@ -123,37 +123,33 @@ class Crew::Board {
   std::atomic<int64_t> posted_ = 0;
 };
 
-void Crew::Share(const Runner& runner, int64_t helpers, int64_t count,
-                 const std::function<void(int64_t)>& work,
-                 const Errand* errand) {
-  if (!board_) board_ = std::make_shared<Board>();
+void ThreadTeam::ParallelFor(const Runner& runner, int64_t helpers,
+                             int64_t count,
+                             const std::function<void(int64_t)>& work,
+                             const SideWork* side_work) {
+  if (!slot_) slot_ = std::make_shared<JobSlot>();
   const auto job = std::make_shared<Job>(helpers + 1, count, work,
-                                         errand != nullptr || IsBusy());
-  board_->Post(job);
-  for (int64_t seat = board_->present + 1; seat <= helpers; ++seat) {
-    ++board_->present;
+                                         side_work != nullptr || IsBusy());
+  slot_->Post(job);
+  for (int64_t thread = slot_->present + 1; thread <= helpers; ++thread) {
+    ++slot_->present;
     try {
-      runner([board = board_, seat, caller = std::this_thread::get_id()] {
-        board->Attend(seat, caller);
+      runner([slot = slot_, thread, caller = std::this_thread::get_id()] {
+        slot->Serve(thread, caller);
       });
     } catch (const std::bad_alloc&) {
       // Fewer helpers will do. Those that have started still need `work`.
-      --board_->present;
+      --slot_->present;
     }
   }
-  while (errand != nullptr && !job->IsFinished() && (*errand)()) continue;
+  while (side_work != nullptr && !job->IsFinished() && (*side_work)()) continue;
   job->Help(0);
   job->Wait();
   last_job_ended_ = Clock::now();
 }
 
-bool Crew::IsBusy() const { return Clock::now() < last_job_ended_ + kMoment; }
-
-void ShareWork(const Runner& runner, int64_t helpers, int64_t count,
-               const std::function<void(int64_t)>& work, Crew* crew,
-               const Errand* errand) {
-  Crew for_this_job;
-  (crew ? *crew : for_this_job).Share(runner, helpers, count, work, errand);
+bool ThreadTeam::IsBusy() const {
+  return Clock::now() < last_job_ended_ + kMoment;
 }
 
 }  // namespace tf_sliding

@@ -13,38 +13,33 @@ using Runner = std::function<void(std::function<void()>)>;
 
 // Does a step of the caller's other work, and returns false if there was none.
 // It must not throw.
-using Errand = std::function<bool()>;
+using SideWork = std::function<bool()>;
 
 // The helpers of one caller, from one job to the next. Waking a thread takes as
 // long as copying a megabyte. So while jobs follow each other at once, helpers
 // wait a moment for the next. Not thread-safe.
-class Crew {
+class ThreadTeam {
  public:
-  // As `ShareWork`. This thread joins in only once `errand` has no more steps,
-  // and takes no further step when the work is done.
-  void Share(const Runner& runner, int64_t helpers, int64_t count,
-             const std::function<void(int64_t)>& work,
-             const Errand* errand = nullptr);
+  // Calls `work(i)` for each `i < count`, on this thread and on up to `helpers`
+  // threads of `runner`, and returns when all calls have. It never waits for a
+  // helper to start: if the runner's threads are busy, this one does it all.
+  //
+  // This thread joins in only once `side_work` has no more steps, and takes no
+  // further step when the work is done.
+  void ParallelFor(const Runner& runner, int64_t helpers, int64_t count,
+                   const std::function<void(int64_t)>& work,
+                   const SideWork* side_work = nullptr);
 
   // Whether the last job ended only a moment ago.
   bool IsBusy() const;
 
  private:
-  class Board;
+  class JobSlot;
   class Job;
 
-  std::shared_ptr<Board> board_;
+  std::shared_ptr<JobSlot> slot_;
   std::chrono::steady_clock::time_point last_job_ended_;
 };
-
-// Calls `work(i)` for each `i < count`, on this thread and on up to `helpers`
-// threads of `runner`, and returns when all calls have.
-//
-// It never waits for a helper to start: if the runner's threads are busy, this
-// thread does all the work, and the helpers find none left.
-void ShareWork(const Runner& runner, int64_t helpers, int64_t count,
-               const std::function<void(int64_t)>& work, Crew* crew = nullptr,
-               const Errand* errand = nullptr);
 
 }  // namespace tf_sliding
 

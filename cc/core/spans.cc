@@ -3,12 +3,18 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cc/core/short_spans.h"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
 namespace tf_sliding {
 namespace {
+
+using internal::CopyParts;
+using internal::CopyShort;
+using internal::Move;
 
 constexpr int64_t kLine = 64;
 // With less at once, the loop itself sets the pace.
@@ -19,23 +25,6 @@ constexpr int64_t kLongSpan = 1 << 10;
 constexpr int64_t kLongScatteredSpan = 64 << 10;
 constexpr int64_t kStreamedSpan = 4096;
 
-template <int64_t kBytes, int64_t kVector>
-SLIDE_INLINE void Move(std::byte* out, const std::byte* in) {
-  if constexpr (kBytes <= 16) {
-    std::memcpy(out, in, kBytes);
-  } else {
-    // A `memcpy` of this size would use narrow vectors, whatever the target.
-    constexpr int64_t kWidth = std::min(kBytes, kVector);
-    typedef char Vector
-        __attribute__((vector_size(kWidth), aligned(1), may_alias));
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kBytes; i += kWidth) {
-      *reinterpret_cast<Vector*>(out + i) =
-          *reinterpret_cast<const Vector*>(in + i);
-    }
-  }
-}
-
 // Starts on a later span, whose page may take long to find.
 template <typename Start>
 SLIDE_INLINE void FetchAhead(Start start, int64_t i, int64_t count) {
@@ -43,31 +32,6 @@ SLIDE_INLINE void FetchAhead(Start start, int64_t i, int64_t count) {
   if (i + kSpansAhead >= count) return;
   __builtin_prefetch(start(i + kSpansAhead));
   __builtin_prefetch(start(i + kSpansAhead) + kLine);
-}
-
-// Each span is `kParts` parts. The last may overlap the one before.
-template <int64_t kParts, int64_t kPart, int64_t kVector, typename Start>
-SLIDE_INLINE void CopyParts(Start start, int64_t bytes, int64_t count,
-                            std::byte* out) {
-  const int64_t last = bytes - kPart;
-  for (int64_t i = 0; i < count; ++i, out += bytes) {
-    const std::byte* in = start(i);
-    if constexpr (kParts > 1) Move<(kParts - 1) * kPart, kVector>(out, in);
-    Move<kPart, kVector>(out + last, in + last);
-  }
-}
-
-// For spans of up to `2 * kPart` bytes.
-template <int64_t kPart, int64_t kVector, typename Start>
-SLIDE_INLINE void CopyShort(Start start, int64_t bytes, int64_t count,
-                            std::byte* out) {
-  if (bytes > kPart) {
-    CopyParts<2, kPart, kVector>(start, bytes, count, out);
-  } else if (bytes == kPart) {
-    CopyParts<1, kPart, kVector>(start, bytes, count, out);
-  } else if constexpr (kPart > 1) {
-    CopyShort<kPart / 2, kVector>(start, bytes, count, out);
-  }
 }
 
 // For spans of at least a step. Only the first and the last stores of each may

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "cc/kernels/common/common.h"
 #include "tensorflow/core/framework/full_type_util.h"
 #include "tensorflow/core/framework/op.h"
 #include "tensorflow/core/framework/shape_inference.h"
@@ -21,22 +21,23 @@ struct InputRanks {
   int most;
 };
 
-absl::Status CheckRanks(InferenceContext* c,
-                        std::initializer_list<InputRanks> inputs) {
+Status CheckRanks(InferenceContext* c,
+                  std::initializer_list<InputRanks> inputs) {
   for (const InputRanks& input : inputs) {
     std::vector<ShapeHandle> shapes;
-    TF_RETURN_IF_ERROR(c->input(input.name, &shapes));
+    SLIDE_TRY(c->input(input.name, &shapes));
     for (ShapeHandle shape : shapes) {
-      absl::Status status = c->WithRankAtLeast(shape, input.least, &shape);
+      Status status = c->WithRankAtLeast(shape, input.least, &shape);
       if (status.ok()) status = c->WithRankAtMost(shape, input.most, &shape);
-      TF_RETURN_WITH_CONTEXT_IF_ERROR(status, "for the input ", input.name);
+      if (!status.ok())
+        return InvalidArgument(status.message(), " for the input ", input.name);
     }
   }
-  return absl::OkStatus();
+  return OkStatus();
 }
 
 // Checks the inputs that all ops have, and sets the output.
-absl::Status WindowDatasetShape(InferenceContext* c) {
+Status WindowDatasetShape(InferenceContext* c) {
   c->set_output(0, c->Scalar());
   return CheckRanks(c, {{"read_components", 0, 1},
                         {"read_offsets", 0, 2},
@@ -44,12 +45,12 @@ absl::Status WindowDatasetShape(InferenceContext* c) {
                         {"drop_short_batch", 0, 0}});
 }
 
-absl::Status StreamShape(InferenceContext* c) {
-  TF_RETURN_IF_ERROR(CheckRanks(c, {{"input_dataset", 0, 0},
-                                    {"window_size", 0, 0},
-                                    {"window_shift", 0, 0},
-                                    {"window_stride", 0, 0},
-                                    {"max_gap", 0, 0}}));
+Status StreamShape(InferenceContext* c) {
+  SLIDE_TRY(CheckRanks(c, {{"input_dataset", 0, 0},
+                           {"window_size", 0, 0},
+                           {"window_shift", 0, 0},
+                           {"window_stride", 0, 0},
+                           {"max_gap", 0, 0}}));
   return WindowDatasetShape(c);
 }
 
@@ -137,7 +138,7 @@ REGISTER_STREAM_OP("SlideShuffleDataset")
     // Each counts its own epochs, so twins must not be merged.
     .SetDoNotOptimize()
     .SetShapeFn([](InferenceContext* c) {
-      TF_RETURN_IF_ERROR(CheckRanks(
+      SLIDE_TRY(CheckRanks(
           c, {{"shuffle_rows", 0, 0}, {"seed", 0, 0}, {"epoch_source", 0, 0}}));
       return StreamShape(c);
     })
@@ -151,8 +152,8 @@ epoch_source: At most one other `SlideShuffleDataset`, whose count of epochs thi
   one shares. With none, it counts from 0.
 )doc");
 
-absl::Status TableShape(InferenceContext* c, const char* components) {
-  TF_RETURN_IF_ERROR(
+Status TableShape(InferenceContext* c, const char* components) {
+  SLIDE_TRY(
       CheckRanks(c, {{components, 1, tensorflow::TensorShape::MaxDimensions()},
                      {"anchors", 1, 1},
                      {"run_ends", 1, 1},
@@ -199,12 +200,12 @@ REGISTER_OP("SlideTableDatasetV2")
     .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
         tensorflow::TFT_DATASET, "output_types"))
     .SetShapeFn([](InferenceContext* c) {
-      TF_RETURN_IF_ERROR(CheckRanks(c, {{"file_paths", 1, 1},
-                                        {"file_sizes", 1, 1},
-                                        {"file_checksums", 1, 1},
-                                        {"pieces", 1, 1},
-                                        {"group_ends", 1, 1},
-                                        {"cumulative_weights", 1, 1}}));
+      SLIDE_TRY(CheckRanks(c, {{"file_paths", 1, 1},
+                               {"file_sizes", 1, 1},
+                               {"file_checksums", 1, 1},
+                               {"pieces", 1, 1},
+                               {"group_ends", 1, 1},
+                               {"cumulative_weights", 1, 1}}));
       return TableShape(c, "components");
     })
     .Doc(R"doc(

@@ -1,11 +1,15 @@
 #include "cc/core/copy_tasks.h"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "cc/core/copy.h"
+#include "cc/core/gather.h"
+#include "cc/core/parallel.h"
 #include "gtest/gtest.h"
 
 namespace tf_sliding {
@@ -35,9 +39,15 @@ struct Job {
   }
 
   CopyTasks Tasks(int64_t bytes_per_task) {
-    return CopyTasks(offsets, windows.data(), windows.size(), source,
-                     CopyBytes(), reinterpret_cast<std::byte*>(out.data()),
-                     bytes_per_task);
+    return CopyTasks(
+        {offsets, windows.data(), static_cast<int64_t>(windows.size()),
+         reinterpret_cast<std::byte*>(out.data())},
+        source.row_bytes, bytes_per_task);
+  }
+
+  bool Run(const CopyTask& task) const {
+    return Gather(task.offsets, task.windows, task.count, source, CopyBytes(),
+                  task.out);
   }
 
   Offsets offsets;
@@ -48,10 +58,16 @@ struct Job {
   Values expected, out;
 };
 
-bool RunOnFourThreads(const CopyTasks& tasks) {
+bool RunOnFourThreads(Job& job) {
+  const CopyTasks tasks = job.Tasks(512);
   std::vector<std::thread> threads;
-  const bool complete = tasks.RunAll(
-      [&](auto work) { threads.emplace_back(std::move(work)); }, 4);
+  std::atomic<bool> complete = true;
+  ThreadTeam().ParallelFor(
+      [&](auto work) { threads.emplace_back(std::move(work)); }, 3,
+      tasks.size(),
+      [&](int64_t i) {
+        if (!job.Run(tasks[i])) complete = false;
+      });
   EXPECT_EQ(threads.size(), 3u);
   for (std::thread& thread : threads) thread.join();
   return complete;
@@ -67,7 +83,7 @@ TEST(CopyTasksTest, EachValueIsWrittenByOneTask) {
         const CopyTasks tasks = job.Tasks(bytes);
         Values written;
         for (int64_t task = 0; task < tasks.size(); ++task) {
-          ASSERT_TRUE(tasks.Run(task));
+          ASSERT_TRUE(job.Run(tasks[task]));
           for (int32_t& value : job.out) {
             if (value != kUnwritten)
               written.push_back(std::exchange(value, kUnwritten));
@@ -87,7 +103,7 @@ TEST(CopyTasksTest, SmallWindowsAreGroupedAndLargeOnesCut) {
 TEST(CopyTasksTest, ThreadsTogetherCopyEveryWindow) {
   for (const int64_t size : {3, 900}) {
     Job job(size, 2000);
-    EXPECT_TRUE(RunOnFourThreads(job.Tasks(512)));
+    EXPECT_TRUE(RunOnFourThreads(job));
     EXPECT_EQ(job.out, job.expected);
   }
 }
@@ -95,7 +111,7 @@ TEST(CopyTasksTest, ThreadsTogetherCopyEveryWindow) {
 TEST(CopyTasksTest, OneMissingRowFailsTheWholeCopy) {
   Job job(3, 2000);
   --job.block.end_row;
-  EXPECT_FALSE(RunOnFourThreads(job.Tasks(512)));
+  EXPECT_FALSE(RunOnFourThreads(job));
 }
 
 }  // namespace

@@ -5,30 +5,30 @@
 #include <memory>
 #include <string>
 
-#include "cc/core/lineage.h"
+#include "cc/kernels/unpublished/iterator_prefix.h"
 
 namespace tf_sliding {
 namespace {
 
-Lineage Under(const std::string& ancestors) {
-  return Lineage::Parse("Iterator::Root::" + ancestors + "::SlideTable");
+IteratorPath Under(const std::string& ancestors) {
+  return ParseIteratorPrefix("Iterator::Root::" + ancestors + "::SlideTable");
 }
 
-TEST(LineageTest, FindsThePassOfTheNearestRepeat) {
+TEST(IteratorPrefixTest, FindsThePassOfTheNearestRepeat) {
   EXPECT_EQ(Under("Prefetch").repetition, 0);
   EXPECT_EQ(Under("ForeverRepeat[12]::FiniteRepeat[3]::Zip[1]").repetition, 3);
   EXPECT_EQ(Under("ForeverRepeat[12]::FlatMap[4]").repetition, 0);
   EXPECT_EQ(Under("ForeverRepeat[2]::DirectedInterleave[1]").repetition, 2);
 }
 
-TEST(LineageTest, TellsSitesApartButNotPasses) {
+TEST(IteratorPrefixTest, TellsSitesApartButNotPasses) {
   EXPECT_EQ(Under("FiniteRepeat[0]::Zip[1]").site,
             Under("FiniteRepeat[5]::Zip[1]").site);
   EXPECT_NE(Under("FiniteRepeat[0]::Zip[1]").site,
             Under("FiniteRepeat[0]::Zip[0]").site);
 }
 
-TEST(LineageTest, OnlyNestedRepeatsThatMayDropUsLoseCount) {
+TEST(IteratorPrefixTest, OnlyNestedRepeatsThatMayDropUsLoseCount) {
   EXPECT_FALSE(Under("ForeverRepeat[1]::BatchV2").may_lose_count);
   EXPECT_FALSE(
       Under("BatchV2::ForeverRepeat[1]::FiniteRepeat[1]::Map").may_lose_count);
@@ -59,7 +59,8 @@ TEST(EpochsTest, PipelinesCountTheirOwn) {
 TEST(EpochsTest, ACheckpointWithNoFirstEpochGoesOnCounting) {
   EpochCounter epochs;
   const auto pipeline = std::make_shared<int>();
-  const Lineage nested = Under("ForeverRepeat[1]::FiniteRepeat[1]::BatchV2");
+  const IteratorPath nested =
+      Under("ForeverRepeat[1]::FiniteRepeat[1]::BatchV2");
   epochs.Resume(pipeline, nested, {4, {}});
   EXPECT_EQ(epochs.Draw(pipeline, nested, /*restoring=*/false), 4);
   epochs.Resume(pipeline, nested, {4, 0});

@@ -13,8 +13,9 @@ namespace {
 TEST(ParallelTest, SharedWorkIsDoneOnce) {
   std::vector<std::thread> threads;
   std::vector<int> done(10000);
-  ShareWork([&](auto task) { threads.emplace_back(std::move(task)); }, 3,
-            done.size(), [&](int64_t i) { ++done[i]; });
+  ThreadTeam().ParallelFor(
+      [&](auto task) { threads.emplace_back(std::move(task)); }, 3, done.size(),
+      [&](int64_t i) { ++done[i]; });
   const bool complete_on_return = done == std::vector<int>(10000, 1);
   for (std::thread& thread : threads) thread.join();
   ASSERT_TRUE(complete_on_return);
@@ -23,8 +24,9 @@ TEST(ParallelTest, SharedWorkIsDoneOnce) {
 TEST(ParallelTest, HelpersThatStartLateAreNotWaitedFor) {
   std::vector<std::function<void()>> queued;
   int calls = 0;
-  ShareWork([&](auto task) { queued.push_back(std::move(task)); }, 2, 5,
-            [&](int64_t) { ++calls; });
+  ThreadTeam().ParallelFor(
+      [&](auto task) { queued.push_back(std::move(task)); }, 2, 5,
+      [&](int64_t) { ++calls; });
   ASSERT_EQ(calls, 5);
   ASSERT_EQ(queued.size(), 2u);
   for (const auto& task : queued) task();
@@ -33,19 +35,19 @@ TEST(ParallelTest, HelpersThatStartLateAreNotWaitedFor) {
 
 TEST(ParallelTest, ARunnerThatRunsOutOfMemoryOnlyLendsFewerHelpers) {
   int calls = 0;
-  ShareWork([](auto) { throw std::bad_alloc(); }, 2, 5,
-            [&](int64_t) { ++calls; });
+  ThreadTeam().ParallelFor([](auto) { throw std::bad_alloc(); }, 2, 5,
+                           [&](int64_t) { ++calls; });
   EXPECT_EQ(calls, 5);
 }
 
-TEST(ParallelTest, ACrewDoesEachOfManyJobsOnce) {
+TEST(ParallelTest, ATeamDoesEachOfManyJobsOnce) {
   std::vector<std::thread> threads;
   std::vector<int> done(64);
-  Crew crew;
+  ThreadTeam team;
   bool right = true;
   for (int job = 1; job <= 300; ++job) {
-    crew.Share([&](auto task) { threads.emplace_back(std::move(task)); },
-               1 + job % 3, done.size(), [&](int64_t i) { ++done[i]; });
+    team.ParallelFor([&](auto task) { threads.emplace_back(std::move(task)); },
+                     1 + job % 3, done.size(), [&](int64_t i) { ++done[i]; });
     right &= done == std::vector<int>(64, job);
   }
   // This also shows that helpers leave by themselves.
@@ -53,24 +55,24 @@ TEST(ParallelTest, ACrewDoesEachOfManyJobsOnce) {
   EXPECT_TRUE(right);
 }
 
-TEST(ParallelTest, ACrewQueuesNoMoreHelpersWhileSomeAreOnTheirWay) {
+TEST(ParallelTest, ATeamQueuesNoMoreHelpersWhileSomeAreOnTheirWay) {
   std::vector<std::function<void()>> queued;
-  Crew crew;
+  ThreadTeam team;
   for (int job = 0; job < 9; ++job) {
-    crew.Share([&](auto task) { queued.push_back(std::move(task)); }, 2, 5,
-               [](int64_t) {});
+    team.ParallelFor([&](auto task) { queued.push_back(std::move(task)); }, 2,
+                     5, [](int64_t) {});
   }
   EXPECT_EQ(queued.size(), 2u);
 }
 
-TEST(ParallelTest, AnErrandGoesOnUntilHelpersHaveDoneTheWork) {
+TEST(ParallelTest, SideWorkGoesOnUntilHelpersHaveDoneTheWork) {
   std::vector<std::thread> threads;
   std::vector<std::thread::id> workers(100);
-  const Errand endless = [] { return true; };
-  Crew().Share([&](auto task) { threads.emplace_back(std::move(task)); }, 2,
-               workers.size(),
-               [&](int64_t i) { workers[i] = std::this_thread::get_id(); },
-               &endless);
+  const SideWork endless = [] { return true; };
+  ThreadTeam().ParallelFor(
+      [&](auto task) { threads.emplace_back(std::move(task)); }, 2,
+      workers.size(),
+      [&](int64_t i) { workers[i] = std::this_thread::get_id(); }, &endless);
   for (std::thread& thread : threads) thread.join();
   for (std::thread::id worker : workers) {
     EXPECT_NE(worker, std::thread::id());
@@ -78,10 +80,11 @@ TEST(ParallelTest, AnErrandGoesOnUntilHelpersHaveDoneTheWork) {
   }
 }
 
-TEST(ParallelTest, TheCallerDoesTheWorkAfterItsErrandIfNoHelperComes) {
+TEST(ParallelTest, TheCallerDoesTheWorkAfterItsSideWorkIfNoHelperComes) {
   std::string order;
-  const Errand three_steps = [&] { return (order += 'e').size() < 3; };
-  Crew().Share([](auto) {}, 1, 2, [&](int64_t) { order += 'w'; }, &three_steps);
+  const SideWork three_steps = [&] { return (order += 'e').size() < 3; };
+  ThreadTeam().ParallelFor([](auto) {}, 1, 2, [&](int64_t) { order += 'w'; },
+                           &three_steps);
   EXPECT_EQ(order, "eeeww");
 }
 

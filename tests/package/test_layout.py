@@ -1,31 +1,45 @@
 """Dependencies point one way, as CONTRIBUTING.md says."""
 
-import re
-
 import tensorflow as tf
 
 from support import ROOT
 
-# For each folder, what its files must not name.
-BARRED = {
-    "cc/core": r'#include "(?!cc/core/)',
-    "cc/kernels/shared": r'#include "cc/kernels/(stream|table)/',
-    "cc/kernels/stream": r'#include "cc/kernels/table/',
-    "cc/kernels/table": r'#include "cc/kernels/stream/',
-    "tf_sliding/_selection": r"^from tf_sliding\b.*\b_(stream|table)\b",
-    "tf_sliding/_stream": r"^from tf_sliding\b.*\b_table\b",
-    "tf_sliding/_table": r"^from tf_sliding\b.*\b_stream\b",
-}
+SOURCES = (".h", ".cc", ".py")
+# Each line may use only the lines below it, and nothing else on its own line.
+CC_LAYERS = [
+    ["ops"],
+    ["kernels/stream", "kernels/table"],
+    ["kernels/order", "kernels/files"],
+    ["kernels/element", "kernels/unpublished"],
+    ["kernels/common"],
+    ["core"],
+]
+PYTHON_LAYERS = [
+    ["_stream", "_table"],
+    ["_files", "_time"],
+    ["_columns"],
+    ["_selection"],
+]
 
 
 class LayoutTest(tf.test.TestCase):
+    def assert_layered(self, root, layers, pattern):
+        folders = {folder for layer in layers for folder in layer}
+        for depth, layer in enumerate(layers):
+            below = {folder for lower in layers[depth + 1 :] for folder in lower}
+            for folder in layer:
+                barred = pattern.format("|".join(folders - below - {folder}) or "$^")
+                paths = [p for p in (root / folder).rglob("*") if p.suffix in SOURCES]
+                self.assertNotEmpty(paths, folder)
+                for path in paths:
+                    self.assertNotRegex(path.read_text(), barred, path)
+
     def test_no_folder_reaches_up_or_across(self):
-        for folder, barred in BARRED.items():
-            paths = [
-                p
-                for p in (ROOT / folder).rglob("*")
-                if p.suffix in (".h", ".cc", ".py")
-            ]
-            self.assertNotEmpty(paths, folder)
-            for path in paths:
-                self.assertNotRegex(path.read_text(), re.compile(barred, re.M), path)
+        self.assert_layered(ROOT / "cc", CC_LAYERS, '#include "cc/({})/')
+        self.assert_layered(
+            ROOT / "tf_sliding", PYTHON_LAYERS, r"from tf_sliding\b.*\b({})\b"
+        )
+
+    def test_the_core_needs_only_the_standard_library(self):
+        for path in (ROOT / "cc" / "core").iterdir():
+            self.assertNotRegex(path.read_text(), '#include "(?!cc/core/)', path)

@@ -115,6 +115,34 @@ class LoaderTest(tf.test.TestCase):
             source.write("\n")
         self.assertEqual(_loader.ensure_library().path.parent, _loader.cache_dir())
 
+    def test_an_edit_compiles_only_the_units_that_it_reaches(self):
+        log = pathlib.Path(f"{self.log}.units")
+        _loader.ensure_library()
+        for edited, reached, spared in [
+            ("kernels/stream/open_keys.cc", "open_keys.cc", "table_plan.cc"),
+            ("kernels/table/runs.h", "table_plan.cc", "open_keys.cc"),
+            # By way of other headers.
+            ("core/range_index.h", "window_stream.cc", "selection.cc"),
+        ]:
+            log.write_text("")
+            with (self.root / "cc" / edited).open("a") as source:
+                source.write("\n")
+            _loader.ensure_library()
+            self.assertIn(reached, log.read_text())
+            self.assertNotIn(spared, log.read_text())
+
+    def test_only_a_newer_release_reads_slices_the_ordinary_way(self):
+        flag = "TF_SLIDING_UNTESTED_TENSORFLOW"
+        source = _loader.source_dir() / "kernels" / "unpublished" / "sliced_input.cc"
+        self.assertIn(f"#ifdef {flag}", source.read_text())
+        for release, is_newer in [
+            ("2.16.2", False),
+            ("2.22.9", False),
+            ("2.99.0", True),
+        ]:
+            with mock.patch.object(tf, "__version__", release):
+                self.assertEqual(f"-D{flag}" in _compile.flags().compile, is_newer)
+
     def test_sources_at_any_depth_are_compiled_and_change_the_name(self):
         sources = _loader.source_dir()
         before = _compile.library_name(sources)

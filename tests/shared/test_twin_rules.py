@@ -11,17 +11,17 @@ from hypothesis import strategies as st
 import tf_sliding as tfs
 from support.elements import Dataset, read
 from tf_sliding import _arguments, _loader
-from tf_sliding._table.files import opening
+from tf_sliding._files import opening
 
 
 class TwinRulesTest(tf.test.TestCase):
     def test_the_size_of_a_graph(self):
-        header = _loader.source_dir() / "kernels" / "shared" / "common.h"
+        header = _loader.source_dir() / "kernels" / "common" / "common.h"
         (digits,) = re.findall(r"kMaxStoredBytes = ([\d']+);", header.read_text())
         self.assertEqual(int(digits.replace("'", "")), _arguments.MAX_GRAPH_BYTES)
 
     def test_the_number_of_files(self):
-        header = _loader.source_dir() / "kernels" / "table" / "mapped_file.h"
+        header = _loader.source_dir() / "kernels" / "files" / "mapped_file.h"
         (digits,) = re.findall(r"kMaxFiles = ([\d']+);", header.read_text())
         self.assertEqual(int(digits.replace("'", "")), opening.MAX_FILES)
 

@@ -25,7 +25,7 @@ from support.files import FilesTestCase, sparse_file
 from support.processes import run_child
 from support.tables import quietly, warnings_of
 from tf_sliding import at
-from tf_sliding._table import columns
+from tf_sliding._columns import column as column_module
 
 TYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16 M8[D] M8[s] M8[ms] M8[ns] m8[us]"
 
@@ -69,7 +69,7 @@ class SameWindowsTest(FilesTestCase):
                 {name: v[rows] for name, v in table.items()}, block
             )
             files.append(data.draw(st.sampled_from(list(forms))))
-        with mock.patch.object(columns, "BLOCK_ROWS", block):
+        with mock.patch.object(column_module, "BLOCK_ROWS", block):
             found = quiet_files(files, case.select(), **case.arguments)
 
         expected = case.windows(cuts={cut + 1 for cut in cuts})
@@ -266,7 +266,7 @@ class SeriesTest(FilesTestCase):
         return self.arrow({"k": list(keys), "t": times or list(range(len(keys)))}, 2)
 
     def test_rows_out_of_order_are_named(self):
-        self.enterContext(mock.patch.object(columns, "BLOCK_ROWS", 2))
+        self.enterContext(mock.patch.object(column_module, "BLOCK_ROWS", 2))
         for path, cause in [
             (self.keyed("aabbba"), "key 'k' 'a' comes back in row 5 of {}"),
             (

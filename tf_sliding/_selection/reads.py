@@ -42,10 +42,10 @@ class Read:
 
 @dataclasses.dataclass(frozen=True)
 class ReadArguments:
-    """The reads as both ops take them. By default, none."""
+    """The reads as the ops take them, and by their names. By default, none."""
 
-    components: Sequence[tf.Tensor] = ()
-    offsets: Sequence[tf.Tensor] = ()
+    read_components: Sequence[tf.Tensor] = ()
+    read_offsets: Sequence[tf.Tensor] = ()
     pad_modes: Sequence[str] = ()
     pad_values: Sequence[tf.Tensor] = ()
 

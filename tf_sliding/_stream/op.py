@@ -50,49 +50,23 @@ class StreamWindows(_dataset.WindowDataset):
             fuses=arguments.drop_remainder,
         )
 
-    def _call_op(
-        self, batching: _dataset.Batching, outputs: _tf_private.Outputs
-    ) -> tf.Tensor:
-        arguments = self._arguments
-        gap_dtype = tf.int64 if isinstance(arguments.max_gap, int) else tf.float64
-        op, shuffle_inputs = _loader.ops().slide_dataset, {}
-        if arguments.shuffle:
+    def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
+        inputs = dict(vars(self._arguments))
+        stream, reads, shuffle, gap = map(
+            inputs.pop, ("stream", "reads", "shuffle", "max_gap")
+        )
+        op = _loader.ops().slide_dataset
+        if shuffle:
             op = _loader.ops().slide_shuffle_dataset
-            shuffle_inputs = {
-                "shuffle_rows": arguments.shuffle.rows,
-                "seed": arguments.shuffle.seed,
-                # Batches count their epochs together with the windows.
-                "epoch_source": [_tf_private.variant_of(self)]
-                if batching.batched
-                else [],
-            }
+            inputs |= vars(shuffle) | {"epoch_source": self._epoch_source(batched)}
         return op(
-            input_dataset=_tf_private.variant_of(arguments.stream.dataset),
-            input_elements=arguments.stream.input_elements,
-            chunk_rows=arguments.stream.chunk_rows,
-            workers_differ=_workers_differ(arguments.stream.dataset),
-            window_size=arguments.window_size,
-            window_shift=arguments.window_shift,
-            window_stride=arguments.window_stride,
-            drop_remainder=arguments.drop_remainder,
-            read_components=arguments.reads.components,
-            read_offsets=arguments.reads.offsets,
-            pad_modes=arguments.reads.pad_modes,
-            pad_values=arguments.reads.pad_values,
-            key_components=arguments.key_components,
-            time_component=arguments.time_component,
-            start_component=arguments.start_component,
-            max_gap=tf.constant(arguments.max_gap, gap_dtype),
-            allow_ties=arguments.allow_ties,
-            open_keys=arguments.open_keys,
-            static_components=arguments.static_components,
-            batched=batching.batched,
-            batch_size=batching.size,
-            drop_short_batch=batching.drop_short,
-            output_types=outputs.types,
-            output_shapes=outputs.shapes,
-            metadata=outputs.metadata,
-            **shuffle_inputs,
+            input_dataset=_tf_private.variant_of(stream.dataset),
+            input_elements=stream.input_elements,
+            chunk_rows=stream.chunk_rows,
+            workers_differ=_workers_differ(stream.dataset),
+            max_gap=tf.constant(gap, tf.int64 if isinstance(gap, int) else tf.float64),
+            batched=batched,
+            **inputs | vars(reads) | common,
         )
 
 

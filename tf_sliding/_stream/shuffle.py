@@ -12,7 +12,7 @@ from tf_sliding import _arguments
 class Shuffle:
     """How many rows to hold, and the seed: a number, or a tensor of a graph."""
 
-    rows: int
+    shuffle_rows: int
     seed: int | tf.Tensor
 
 

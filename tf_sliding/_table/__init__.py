@@ -1,1 +1,1 @@
-"""Prepares a table for `SlideTableDataset`, and calls it."""
+"""Prepares a table for `SlideTableDatasetV2`, and calls it."""

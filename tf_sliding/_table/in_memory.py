@@ -4,17 +4,20 @@ from typing import Any
 
 import numpy as np
 
+from tf_sliding._columns import frames
 from tf_sliding._selection.reads import Selection
-from tf_sliding._table import notices, op, packing, runs, source, survey
-from tf_sliding._table.choice import Choice
+from tf_sliding._table import missing, notices, op, packing
+from tf_sliding._table.choice.choice import Choice
 from tf_sliding._table.per_row import PerRow
+from tf_sliding._table.runs import in_memory as runs
+from tf_sliding._table.runs.layout import Boundaries
 from tf_sliding._table.table import Table
 
 
 def prepare(
-    rows: source.Source,
+    rows: frames.Source,
     select: Any,
-    boundaries: runs.Boundaries,
+    boundaries: Boundaries,
     *,
     shift: int,
     anchors: Any,
@@ -22,9 +25,9 @@ def prepare(
     dropna: Any,
 ) -> Table:
     """Returns the windows in table order."""
-    surveyed = survey.Survey(rows)
-    selection = Selection(select, rows.fields, surveyed.spec_of, surveyed.why_text)
-    dropna_fields = survey.fields_to_drop(dropna, rows.fields, selection)
+    inspector = missing.FieldInspector(rows)
+    selection = Selection(select, rows.fields, inspector.spec_of, inspector.why_text)
+    dropna_fields = missing.fields_to_drop(dropna, rows.fields, selection)
     selected = {field for read in selection.reads for field in read.fields}
     notices.warn_of_copied_files(sum(field.value.mapped_bytes for field in selected))
     # Reads of the same fields share one copy.
@@ -32,17 +35,17 @@ def prepare(
     reads = selection.op_arguments(lambda r: [list(packs).index((r.fields, r.stacked))])
 
     layout, keys = runs.find(rows, boundaries)
-    per_row = PerRow(layout.order, rows.index)
+    per_row = PerRow(layout.sorting, rows.index)
     choice = Choice.of_all(layout, selection, shift)
     if (
-        incomplete := surveyed.find_incomplete(dropna_fields, selection, layout)
+        incomplete := inspector.find_incomplete(dropna_fields, selection, layout)
     ) is not None:
         choice = choice.without_incomplete(incomplete)
     choice = choice.where(per_row.flags("anchors", anchors, strict=False), None)
     in_period = per_row.flags("period", period, strict=False)
     choice = choice.where(in_period, in_period)
 
-    surveyed.report_missing(
+    inspector.report_missing(
         dropna_fields, selection, choice, warn=dropna is False or dropna is np.False_
     )
     notices.warn_of_absent_series(
@@ -53,7 +56,7 @@ def prepare(
     keys.clear()
 
     values = [
-        packing.pack(map(rows.read, fields), spec, stacked, layout.order)
+        packing.pack(map(rows.read, fields), spec, stacked, layout.sorting)
         for (fields, stacked), spec in packs.items()
     ]
     *components, run_ends = packing.as_tensors([*values, layout.run_ends])

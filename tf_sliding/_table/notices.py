@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tf_sliding._columns.column import Column
 from tf_sliding._selection.reads import Selection
-from tf_sliding._table import anchors
-from tf_sliding._table.choice import Choice
-from tf_sliding._table.columns import Column
+from tf_sliding._table.choice import anchors
+from tf_sliding._table.choice.choice import Choice
 
 _LARGE_FILE_BYTES = 100 * 2**20
 
@@ -18,7 +18,7 @@ def warn_of_absent_series(
 ) -> None:
     """Warns once: that there is no window, or else that some series are too short."""
     layout = choice.layout
-    if not layout.order.num_rows:
+    if not layout.sorting.num_rows:
         return
     needed = choice.reach[1] - choice.reach[0] + 1
     begins = anchors.begins_of(layout.series_ends)
@@ -32,15 +32,15 @@ def warn_of_absent_series(
             else "`dropna`, `anchors` or `period` dropped them all."
         )
         message = (
-            f"The table has {layout.order.num_rows} rows but no windows. A window "
+            f"The table has {layout.sorting.num_rows} rows but no windows. A window "
             f"needs {needed} rows, and the longest run has {longest.max()}. {cause}"
         )
     elif len(short):
         message = (
             f"{len(short)} of {len(begins)} series are too short for any window, "
             f"which needs {needed} rows with no gap. The first begins in "
-            f"{describe_row(layout.order.row(begins[short[0]]))}, and its longest run "
-            f"has {longest[short[0]]}. {_pad_advice(selection)}"
+            f"{describe_row(layout.sorting.row(begins[short[0]]))}, and its longest "
+            f"run has {longest[short[0]]}. {_pad_advice(selection)}"
         )
     else:
         return

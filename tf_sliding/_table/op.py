@@ -1,12 +1,12 @@
-"""The arguments of `SlideTableDatasetV2`, and the call of it."""
+"""The arguments of `SlideTableDatasetV2`, by their names there, and the call of it."""
 
 import dataclasses
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import tensorflow as tf
 
-from tf_sliding import _dataset, _loader, _tf_private
+from tf_sliding import _loader
 from tf_sliding._selection.reads import ReadArguments
 
 # An input that is empty where it does not apply.
@@ -15,11 +15,12 @@ Vector: TypeAlias = tf.Tensor | Sequence[int]
 
 @dataclasses.dataclass(frozen=True)
 class FileArguments:
-    """Where the rows lie on disk."""
+    """Where the rows lie on disk. By default, they are in the components."""
 
-    paths: tf.Tensor | Sequence[bytes] = ()
-    sizes: Vector = ()
-    checksums: Vector = ()
+    in_files: bool = False
+    file_paths: tf.Tensor | Sequence[bytes] = ()
+    file_sizes: Vector = ()
+    file_checksums: Vector = ()
     pieces: Vector = ()
 
 
@@ -30,15 +31,15 @@ class RowArguments:
     components: Sequence[tf.Tensor]
     run_ends: tf.Tensor
     reads: ReadArguments
-    files: FileArguments | None = None
+    files: FileArguments = FileArguments()
 
 
 @dataclasses.dataclass(frozen=True)
 class AnchorArguments:
-    """All anchors or, with a `step`, the first of each run."""
+    """All anchors or, with an `anchor_step`, the first of each run."""
 
-    rows: tf.Tensor
-    step: int = 0
+    anchors: tf.Tensor
+    anchor_step: int = 0
     part: str = ""
 
 
@@ -62,42 +63,15 @@ class TableArguments:
     anchors: AnchorArguments
     order: OrderArguments
 
-
-def call(
-    arguments: TableArguments,
-    epoch_source: list[tf.Tensor],
-    batching: _dataset.Batching,
-    outputs: _tf_private.Outputs,
-) -> tf.Tensor:
-    """Returns the op's dataset."""
-    rows, order = arguments.rows, arguments.order
-    files = rows.files or FileArguments()
-    return _loader.ops().slide_table_dataset_v2(
-        components=rows.components,
-        in_files=rows.files is not None,
-        file_paths=files.paths,
-        file_sizes=files.sizes,
-        file_checksums=files.checksums,
-        pieces=files.pieces,
-        run_ends=rows.run_ends,
-        read_components=rows.reads.components,
-        read_offsets=rows.reads.offsets,
-        pad_modes=rows.reads.pad_modes,
-        pad_values=rows.reads.pad_values,
-        anchors=arguments.anchors.rows,
-        anchor_step=arguments.anchors.step,
-        part=arguments.anchors.part,
-        shuffle=order.shuffle,
-        seed=order.seed,
-        first_epoch=order.first_epoch,
-        draws=order.draws,
-        group_ends=order.group_ends,
-        cumulative_weights=order.cumulative_weights,
-        epoch_source=epoch_source,
-        batched=batching.batched,
-        batch_size=batching.size,
-        drop_short_batch=batching.drop_short,
-        output_types=outputs.types,
-        output_shapes=outputs.shapes,
-        metadata=outputs.metadata,
-    )
+    def call(self, **common: Any) -> tf.Tensor:
+        """Returns the op's dataset."""
+        rows = self.rows
+        return _loader.ops().slide_table_dataset_v2(
+            components=rows.components,
+            run_ends=rows.run_ends,
+            **vars(rows.reads)
+            | vars(rows.files)
+            | vars(self.anchors)
+            | vars(self.order),
+            **common,
+        )

@@ -6,8 +6,9 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _arguments, _tf_private
-from tf_sliding._table import clocks, runs
-from tf_sliding._table.columns import Array, Column
+from tf_sliding._columns import units
+from tf_sliding._columns.column import Array, Column
+from tf_sliding._table.runs.layout import Sorting
 
 
 def row_spec(column: Column) -> tf.TensorSpec:
@@ -26,10 +27,10 @@ def row_spec(column: Column) -> tf.TensorSpec:
 
 
 def pack(
-    fields: Iterable[Column], spec: tf.TensorSpec, stacked: bool, order: runs.Order
+    fields: Iterable[Column], spec: tf.TensorSpec, stacked: bool, sorting: Sorting
 ) -> Array | tf.Tensor:
     """Returns the fields' rows in order, stacked on a last axis if asked."""
-    shape = (order.num_rows, *spec.shape)
+    shape = (sorting.num_rows, *spec.shape)
     if tf.executing_eagerly() and spec.dtype != tf.string:
         # TensorFlow copies any array that it is given, so fill its own memory.
         result, packed = _tf_private.new_tensor_with_view(shape, spec.dtype)
@@ -38,8 +39,8 @@ def pack(
     for lane, column in enumerate(fields):
         target = packed[..., lane] if stacked else packed
         values = _as_selected(column)
-        for places in order.blocks(values[:1].size):
-            target[places] = order.take(values, places)
+        for places in sorting.blocks(values[:1].size):
+            target[places] = sorting.take(values, places)
     return result
 
 
@@ -76,7 +77,7 @@ def _as_selected(column: Column) -> Array:
     if column.values.dtype.kind not in "mM":
         return column.values
     ticks = column.values.view(np.int64)
-    factor = clocks.tick(column.values.dtype)
+    factor = units.tick(column.values.dtype)
     too_far = (abs(ticks) > _arguments.INT64_MAX // factor) & ~np.isnat(column.values)
     if too_far.any():
         row = int(np.argwhere(too_far)[0][0])

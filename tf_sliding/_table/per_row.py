@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._table import runs, series, source
-from tf_sliding._table.columns import Array, Column
+from tf_sliding._columns import frames, series
+from tf_sliding._columns.column import Array, Column
+from tf_sliding._table.runs.layout import Sorting
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class PerRow:
     """Checks flags and weights, and puts them in the order of the sorted rows."""
 
-    order: runs.Order
+    sorting: Sorting
     # The table's pandas index, if it has one.
     index: Any
 
@@ -23,14 +24,14 @@ class PerRow:
         if flags is None:
             return None
         column = self._read(role, flags, strict)
-        return self.order.take(column.booleans(role, self.order.num_rows))
+        return self.sorting.take(column.booleans(role, self.sorting.num_rows))
 
     def weights(self, weights: Any) -> Array | None:
         """Returns numbers that are finite and not negative."""
         if weights is None:
             return None
         column = self._read("weights", weights, strict=True)
-        values, num_rows = column.values, self.order.num_rows
+        values, num_rows = column.values, self.sorting.num_rows
         advice = "Weights must be finite and not negative. Give 0 where none applies."
         if len(values) != num_rows or values.size != num_rows:
             raise ValueError(
@@ -48,7 +49,7 @@ class PerRow:
         if not (fits := (values >= 0) & np.isfinite(values)).all():
             row = int(fits.argmin())
             raise ValueError(f"`weights` has {values[row]} in row {row}. {advice}")
-        return self.order.take(values)
+        return self.sorting.take(values)
 
     def _read(self, role: str, values: Any, strict: bool) -> Column:
         if isinstance(values, str):
@@ -56,7 +57,7 @@ class PerRow:
                 f"`{role}` needs one value for each row, not a name. Pass the column: "
                 f"table[{values!r}]."
             )
-        if difference := source.reordering(self.index, source.index_of(values)):
+        if difference := frames.reordering(self.index, frames.index_of(values)):
             message = (
                 f"`{role}` has the table's index in another order: {difference}. "
                 "Values go by position, so align them first: `.reindex(table.index)`."

@@ -5,8 +5,10 @@ import hashlib
 from typing import Any
 
 from tf_sliding import _arguments, _tf_private
-from tf_sliding._table import anchors, op, packing, tickets
-from tf_sliding._table.choice import Choice
+from tf_sliding._table import op, packing
+from tf_sliding._table.choice import anchors
+from tf_sliding._table.choice.choice import Choice
+from tf_sliding._table.choice.weights import cumulative
 from tf_sliding._table.per_row import PerRow
 
 
@@ -37,12 +39,12 @@ class Table:
         )
 
     @property
-    def is_ordered(self) -> bool:
+    def is_random(self) -> bool:
         """Whether the windows are shuffled or sampled."""
         return self.arguments.order.shuffle or self.arguments.order.draws > 0
 
     def check_whole_series(self, role: str) -> None:
-        """Refuses what would take each file's share of a key for a series."""
+        """Refuses what would take each file's rows of a key for a series."""
         if self.split_key:
             raise ValueError(
                 f"{self.split_key}, so {role} would take it for several series. Write "
@@ -76,7 +78,7 @@ class Table:
         """Returns `draws` independent draws for each epoch."""
         if per_series:
             self.check_whole_series("`per_series`")
-        groups, windows = tickets.deal(
+        groups, windows = cumulative(
             self.choice, per_series, self.per_row.weights(weights)
         )
         order = op.OrderArguments(

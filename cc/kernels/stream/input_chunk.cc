@@ -4,17 +4,18 @@
 #include <string>
 #include <utility>
 
-#include "cc/kernels/shared/values.h"
+#include "cc/kernels/common/values.h"
 
 namespace tf_sliding {
 namespace {
 
 constexpr char kRowCountKey[] = "chunk.rows";
-constexpr int64_t kStackedPieceBytes = 64 << 10;
-// A piece is one page, which an open key holds for as long as it needs any row.
-constexpr int64_t kKeyedPieceBytes = 1 << 10;
-// Between pieces, cancellation is polled.
-constexpr int64_t kMaxPieceRows = 1 << 24;
+constexpr int64_t kStackedBytesAtOnce = 64 << 10;
+// The rows stored at once are one page, which an open key holds for as long as
+// it needs any row.
+constexpr int64_t kKeyedBytesAtOnce = 1 << 10;
+// After this many rows, cancellation is polled.
+constexpr int64_t kMaxRowsAtOnceRows = 1 << 24;
 
 std::string ComponentKey(int component) {
   return absl::StrCat("chunk.component[", component, "]");
@@ -52,16 +53,16 @@ Status InputChunk::Split(std::vector<Tensor>& element) {
   }
   const bool is_row = plan_.input_elements == InputElements::kRows;
   for (int i : plan_.used_components) {
-    TF_RETURN_IF_ERROR(CheckType(i, element[i]));
+    SLIDE_TRY(CheckType(i, element[i]));
     if (is_row) {
       owned_[i].SetToRow(std::move(element[i]));
     } else {
-      TF_RETURN_IF_ERROR(owned_[i].SetToChunk(std::move(element[i])));
+      SLIDE_TRY(owned_[i].SetToChunk(std::move(element[i])));
     }
   }
   if (is_row) return OkStatus();
   for (int i : plan_.static_components) {
-    TF_RETURN_IF_ERROR(CheckType(i, element[i]));
+    SLIDE_TRY(CheckType(i, element[i]));
     owned_[i].SetToRow(std::move(element[i]));
   }
   const int64_t rows = components_[plan_.used_components[0]].num_rows();
@@ -93,8 +94,8 @@ Status InputChunk::CheckRowCounts() const {
   return OkStatus();
 }
 
-int64_t InputChunk::MaxPiece() const {
-  int64_t rows = std::min(remaining(), kMaxPieceRows);
+int64_t InputChunk::MaxRowsAtOnce() const {
+  int64_t rows = std::min(remaining(), kMaxRowsAtOnceRows);
   if (rows == 1) return rows;
   // One by one, large rows that no window reads stay out of checkpoints.
   for (size_t i = 0; borrows() && i < plan_.demands.size(); ++i) {
@@ -109,8 +110,8 @@ int64_t InputChunk::MaxPiece() const {
                               ValueBytes(column.dtype);
     rows = std::min(
         rows, plan_.open_keys > 1
-                  ? plan_.rule.full.span() + kKeyedPieceBytes / (row_bytes + 1)
-                  : kStackedPieceBytes / (row_bytes + 1) + 1);
+                  ? plan_.rule.full.span() + kKeyedBytesAtOnce / (row_bytes + 1)
+                  : kStackedBytesAtOnce / (row_bytes + 1) + 1);
   }
   return rows;
 }
@@ -148,9 +149,8 @@ Status InputChunk::Store(Allocator* allocator, const Column& column,
     return OkStatus();
   }
   std::byte* room;
-  TF_RETURN_IF_ERROR(store->Pack(allocator, first_row, count, column.dtype,
-                                 rows.row_shape(), rows.Weight(begin, count),
-                                 &room));
+  SLIDE_TRY(store->Pack(allocator, first_row, count, column.dtype,
+                        rows.row_shape(), rows.Weight(begin, count), &room));
   CopyValues(column.dtype, rows.row(begin), count * rows.row_bytes(), room);
   return OkStatus();
 }
@@ -167,10 +167,10 @@ Status InputChunk::StoreStacked(Allocator* allocator, const Column& column,
                            shape.DebugString(), " and ",
                            components_[i].row_shape().DebugString(), ".");
   }
-  TF_RETURN_IF_ERROR(shape.AddDimWithStatus(lanes));
+  SLIDE_TRY(shape.AddDimWithStatus(lanes));
   std::byte* room;
-  TF_RETURN_IF_ERROR(store->Pack(allocator, first_row, count, column.dtype,
-                                 shape, Weight(column, begin, count), &room));
+  SLIDE_TRY(store->Pack(allocator, first_row, count, column.dtype, shape,
+                        Weight(column, begin, count), &room));
   for (int64_t lane = 0; lane < lanes; ++lane) {
     const RowTensor& field = components_[column.components[lane]];
     column.lane_writers[lane](field.row(begin), count * field.row_size(), lanes,
@@ -187,14 +187,14 @@ void InputChunk::Advance(int64_t count) {
 }
 
 Status InputChunk::Save(StateWriter& writer) const {
-  TF_RETURN_IF_ERROR(writer.WriteInt(kRowCountKey, remaining()));
+  SLIDE_TRY(writer.WriteInt(kRowCountKey, remaining()));
   if (remaining() == 0) return OkStatus();
   for (int i : plan_.used_components) {
-    TF_RETURN_IF_ERROR(writer.WriteRows(ComponentKey(i), components_[i],
-                                        position_, remaining()));
+    SLIDE_TRY(writer.WriteRows(ComponentKey(i), components_[i], position_,
+                               remaining()));
   }
   for (int i : plan_.static_components) {
-    TF_RETURN_IF_ERROR(writer.WriteRows(ComponentKey(i), components_[i], 0, 1));
+    SLIDE_TRY(writer.WriteRows(ComponentKey(i), components_[i], 0, 1));
   }
   return OkStatus();
 }
@@ -203,17 +203,17 @@ Status InputChunk::Restore(const StateReader& reader) {
   position_ = num_rows_ = 0;
   components_ = owned_;
   int64_t rows;
-  TF_RETURN_IF_ERROR(reader.ReadInt(kRowCountKey, 0, INT64_MAX, &rows));
+  SLIDE_TRY(reader.ReadInt(kRowCountKey, 0, INT64_MAX, &rows));
   if (rows == 0) return OkStatus();
   const auto restore = [&](int i, int64_t count) {
-    TF_RETURN_IF_ERROR(
+    SLIDE_TRY(
         reader.ReadRows(ComponentKey(i), plan_.row_dtypes[i], &owned_[i]));
     if (components_[i].num_rows() == count) return OkStatus();
     return reader.Damaged(ComponentKey(i), "has ", components_[i].num_rows(),
                           " rows, not ", count);
   };
-  for (int i : plan_.used_components) TF_RETURN_IF_ERROR(restore(i, rows));
-  for (int i : plan_.static_components) TF_RETURN_IF_ERROR(restore(i, 1));
+  for (int i : plan_.used_components) SLIDE_TRY(restore(i, rows));
+  for (int i : plan_.static_components) SLIDE_TRY(restore(i, 1));
   num_rows_ = rows;
   return OkStatus();
 }

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "cc/kernels/shared/checkpoint.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/row_tensor.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/row_tensor.h"
 #include "cc/kernels/stream/row_store.h"
 #include "cc/kernels/stream/stream_plan.h"
 
@@ -42,7 +42,7 @@ class InputChunk {
   int64_t remaining() const { return num_rows_ - position_; }
 
   // The most rows to store at once, so that stacking them stays in the cache.
-  int64_t MaxPiece() const;
+  int64_t MaxRowsAtOnce() const;
 
   // Stores `count` rows of `column`, from `begin` on, as the rows from
   // `first_row` on.

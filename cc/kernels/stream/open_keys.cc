@@ -4,7 +4,7 @@
 #include <iterator>
 #include <limits>
 
-#include "cc/kernels/shared/values.h"
+#include "cc/kernels/common/values.h"
 
 namespace tf_sliding {
 namespace {
@@ -72,9 +72,10 @@ Status OpenKeys::Extend(Allocator* allocator, InputChunk& chunk, int64_t most) {
   if (const auto found = by_key_.find(key_); found != by_key_.end()) {
     current_ = found->second;
   } else {
-    has_lost_windows_ |= is_put_out_.count(key_) > 0;
+    has_lost_windows_ |= is_evicted_.count(key_) > 0;
+    if (has_lost_windows_) notices_.KeyCameBack();
     if (static_cast<int64_t>(entries_.size()) == plan_.open_keys) {
-      PutOutLeastRecent();
+      EvictLeastRecent();
       return OkStatus();
     }
     Open(key_);
@@ -101,13 +102,13 @@ void OpenKeys::Open(std::string key) {
   entries_.splice(entries_.end(), opened);
 }
 
-void OpenKeys::PutOutLeastRecent() {
+void OpenKeys::EvictLeastRecent() {
   EndLeastRecent();
   if (has_lost_windows_) return;
-  is_put_out_.insert(put_out_.emplace_back(current_->key));
-  if (static_cast<int64_t>(put_out_.size()) > plan_.open_keys) {
-    is_put_out_.erase(put_out_.front());
-    put_out_.pop_front();
+  is_evicted_.insert(evicted_.emplace_back(current_->key));
+  if (static_cast<int64_t>(evicted_.size()) > plan_.open_keys) {
+    is_evicted_.erase(evicted_.front());
+    evicted_.pop_front();
   }
 }
 
@@ -116,13 +117,23 @@ void OpenKeys::EndLeastRecent() {
   if (OpenRun* run = current()) run->End();
 }
 
-void OpenKeys::CloseCurrent() {
+void OpenKeys::EndAll(bool) {
+  is_ending_ = true;
+  EndLeastRecent();
+}
+
+bool OpenKeys::CloseCurrent(bool input_ended) {
+  if (current() == nullptr) return false;
+  notices_.RunEnded(current_->run.rows(), input_ended && entries_.size() == 1);
   by_key_.erase(current_->key);
   entries_.erase(current_);
   current_ = entries_.end();
+  if (is_ending_) EndLeastRecent();
+  return true;
 }
 
 void OpenKeys::MoveWindows(ShuffleBuffer& buffer) {
+  // Only as many keys can have windows as rows have arrived for the buffer.
   const int64_t recent = std::min<int64_t>(buffer.arrived(), entries_.size());
   for (auto entry = std::prev(entries_.end(), recent); entry != entries_.end();
        ++entry) {
@@ -131,36 +142,45 @@ void OpenKeys::MoveWindows(ShuffleBuffer& buffer) {
 }
 
 Status OpenKeys::Save(StateWriter& writer) const {
+  // The format has a run with no rows say whether all are ending.
+  OpenRun stand_in(plan_);
+  if (is_ending_) stand_in.End();
+  SLIDE_TRY(stand_in.Save(writer));
   int64_t index = 0, current_index = 0;
   for (const Entry& entry : entries_) {
     writer.set_scope(KeyScope(index++));
-    if (&entry.run == current()) current_index = index;
-    TF_RETURN_IF_ERROR(writer.WriteText(kKeyValueKey, entry.key));
-    TF_RETURN_IF_ERROR(entry.run.Save(writer));
+    if (current_ != entries_.end() && &entry == &*current_)
+      current_index = index;
+    SLIDE_TRY(writer.WriteText(kKeyValueKey, entry.key));
+    SLIDE_TRY(entry.run.Save(writer));
   }
   writer.set_scope({});
-  TF_RETURN_IF_ERROR(writer.WriteInt(kCurrentKeyKey, current_index));
+  SLIDE_TRY(writer.WriteInt(kCurrentKeyKey, current_index));
   return writer.WriteInt(kNumKeysKey, index);
 }
 
 Status OpenKeys::Restore(const StateReader& reader) {
+  OpenRun stand_in(plan_);
+  SLIDE_TRY(stand_in.Restore(reader));
   by_key_.clear();
   entries_.clear();
   current_ = entries_.end();
   int64_t count, current_index;
-  TF_RETURN_IF_ERROR(reader.ReadInt(kNumKeysKey, 0, plan_.open_keys, &count));
-  TF_RETURN_IF_ERROR(reader.ReadInt(kCurrentKeyKey, 0, count, &current_index));
+  SLIDE_TRY(reader.ReadInt(kNumKeysKey, 0, plan_.open_keys, &count));
+  SLIDE_TRY(reader.ReadInt(kCurrentKeyKey, 0, count, &current_index));
   for (int64_t i = 0; i < count; ++i) {
     const StateReader own = reader.Within(KeyScope(i));
-    TF_RETURN_IF_ERROR(own.ReadText(kKeyValueKey, &key_));
+    SLIDE_TRY(own.ReadText(kKeyValueKey, &key_));
     if (by_key_.count(key_) > 0)
       return own.Damaged(kKeyValueKey, "is that of an earlier key");
     Open(key_);
-    TF_RETURN_IF_ERROR(current_->run.Restore(own));
+    SLIDE_TRY(current_->run.Restore(own));
   }
   current_ = current_index == 0
                  ? entries_.end()
                  : std::next(entries_.begin(), current_index - 1);
+  // The input may be gone, so no run may go on.
+  if ((is_ending_ = stand_in.ended())) EndLeastRecent();
   return OkStatus();
 }
 

@@ -8,43 +8,35 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "cc/kernels/stream/input_chunk.h"
-#include "cc/kernels/stream/open_run.h"
+#include "cc/kernels/stream/run_source.h"
 
 namespace tf_sliding {
 
-// The runs of keys that take turns, one for each open key. The stream works on
-// one at a time, the current one. Not thread-safe.
-class OpenKeys {
+// The runs of keys that take turns, one for each open key.
+class OpenKeys final : public RunSource {
  public:
-  explicit OpenKeys(const StreamPlan& plan) : plan_(plan) {}
+  OpenKeys(const StreamPlan& plan, RunNotices& notices)
+      : plan_(plan), notices_(notices) {}
   OpenKeys(const OpenKeys&) = delete;
   OpenKeys& operator=(const OpenKeys&) = delete;
 
-  // Null if there is none.
-  OpenRun* current() const {
+  OpenRun* current() override {
     return current_ == entries_.end() ? nullptr : &current_->run;
   }
-  bool empty() const { return entries_.empty(); }
-
-  // Makes current the run of the next row of `chunk`, which has some, and
-  // offers it rows. If that key is one too many, it ends the least recent run
-  // instead.
-  Status Extend(Allocator* allocator, InputChunk& chunk, int64_t most);
-
-  // Ends the run of the key seen least recently, if any, and makes it current.
-  void EndLeastRecent();
-  void CloseCurrent();
-
-  // Leaves their ready windows to `buffer`. Only as many keys can have any as
-  // rows have arrived for it.
-  void MoveWindows(ShuffleBuffer& buffer);
-
-  // Whether one of the last `open_keys` keys that were put out has come back.
-  bool has_lost_windows() const { return has_lost_windows_; }
-
-  Status Save(StateWriter& writer) const;
-  Status Restore(const StateReader& reader);
+  // If the next row's key is one too many, this ends the least recent run, and
+  // takes no row.
+  Status Extend(Allocator* allocator, InputChunk& chunk, int64_t most) override;
+  int64_t RowsLacking(int64_t windows) const override {
+    return RunProgress().RowsLacking(plan_.rule, windows);
+  }
+  void MoveWindows(ShuffleBuffer& buffer) override;
+  // The runs end one by one, the least recent first.
+  void EndAll(bool input_ended) override;
+  bool is_ending() const override { return is_ending_; }
+  bool CloseCurrent(bool input_ended) override;
+  void Reopen() override { is_ending_ = false; }
+  Status Save(StateWriter& writer) const override;
+  Status Restore(const StateReader& reader) override;
 
  private:
   struct Entry {
@@ -58,18 +50,22 @@ class OpenKeys {
 
   void EncodeKey(const InputChunk& chunk, int64_t row, std::string* key) const;
   void Open(std::string key);
-  void PutOutLeastRecent();
+  void EvictLeastRecent();
+  // Ends the run of the key seen least recently, if any, and makes it current.
+  void EndLeastRecent();
 
   const StreamPlan& plan_;
+  RunNotices& notices_;
+  bool is_ending_ = false;
   Entries entries_;  // The least recently seen first.
   Entries::iterator current_ = entries_.end();
   std::unordered_map<std::string_view, Entries::iterator>
       by_key_;  // Into `entries_`.
 
-  // The keys that were put out last, oldest first. Only a warning depends on
+  // The keys that were evicted last, oldest first. Only a warning depends on
   // them, so no checkpoint holds them.
-  std::deque<std::string> put_out_;
-  std::unordered_set<std::string_view> is_put_out_;  // Into `put_out_`.
+  std::deque<std::string> evicted_;
+  std::unordered_set<std::string_view> is_evicted_;  // Into `evicted_`.
   bool has_lost_windows_ = false;
 
   std::string key_, next_key_;  // Kept only for their memory.

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string>
 
-#include "cc/kernels/shared/values.h"
+#include "cc/kernels/common/values.h"
 
 namespace tf_sliding {
 namespace {
@@ -34,21 +34,16 @@ OpenRun::OpenRun(const StreamPlan& plan)
           plan.open_keys > 1 ? RowStore(plan.rule.full.span()) : RowStore()),
       columns_(AsColumns(stores_)) {}
 
-int64_t OpenRun::RowsLacking(int64_t windows) const {
-  const int64_t last = progress_.windows + std::min(windows, kMaxRunRows) - 1;
-  return plan_.rule.Anchor(last) + plan_.rule.full.highest + 1 - rows();
-}
-
 Status OpenRun::Extend(Allocator* allocator, InputChunk& chunk, int64_t most) {
-  const int64_t piece = std::min(chunk.MaxPiece(), most);
-  int64_t count = piece;
+  const int64_t offered = std::min(chunk.MaxRowsAtOnce(), most);
+  int64_t count = offered;
   Status fault;
   if (!plan_.run_fields.empty()) {
     const int64_t begin = chunk.position();
     const bool first = rows() == 0;
     if (first) scanner_.StartRun(chunk.components(), begin);
-    count = scanner_.Continue(chunk.components(), begin + first, begin + piece,
-                              &fault) -
+    count = scanner_.Continue(chunk.components(), begin + first,
+                              begin + offered, &fault) -
             begin;
   }
   Status stored =
@@ -63,8 +58,8 @@ Status OpenRun::Extend(Allocator* allocator, InputChunk& chunk, int64_t most) {
   chunk.Advance(count);
   // Their windows come before those of other keys that the next row may end.
   if (plan_.open_keys > 1 && count > 0) return OkStatus();
-  if (count < piece || (plan_.input_elements == InputElements::kRuns &&
-                        chunk.remaining() == 0)) {
+  if (count < offered || (plan_.input_elements == InputElements::kRuns &&
+                          chunk.remaining() == 0)) {
     End();
   }
   return fault;
@@ -122,7 +117,7 @@ Status OpenRun::StoreRows(Allocator* allocator, const InputChunk& chunk,
     const Column& column = plan_.selection.columns[i];
     if (column.is_static) {
       if (rows() > 0) continue;
-      TF_RETURN_IF_ERROR(chunk.Store(allocator, column, 0, 1, 0, &stores_[i]));
+      SLIDE_TRY(chunk.Store(allocator, column, 0, 1, 0, &stores_[i]));
       continue;
     }
     const RowDemand& demand = plan_.demands[i];
@@ -134,8 +129,8 @@ Status OpenRun::StoreRows(Allocator* allocator, const InputChunk& chunk,
         chunk.IsLarge(column, chunk.position())) {
       continue;
     }
-    TF_RETURN_IF_ERROR(chunk.Store(allocator, column, chunk.position() + early,
-                                   count - early, rows() + early, &stores_[i]));
+    SLIDE_TRY(chunk.Store(allocator, column, chunk.position() + early,
+                          count - early, rows() + early, &stores_[i]));
   }
   return OkStatus();
 }
@@ -149,7 +144,7 @@ Status OpenRun::CopyWindows(const Resources& resources, int64_t count,
   const Selection* selection = &plan_.selection;
   Selection short_selection;
   if (plan_.IsShort(first)) {
-    TF_RETURN_IF_ERROR(plan_.ShortSelection(first, &short_selection));
+    SLIDE_TRY(plan_.ShortSelection(first, &short_selection));
     selection = &short_selection;
   }
   int64_t used;
@@ -182,33 +177,30 @@ void OpenRun::Reopen() {
 }
 
 Status OpenRun::Save(StateWriter& writer) const {
-  TF_RETURN_IF_ERROR(writer.WriteInt(kRunRowsKey, progress_.rows));
-  TF_RETURN_IF_ERROR(writer.WriteInt(kRunWindowsKey, progress_.windows));
-  TF_RETURN_IF_ERROR(writer.WriteInt(kRunEndedKey, progress_.ended));
-  if (rows() > 0) TF_RETURN_IF_ERROR(scanner_.Save(plan_.row_dtypes, writer));
+  SLIDE_TRY(writer.WriteInt(kRunRowsKey, progress_.rows));
+  SLIDE_TRY(writer.WriteInt(kRunWindowsKey, progress_.windows));
+  SLIDE_TRY(writer.WriteInt(kRunEndedKey, progress_.ended));
+  if (rows() > 0) SLIDE_TRY(scanner_.Save(plan_.row_dtypes, writer));
   for (size_t i = 0; i < stores_.size(); ++i) {
-    TF_RETURN_IF_ERROR(stores_[i].Save(ColumnName(i), rows(), writer));
+    SLIDE_TRY(stores_[i].Save(ColumnName(i), rows(), writer));
   }
   return OkStatus();
 }
 
 Status OpenRun::Restore(const StateReader& reader) {
   progress_ = RunProgress();
-  TF_RETURN_IF_ERROR(reader.ReadBool(kRunEndedKey, &progress_.ended));
-  TF_RETURN_IF_ERROR(
-      reader.ReadInt(kRunRowsKey, 0, kMaxRunRows, &progress_.rows));
-  TF_RETURN_IF_ERROR(
-      reader.ReadInt(kRunWindowsKey, 0, ready(), &progress_.windows));
-  if (rows() > 0)
-    TF_RETURN_IF_ERROR(scanner_.Restore(plan_.row_dtypes, reader));
+  SLIDE_TRY(reader.ReadBool(kRunEndedKey, &progress_.ended));
+  SLIDE_TRY(reader.ReadInt(kRunRowsKey, 0, kMaxRunRows, &progress_.rows));
+  SLIDE_TRY(reader.ReadInt(kRunWindowsKey, 0, ready(), &progress_.windows));
+  if (rows() > 0) SLIDE_TRY(scanner_.Restore(plan_.row_dtypes, reader));
   for (size_t i = 0; i < stores_.size(); ++i) {
     const Column& column = plan_.selection.columns[i];
-    TF_RETURN_IF_ERROR(
-        column.is_static
-            ? stores_[i].Restore(ColumnName(i), column.dtype, {}, 0,
-                                 std::min<int64_t>(rows(), 1), reader)
-            : stores_[i].Restore(ColumnName(i), column.dtype, plan_.demands[i],
-                                 NextAnchor(), rows(), reader));
+    SLIDE_TRY(column.is_static
+                  ? stores_[i].Restore(ColumnName(i), column.dtype, {}, 0,
+                                       std::min<int64_t>(rows(), 1), reader)
+                  : stores_[i].Restore(ColumnName(i), column.dtype,
+                                       plan_.demands[i], NextAnchor(), rows(),
+                                       reader));
   }
   return OkStatus();
 }

@@ -6,10 +6,10 @@
 
 #include "cc/core/anchors.h"
 #include "cc/core/window.h"
-#include "cc/kernels/shared/checkpoint.h"
-#include "cc/kernels/shared/column_rows.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/element_builder.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/element/column_rows.h"
+#include "cc/kernels/element/element_builder.h"
 #include "cc/kernels/stream/input_chunk.h"
 #include "cc/kernels/stream/row_store.h"
 #include "cc/kernels/stream/run_scanner.h"
@@ -31,9 +31,7 @@ class OpenRun {
   bool ended() const { return progress_.ended; }
   // The number of further windows that no later row can change.
   int64_t ready() const { return progress_.Ready(plan_.rule); }
-
-  // The rows that must still arrive for `windows` windows to be ready.
-  int64_t RowsLacking(int64_t windows) const;
+  const RunProgress& progress() const { return progress_; }
 
   // Takes up to `most` rows of `chunk`, which has some, and ends if the next
   // row does not continue the run. An error ends it too, and is due after its

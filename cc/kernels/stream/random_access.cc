@@ -4,7 +4,7 @@
 #include <memory>
 #include <set>
 
-#include "cc/kernels/shared/element_builder.h"
+#include "cc/kernels/element/element_builder.h"
 #include "cc/kernels/stream/input_chunk.h"
 
 namespace tf_sliding {
@@ -49,7 +49,7 @@ Status GetStreamElement(tensorflow::OpKernelContext* ctx,
   }
   Selection selection = plan.selection;
   if (plan.IsShort(windows.front())) {
-    TF_RETURN_IF_ERROR(plan.ShortSelection(windows.front(), &selection));
+    SLIDE_TRY(plan.ShortSelection(windows.front(), &selection));
   }
 
   const Resources resources{ctx->get_allocator({})};
@@ -57,18 +57,18 @@ Status GetStreamElement(tensorflow::OpKernelContext* ctx,
   InputChunk chunk(plan);
   std::vector<Tensor> components;
   for (int64_t row : RowsRead(selection, windows)) {
-    TF_RETURN_IF_ERROR(input.Get(ctx, row, &components));
-    TF_RETURN_IF_ERROR(chunk.Reset(&components));
+    SLIDE_TRY(input.Get(ctx, row, &components));
+    SLIDE_TRY(chunk.Reset(&components));
     for (size_t i = 0; i < stores.size(); ++i) {
-      TF_RETURN_IF_ERROR(chunk.Store(resources.allocator, selection.columns[i],
-                                     0, 1, row, &stores[i]));
+      SLIDE_TRY(chunk.Store(resources.allocator, selection.columns[i], 0, 1,
+                            row, &stores[i]));
     }
   }
   ElementBuilder builder(plan.batching, std::make_shared<BufferPool>(0));
   builder.Expect(count, /*last=*/true);
   int64_t used;
-  TF_RETURN_IF_ERROR(builder.Add(resources, selection, AsColumns(stores),
-                                 windows.data(), count, &used));
+  SLIDE_TRY(builder.Add(resources, selection, AsColumns(stores), windows.data(),
+                        count, &used));
   return builder.Finish(resources, element);
 }
 

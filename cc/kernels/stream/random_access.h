@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cc/kernels/shared/common.h"
+#include "cc/kernels/common/common.h"
 #include "cc/kernels/stream/stream_plan.h"
 #include "tensorflow/core/framework/dataset.h"
 

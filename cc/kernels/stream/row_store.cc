@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cc/kernels/shared/values.h"
+#include "cc/kernels/common/values.h"
 
 namespace tf_sliding {
 namespace {
@@ -54,8 +54,8 @@ void RowStore::Hold(int64_t first_row, const RowTensor& rows, int64_t begin,
   blocks_.push_back({first_row, first_row + count, rows.row(begin)});
 }
 
-void RowStore::Share(const RowStore& other, int64_t begin, int64_t end,
-                     int64_t first_row) {
+void RowStore::HoldFrom(const RowStore& other, int64_t begin, int64_t end,
+                        int64_t first_row) {
   for (size_t i = other.first_block_; i < other.blocks_.size(); ++i) {
     const Block& block = other.blocks_[i];
     const int64_t first = std::max(block.first_row, begin);
@@ -72,7 +72,7 @@ Status RowStore::Pack(Allocator* allocator, int64_t first_row, int64_t count,
                       int64_t weight, std::byte** room) {
   if (count > page_.num_rows() - page_rows_used_ ||
       page_weight_ + weight > kPageWeight || page_.row_shape() != row_shape) {
-    TF_RETURN_IF_ERROR(OpenPage(allocator, count, dtype, row_shape, weight));
+    SLIDE_TRY(OpenPage(allocator, count, dtype, row_shape, weight));
   }
   Hold(first_row, page_, page_rows_used_, count);
   *room = page_.row(page_rows_used_);
@@ -104,11 +104,11 @@ Status RowStore::OpenPage(Allocator* allocator, int64_t count, DataType dtype,
   const int64_t grown =
       page_.row_shape() == row_shape ? 2 * page_rows_used_ : 0;
   TensorShape shape;
-  TF_RETURN_IF_ERROR(
+  SLIDE_TRY(
       JoinShape({std::max(count, std::min(grown, full))}, row_shape, &shape));
   Tensor page;
-  TF_RETURN_IF_ERROR(Allocate(allocator, dtype, shape, &page));
-  TF_RETURN_IF_ERROR(page_.SetToChunk(std::move(page)));
+  SLIDE_TRY(Allocate(allocator, dtype, shape, &page));
+  SLIDE_TRY(page_.SetToChunk(std::move(page)));
   page_rows_used_ = 0;
   page_weight_ = 0;
   return OkStatus();
@@ -142,10 +142,9 @@ Status RowStore::Save(const std::string& name, int64_t end_row,
     const Block& block = blocks_[i];
     const int64_t count = std::min(block.end_row, end_row) - block.first_row;
     if (count <= 0) break;
-    TF_RETURN_IF_ERROR(
-        writer.WriteInt(FirstRowKey(name, saved), block.first_row));
-    TF_RETURN_IF_ERROR(writer.WriteRows(RowsKey(name, saved), owners_[i].rows,
-                                        owners_[i].begin, count));
+    SLIDE_TRY(writer.WriteInt(FirstRowKey(name, saved), block.first_row));
+    SLIDE_TRY(writer.WriteRows(RowsKey(name, saved), owners_[i].rows,
+                               owners_[i].begin, count));
   }
   return writer.WriteInt(CountKey(name), saved);
 }
@@ -155,7 +154,7 @@ Status RowStore::Restore(const std::string& name, DataType dtype,
                          const StateReader& reader) {
   Clear();
   int64_t num_blocks;
-  TF_RETURN_IF_ERROR(reader.ReadInt(CountKey(name), 0, end_row, &num_blocks));
+  SLIDE_TRY(reader.ReadInt(CountKey(name), 0, end_row, &num_blocks));
   int64_t next_row = 0;
   const auto check_gap_until = [&](int64_t row) {
     const int64_t unread = demand.Unread(anchor, next_row);
@@ -165,11 +164,11 @@ Status RowStore::Restore(const std::string& name, DataType dtype,
   };
   for (int64_t i = 0; i < num_blocks; ++i) {
     RowTensor rows;
-    TF_RETURN_IF_ERROR(reader.ReadRows(RowsKey(name, i), dtype, &rows));
+    SLIDE_TRY(reader.ReadRows(RowsKey(name, i), dtype, &rows));
     int64_t first_row;
-    TF_RETURN_IF_ERROR(reader.ReadInt(FirstRowKey(name, i), next_row,
-                                      end_row - rows.num_rows(), &first_row));
-    TF_RETURN_IF_ERROR(check_gap_until(first_row));
+    SLIDE_TRY(reader.ReadInt(FirstRowKey(name, i), next_row,
+                             end_row - rows.num_rows(), &first_row));
+    SLIDE_TRY(check_gap_until(first_row));
     Hold(first_row, rows, 0, rows.num_rows());
     next_row = first_row + rows.num_rows();
   }

@@ -8,10 +8,10 @@
 
 #include "cc/core/anchors.h"
 #include "cc/core/blocks.h"
-#include "cc/kernels/shared/checkpoint.h"
-#include "cc/kernels/shared/column_rows.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/row_tensor.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/row_tensor.h"
+#include "cc/kernels/element/column_rows.h"
 
 namespace tf_sliding {
 
@@ -56,8 +56,8 @@ class RowStore final : public ColumnRows {
 
   // Holds what `other` has of the rows `[begin, end)`, numbered from
   // `first_row` on.
-  void Share(const RowStore& other, int64_t begin, int64_t end,
-             int64_t first_row);
+  void HoldFrom(const RowStore& other, int64_t begin, int64_t end,
+                int64_t first_row);
 
   void DropBelow(int64_t row);
   void Clear() { DropBelow(INT64_MAX); }

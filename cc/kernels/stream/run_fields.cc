@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "cc/kernels/shared/op_call.h"
-#include "cc/kernels/shared/values.h"
+#include "cc/kernels/common/op_call.h"
+#include "cc/kernels/common/values.h"
 
 namespace tf_sliding {
 namespace {
@@ -18,7 +18,7 @@ constexpr char kAllowTies[] = "allow_ties";
 
 Status CheckRole(absl::string_view name, int component,
                  const DataTypeVector& row_dtypes, bool (*fits)(DataType)) {
-  TF_RETURN_IF_ERROR(CheckComponent(name, component, row_dtypes));
+  SLIDE_TRY(CheckComponent(name, component, row_dtypes));
   if (fits(row_dtypes[component])) return OkStatus();
   return InvalidArgument(name, " cannot name component ", component,
                          " of type ", DataTypeString(row_dtypes[component]),
@@ -27,7 +27,7 @@ Status CheckRole(absl::string_view name, int component,
 
 Status ParseMaxGap(tensorflow::OpKernelContext* ctx, MaxGap* max_gap) {
   const Tensor* gap;
-  TF_RETURN_IF_ERROR(ctx->input(kMaxGap, &gap));
+  SLIDE_TRY(ctx->input(kMaxGap, &gap));
   if (gap->dims() == 0) {
     *max_gap = gap->dtype() == tensorflow::DT_INT64
                    ? MaxGap::FromInteger(gap->unaligned_flat<int64_t>()(0))
@@ -42,26 +42,25 @@ Status ParseMaxGap(tensorflow::OpKernelContext* ctx, MaxGap* max_gap) {
 
 Status RunFields::Parse(tensorflow::OpKernelContext* ctx,
                         const DataTypeVector& row_dtypes, RunFields* fields) {
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kKeyComponents, &fields->keys));
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kTimeComponent, &fields->time));
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kStartComponent, &fields->start));
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kAllowTies, &fields->allow_ties));
-  TF_RETURN_IF_ERROR(ParseMaxGap(ctx, &fields->max_gap));
+  SLIDE_TRY(GetAttr(ctx, kKeyComponents, &fields->keys));
+  SLIDE_TRY(GetAttr(ctx, kTimeComponent, &fields->time));
+  SLIDE_TRY(GetAttr(ctx, kStartComponent, &fields->start));
+  SLIDE_TRY(GetAttr(ctx, kAllowTies, &fields->allow_ties));
+  SLIDE_TRY(ParseMaxGap(ctx, &fields->max_gap));
   for (int key : fields->keys) {
-    TF_RETURN_IF_ERROR(CheckRole(
-        kKeyComponents, key, row_dtypes,
-        [](DataType t) { return IsPlain(t) || t == tensorflow::DT_STRING; }));
+    SLIDE_TRY(CheckRole(kKeyComponents, key, row_dtypes, [](DataType t) {
+      return IsPlain(t) || t == tensorflow::DT_STRING;
+    }));
   }
   if (fields->time != kNone) {
-    TF_RETURN_IF_ERROR(
+    SLIDE_TRY(
         CheckRole(kTimeComponent, fields->time, row_dtypes, [](DataType t) {
           return t != tensorflow::DT_BOOL && WithRealType(t, [](auto) {});
         }));
   }
   if (fields->start != kNone) {
-    TF_RETURN_IF_ERROR(
-        CheckRole(kStartComponent, fields->start, row_dtypes,
-                  [](DataType t) { return t == tensorflow::DT_BOOL; }));
+    SLIDE_TRY(CheckRole(kStartComponent, fields->start, row_dtypes,
+                        [](DataType t) { return t == tensorflow::DT_BOOL; }));
   }
   return OkStatus();
 }

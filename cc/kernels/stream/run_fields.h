@@ -5,9 +5,9 @@
 
 #include "absl/types/span.h"
 #include "cc/core/boundaries.h"
-#include "cc/kernels/shared/checkpoint.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/row_tensor.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/row_tensor.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {

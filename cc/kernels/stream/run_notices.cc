@@ -34,18 +34,18 @@ void RunNotices::KeyCameBack() {
 }
 
 Status RunNotices::Save(StateWriter& writer) const {
-  TF_RETURN_IF_ERROR(writer.WriteInt(kNumShortKey, short_runs_.num_short()));
-  TF_RETURN_IF_ERROR(writer.WriteInt(kShortLongestKey, short_runs_.longest()));
+  SLIDE_TRY(writer.WriteInt(kNumShortKey, short_runs_.num_short()));
+  SLIDE_TRY(writer.WriteInt(kShortLongestKey, short_runs_.longest()));
   return writer.WriteInt(kSeenLongKey, short_runs_.seen_long());
 }
 
 Status RunNotices::Restore(const StateReader& reader) {
   int64_t num_short, longest;
   bool seen_long;
-  TF_RETURN_IF_ERROR(
+  SLIDE_TRY(
       reader.ReadInt(kNumShortKey, 0, ShortRuns::kRemembered, &num_short));
-  TF_RETURN_IF_ERROR(reader.ReadInt(kShortLongestKey, 0, kMaxSpan, &longest));
-  TF_RETURN_IF_ERROR(reader.ReadBool(kSeenLongKey, &seen_long));
+  SLIDE_TRY(reader.ReadInt(kShortLongestKey, 0, kMaxSpan, &longest));
+  SLIDE_TRY(reader.ReadBool(kSeenLongKey, &seen_long));
   short_runs_ = ShortRuns(num_short, longest, seen_long);
   return OkStatus();
 }

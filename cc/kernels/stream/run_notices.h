@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "cc/core/short_runs.h"
-#include "cc/kernels/shared/checkpoint.h"
+#include "cc/kernels/common/checkpoint.h"
 #include "cc/kernels/stream/stream_plan.h"
 
 namespace tf_sliding {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cc/core/boundaries.h"
-#include "cc/kernels/shared/values.h"
+#include "cc/kernels/common/values.h"
 
 namespace tf_sliding {
 namespace {
@@ -94,8 +94,7 @@ int64_t RunScanner::CountContinuing(absl::Span<const RowTensor> rows,
 Status RunScanner::Save(const DataTypeVector& row_dtypes,
                         StateWriter& writer) const {
   for (size_t i = 0; i < keys_.size(); ++i) {
-    TF_RETURN_IF_ERROR(
-        writer.WriteRows(RunKeyKey(i), keys_[i].rows, keys_[i].index, 1));
+    SLIDE_TRY(writer.WriteRows(RunKeyKey(i), keys_[i].rows, keys_[i].index, 1));
   }
   if (fields_.time == RunFields::kNone) return OkStatus();
   RowTensor time;
@@ -108,13 +107,12 @@ Status RunScanner::Restore(const DataTypeVector& row_dtypes,
                            const StateReader& reader) {
   for (size_t i = 0; i < keys_.size(); ++i) {
     keys_[i].index = 0;
-    TF_RETURN_IF_ERROR(reader.ReadRows(
-        RunKeyKey(i), row_dtypes[fields_.keys[i]], &keys_[i].rows));
+    SLIDE_TRY(reader.ReadRows(RunKeyKey(i), row_dtypes[fields_.keys[i]],
+                              &keys_[i].rows));
   }
   if (fields_.time == RunFields::kNone) return OkStatus();
   RowTensor time;
-  TF_RETURN_IF_ERROR(
-      reader.ReadRows(kLastTimeKey, row_dtypes[fields_.time], &time));
+  SLIDE_TRY(reader.ReadRows(kLastTimeKey, row_dtypes[fields_.time], &time));
   if (time.row_size() != 1)
     return reader.Damaged(kLastTimeKey, "is not one value");
   SetTime(time, 0);

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "cc/kernels/shared/checkpoint.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/row_tensor.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/row_tensor.h"
 #include "cc/kernels/stream/run_fields.h"
 
 namespace tf_sliding {

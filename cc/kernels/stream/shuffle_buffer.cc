@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "cc/core/permutation.h"
-#include "cc/kernels/shared/values.h"
+#include "cc/kernels/common/values.h"
 
 namespace tf_sliding {
 namespace {
@@ -38,9 +38,9 @@ void ShuffleBuffer::Add(Window first, int64_t count,
   end_row_ += end - begin;
   for (size_t i = 0; i < stores_.size(); ++i) {
     if (plan_.selection.columns[i].is_static) {
-      stores_[i].Share(stores[i], 0, 1, first_row);
+      stores_[i].HoldFrom(stores[i], 0, 1, first_row);
     } else {
-      stores_[i].Share(stores[i], begin, end, first_row);
+      stores_[i].HoldFrom(stores[i], begin, end, first_row);
     }
   }
   stretches_.push_back(
@@ -107,19 +107,18 @@ void ShuffleBuffer::BeginFilling(int64_t filling) {
 }
 
 Status ShuffleBuffer::Save(StateWriter& writer) const {
-  TF_RETURN_IF_ERROR(epoch_.Save(writer));
+  SLIDE_TRY(epoch_.Save(writer));
   writer.set_scope(kShuffleScope);
   const int64_t count = stretches_.size();
-  TF_RETURN_IF_ERROR(writer.WriteInt(kFillingKey, filling_));
-  TF_RETURN_IF_ERROR(writer.WriteInt(kArrivedKey, arrived_));
-  TF_RETURN_IF_ERROR(writer.WriteInt(kSealedKey, sealed_));
-  TF_RETURN_IF_ERROR(writer.WriteInt(kFillingPositionKey, position_));
-  TF_RETURN_IF_ERROR(writer.WriteInt(kNumStretchesKey, count));
+  SLIDE_TRY(writer.WriteInt(kFillingKey, filling_));
+  SLIDE_TRY(writer.WriteInt(kArrivedKey, arrived_));
+  SLIDE_TRY(writer.WriteInt(kSealedKey, sealed_));
+  SLIDE_TRY(writer.WriteInt(kFillingPositionKey, position_));
+  SLIDE_TRY(writer.WriteInt(kNumStretchesKey, count));
   if (count > 0) {
     Tensor lines;
-    TF_RETURN_IF_ERROR(Allocate(tensorflow::cpu_allocator(),
-                                tensorflow::DT_INT64,
-                                {count, kNumbersPerStretch}, &lines));
+    SLIDE_TRY(Allocate(tensorflow::cpu_allocator(), tensorflow::DT_INT64,
+                       {count, kNumbersPerStretch}, &lines));
     int64_t* out = lines.flat<int64_t>().data();
     for (const auto& [first, windows] : stretches_) {
       for (int64_t number :
@@ -127,12 +126,12 @@ Status ShuffleBuffer::Save(StateWriter& writer) const {
         *out++ = number;
     }
     RowTensor rows;
-    TF_RETURN_IF_ERROR(rows.SetToChunk(lines));
-    TF_RETURN_IF_ERROR(writer.WriteRows(kStretchesKey, rows, 0, count));
+    SLIDE_TRY(rows.SetToChunk(lines));
+    SLIDE_TRY(writer.WriteRows(kStretchesKey, rows, 0, count));
   }
   const int64_t end_row = count > 0 ? stretches_.back().first.run_end : 0;
   for (size_t i = 0; i < stores_.size(); ++i) {
-    TF_RETURN_IF_ERROR(stores_[i].Save(ColumnName(i), end_row, writer));
+    SLIDE_TRY(stores_[i].Save(ColumnName(i), end_row, writer));
   }
   writer.set_scope({});
   return OkStatus();
@@ -141,33 +140,30 @@ Status ShuffleBuffer::Save(StateWriter& writer) const {
 Status ShuffleBuffer::Restore(const StateReader& whole) {
   const StateReader reader = whole.Within(kShuffleScope);
   BeginFilling(0);
-  TF_RETURN_IF_ERROR(reader.ReadInt(kFillingKey, 0, kMaxRunRows, &filling_));
-  TF_RETURN_IF_ERROR(
-      reader.ReadInt(kArrivedKey, 0, plan_.shuffle_rows, &arrived_));
-  TF_RETURN_IF_ERROR(RestoreStretches(reader));
+  SLIDE_TRY(reader.ReadInt(kFillingKey, 0, kMaxRunRows, &filling_));
+  SLIDE_TRY(reader.ReadInt(kArrivedKey, 0, plan_.shuffle_rows, &arrived_));
+  SLIDE_TRY(RestoreStretches(reader));
   int64_t sealed;
-  TF_RETURN_IF_ERROR(
-      reader.ReadInt(kSealedKey, 0, !stretches_.empty(), &sealed));
+  SLIDE_TRY(reader.ReadInt(kSealedKey, 0, !stretches_.empty(), &sealed));
   if (sealed) Seal();
-  TF_RETURN_IF_ERROR(reader.ReadInt(kFillingPositionKey, 0,
-                                    sealed ? size() - 1 : 0, &position_));
+  SLIDE_TRY(reader.ReadInt(kFillingPositionKey, 0, sealed ? size() - 1 : 0,
+                           &position_));
   for (size_t i = 0; i < stores_.size(); ++i) {
     // Rows may have gaps here. One that a window needs is an error when it is
     // read.
-    TF_RETURN_IF_ERROR(stores_[i].Restore(ColumnName(i),
-                                          plan_.selection.columns[i].dtype, {},
-                                          end_row_, end_row_, reader));
+    SLIDE_TRY(stores_[i].Restore(ColumnName(i),
+                                 plan_.selection.columns[i].dtype, {}, end_row_,
+                                 end_row_, reader));
   }
   return epoch_.Restore(whole);
 }
 
 Status ShuffleBuffer::RestoreStretches(const StateReader& reader) {
   int64_t count;
-  TF_RETURN_IF_ERROR(reader.ReadInt(kNumStretchesKey, 0, kMaxRunRows, &count));
+  SLIDE_TRY(reader.ReadInt(kNumStretchesKey, 0, kMaxRunRows, &count));
   if (count == 0) return OkStatus();
   RowTensor lines;
-  TF_RETURN_IF_ERROR(
-      reader.ReadRows(kStretchesKey, tensorflow::DT_INT64, &lines));
+  SLIDE_TRY(reader.ReadRows(kStretchesKey, tensorflow::DT_INT64, &lines));
   if (lines.num_rows() != count || lines.row_size() != kNumbersPerStretch) {
     return reader.Damaged(kStretchesKey, "is not ", count, " lines of ",
                           kNumbersPerStretch);

@@ -5,16 +5,17 @@
 #include <vector>
 
 #include "cc/core/range_index.h"
-#include "cc/kernels/shared/element_builder.h"
-#include "cc/kernels/shared/epoch_source.h"
+#include "cc/kernels/element/element_builder.h"
+#include "cc/kernels/order/epoch_source.h"
 #include "cc/kernels/stream/row_store.h"
 #include "cc/kernels/stream/stream_plan.h"
 
 namespace tf_sliding {
 
 // Shuffles a stream, one filling at a time. While `shuffle_rows` rows arrive,
-// runs leave their windows here, and share their rows. Once sealed, it is a
-// small table, whose windows are copied in a random order. Not thread-safe.
+// runs leave their windows here, and it keeps their rows alive. Once sealed, it
+// is a small table, whose windows are copied in a random order. Not
+// thread-safe.
 class ShuffleBuffer {
  public:
   ShuffleBuffer(const StreamPlan& plan, EpochCounter& epochs);

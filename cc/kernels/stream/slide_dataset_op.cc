@@ -9,61 +9,35 @@
 #include <utility>
 #include <vector>
 
-#include "cc/core/lineage.h"
 #include "cc/core/mutex.h"
-#include "cc/kernels/shared/buffer_pool.h"
-#include "cc/kernels/shared/checkpoint.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/epoch_source.h"
-#include "cc/kernels/shared/guarded_iterator.h"
-#include "cc/kernels/shared/op_call.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/guarded_iterator.h"
+#include "cc/kernels/common/op_call.h"
+#include "cc/kernels/element/buffer_pool.h"
+#include "cc/kernels/order/epoch_source.h"
 #include "cc/kernels/stream/random_access.h"
 #include "cc/kernels/stream/stream_plan.h"
 #include "cc/kernels/stream/window_stream.h"
+#include "cc/kernels/unpublished/iterator_prefix.h"
 #include "tensorflow/core/framework/dataset.h"
-#include "tensorflow/core/graph/graph_def_builder.h"
 
 namespace tf_sliding {
 namespace {
 
 namespace data = ::tensorflow::data;
 
-// `with_options` has no iterator of its own.
-const data::DatasetBase& WithoutOptions(const data::DatasetBase& dataset) {
-  std::vector<const data::DatasetBase*> inputs;
-  const bool wraps = dataset.type_string() == "OptionsDataset" &&
-                     dataset.InputDatasets(&inputs).ok() && inputs.size() == 1;
-  return wraps ? WithoutOptions(*inputs[0]) : dataset;
-}
-
-// Whether `input` is a source with nothing to tune. The autotuner would time
-// each of its rows, which costs more than windowing them. Left out of the
-// model, its time counts as ours, and the totals stay the same.
-bool IsPlainSource(const data::DatasetBase& input) {
-  const std::string& type = WithoutOptions(input).type_string();
-  return type == "TensorSliceDataset" || type == "RangeDataset";
-}
-
 class SlideDataset : public EpochSource {
  public:
   SlideDataset(tensorflow::OpKernelContext* ctx, const DatasetBase* input,
                OpCall call, StreamPlan plan,
                std::shared_ptr<EpochCounter> epochs)
-      : EpochSource(ctx, std::move(epochs)),
+      : EpochSource(ctx, std::move(call), std::move(epochs)),
         input_(input),
-        call_(std::move(call)),
         plan_(std::move(plan)) {
     input_->Ref();
   }
   ~SlideDataset() override { input_->Unref(); }
-
-  const DataTypeVector& output_dtypes() const override {
-    return call_.output_dtypes();
-  }
-  const std::vector<PartialTensorShape>& output_shapes() const override {
-    return call_.output_shapes();
-  }
-  std::string DebugString() const override { return type_string(); }
 
   int64_t CardinalityInternal(data::CardinalityOptions options) const override {
     return plan_.Cardinality(input_->Cardinality(options));
@@ -100,7 +74,7 @@ class SlideDataset : public EpochSource {
           "`shuffle_rows`, can only be "
           "read in order. `from_table` has random access to them.");
     }
-    TF_RETURN_IF_ERROR(CheckRandomAccessCompatible(index));
+    SLIDE_TRY(CheckRandomAccessCompatible(index));
     element->clear();
     return CatchOutOfMemory(
         [&] { return GetStreamElement(ctx, plan_, *input_, index, element); });
@@ -111,10 +85,9 @@ class SlideDataset : public EpochSource {
                             DatasetGraphDefBuilder* builder,
                             tensorflow::Node** output) const override {
     tensorflow::Node* input;
-    TF_RETURN_IF_ERROR(builder->AddInputDataset(ctx, input_, &input));
+    SLIDE_TRY(builder->AddInputDataset(ctx, input_, &input));
     std::vector<tensorflow::Node*> epoch_source;
-    if (counter())
-      TF_RETURN_IF_ERROR(AddEpochSource(ctx, builder, &epoch_source));
+    if (counter()) SLIDE_TRY(AddEpochSource(ctx, builder, &epoch_source));
     return call_.AddToGraph(this, {{input}, epoch_source}, ctx, builder,
                             output);
   }
@@ -127,33 +100,20 @@ class SlideDataset : public EpochSource {
 
   // Null unless the input's rows can be read in place.
   std::shared_ptr<SlicedInput> NewSlicedInput() const {
-    const DatasetBase& source = WithoutOptions(*input_);
-    if (!SlicedInput::Suits(plan_, source)) return nullptr;
-    std::call_once(found_tensors_, [&] {
-      // For a rewrite, a dataset hands over its tensors by reference, in order.
-      std::vector<std::pair<std::string, Tensor>> fed;
-      data::SerializationContext::Params params;
-      params.input_list = &fed;
-      params.is_graph_rewrite = true;
-      data::SerializationContext ctx(params);
-      tensorflow::GraphDefBuilder graph;
-      tensorflow::Node* node;
-      if (!DatasetGraphDefBuilder(&graph)
-               .AddInputDataset(&ctx, &source, &node)
-               .ok())
-        return;
-      for (auto& [name, tensor] : fed)
-        input_tensors_.push_back(std::move(tensor));
-    });
-    return SlicedInput::Make(plan_, source, input_tensors_);
+    if (plan_.input_elements != InputElements::kRows) return nullptr;
+    std::call_once(looked_for_tensors_,
+                   [&] { input_tensors_ = FindSlicedTensors(*input_); });
+    // Rows that would fail must do so one by one.
+    return !input_tensors_.empty() && plan_.AcceptsAll(input_tensors_)
+               ? std::make_shared<SlicedInput>(input_tensors_)
+               : nullptr;
   }
 
   const DatasetBase* const input_;
-  const OpCall call_;
   const StreamPlan plan_;
   mutable SharedPool pool_;
-  mutable std::once_flag found_tensors_;
-  mutable std::vector<Tensor> input_tensors_;
+  mutable std::once_flag looked_for_tensors_;
+  mutable std::vector<RowTensor> input_tensors_;
   mutable std::atomic<bool> warned_ = false;
 };
 
@@ -167,7 +127,7 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
  protected:
   Status Start(IteratorContext* ctx) override SLIDE_REQUIRES(mutex_) {
     if (dataset()->plan_.workers_differ &&
-        Lineage::Parse(prefix()).dealt_by_batch) {
+        ParseIteratorPrefix(prefix()).dealt_by_batch) {
       return FailedPrecondition(
           "The input of these windows is shuffled with no seed, so each worker "
           "has an order of its own. "
@@ -178,7 +138,7 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
     }
     std::shared_ptr<SlicedInput> sliced =
         ctx->split_providers().empty() ? dataset()->NewSlicedInput() : nullptr;
-    TF_RETURN_IF_ERROR(MakeInput(ctx, sliced));
+    SLIDE_TRY(MakeInput(ctx, sliced));
     // Under `replicate_on_split`, the input's iterator keeps a position of its
     // own, and so would not save ours.
     reads_in_place_ = sliced.use_count() > 1;
@@ -223,14 +183,14 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
                    IteratorStateWriter* writer) override
       SLIDE_REQUIRES(mutex_) {
     StateWriter state(writer, prefix());
-    TF_RETURN_IF_ERROR(stream_.Save(state));
+    SLIDE_TRY(stream_.Save(state));
     return input_ ? SaveInput(ctx, writer, input_) : OkStatus();
   }
 
   Status RestoreState(IteratorContext* ctx,
                       IteratorStateReader* reader) override
       SLIDE_REQUIRES(mutex_) {
-    TF_RETURN_IF_ERROR(stream_.Restore(StateReader(reader, prefix())));
+    SLIDE_TRY(stream_.Restore(StateReader(reader, prefix())));
     if (stream_.input_ended()) input_.reset();
     return input_ ? RestoreInput(ctx, reader, input_) : OkStatus();
   }
@@ -247,8 +207,7 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
     params.model = nullptr;
     if (sliced) params.split_providers = {sliced};
     IteratorContext unmodelled(std::move(params));
-    TF_RETURN_IF_ERROR(
-        input.MakeIterator(&unmodelled, this, prefix(), &input_));
+    SLIDE_TRY(input.MakeIterator(&unmodelled, this, prefix(), &input_));
     ctx->MergeCheckpoint(unmodelled.checkpoint());
     return OkStatus();
   }
@@ -291,13 +250,12 @@ class SlideDatasetOp : public data::UnaryDatasetOpKernel {
                    data::DatasetBase** output) override {
     const Status status = CatchOutOfMemory([&] {
       OpCall call;
-      TF_RETURN_IF_ERROR(OpCall::Record(ctx, &call));
+      SLIDE_TRY(OpCall::Record(ctx, &call));
       StreamPlan plan;
-      TF_RETURN_IF_ERROR(
-          StreamPlan::Parse(ctx, call, input->output_dtypes(), &plan));
+      SLIDE_TRY(StreamPlan::Parse(ctx, call, input->output_dtypes(), &plan));
       std::shared_ptr<EpochCounter> epochs;
       if (plan.shuffle_rows > 0)
-        TF_RETURN_IF_ERROR(EpochSource::FindCounter(ctx, 0, &epochs));
+        SLIDE_TRY(EpochSource::FindCounter(ctx, 0, &epochs));
       *output = new SlideDataset(ctx, input, std::move(call), std::move(plan),
                                  std::move(epochs));
       return OkStatus();

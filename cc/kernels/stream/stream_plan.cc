@@ -28,7 +28,7 @@ constexpr char kStaticComponents[] = "static_components";
 
 Status ParsePositive(tensorflow::OpKernelContext* ctx, absl::string_view name,
                      int64_t* value) {
-  TF_RETURN_IF_ERROR(tensorflow::data::ParseScalarArgument(ctx, name, value));
+  SLIDE_TRY(tensorflow::data::ParseScalarArgument(ctx, name, value));
   if (*value > 0) return OkStatus();
   return InvalidArgument(name, " must be greater than zero, got ", *value, ".");
 }
@@ -37,21 +37,21 @@ Status ParsePositive(tensorflow::OpKernelContext* ctx, absl::string_view name,
 Status ParseWindow(tensorflow::OpKernelContext* ctx, const OpCall& call,
                    StreamPlan* plan) {
   int64_t size, shift, stride, num_reads;
-  TF_RETURN_IF_ERROR(ParsePositive(ctx, kWindowSize, &size));
-  TF_RETURN_IF_ERROR(ParsePositive(ctx, kWindowShift, &shift));
-  TF_RETURN_IF_ERROR(ParsePositive(ctx, kWindowStride, &stride));
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kNumReads, &num_reads));
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kDropRemainder, &plan->drop_remainder));
+  SLIDE_TRY(ParsePositive(ctx, kWindowSize, &size));
+  SLIDE_TRY(ParsePositive(ctx, kWindowShift, &shift));
+  SLIDE_TRY(ParsePositive(ctx, kWindowStride, &stride));
+  SLIDE_TRY(GetAttr(ctx, kNumReads, &num_reads));
+  SLIDE_TRY(GetAttr(ctx, kDropRemainder, &plan->drop_remainder));
   if (!plan->drop_remainder && (num_reads > 0 || plan->batching.adds_axis)) {
     return InvalidArgument(kDropRemainder,
                            " must be true with reads or with batches.");
   }
   if (num_reads == 0) {
-    TF_RETURN_IF_ERROR(
+    SLIDE_TRY(
         Selection::Plain(plan->row_dtypes, size, stride, &plan->selection));
   } else if (size == 1 && stride == 1) {
-    TF_RETURN_IF_ERROR(Selection::Parse(
-        ctx, plan->row_dtypes, call.output_dtypes(), &plan->selection));
+    SLIDE_TRY(Selection::Parse(ctx, plan->row_dtypes, call.output_dtypes(),
+                               &plan->selection));
   } else {
     return InvalidArgument(kWindowSize, " and ", kWindowStride,
                            " must be 1 with reads, got ", size, " and ", stride,
@@ -68,14 +68,14 @@ Status ParseShuffle(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
     return OkStatus();
   if (!plan->drop_remainder)
     return InvalidArgument(kDropRemainder, " must be true with a shuffle.");
-  TF_RETURN_IF_ERROR(ParsePositive(ctx, kShuffleRows, &plan->shuffle_rows));
+  SLIDE_TRY(ParsePositive(ctx, kShuffleRows, &plan->shuffle_rows));
   // No memory holds as many, and the buffer's row numbers then cannot overflow.
   plan->shuffle_rows = std::min(plan->shuffle_rows, kMaxRunRows / 4);
   return tensorflow::data::ParseScalarArgument(ctx, kShuffleSeed, &plan->seed);
 }
 
 Status ParseOpenKeys(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kOpenKeys, &plan->open_keys));
+  SLIDE_TRY(GetAttr(ctx, kOpenKeys, &plan->open_keys));
   const bool may_have_several = !plan->run_fields.keys.empty() &&
                                 plan->drop_remainder &&
                                 plan->input_elements != InputElements::kRuns;
@@ -88,7 +88,7 @@ Status ParseOpenKeys(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
 
 Status ParseStatic(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
   std::vector<int> listed;
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kStaticComponents, &listed));
+  SLIDE_TRY(GetAttr(ctx, kStaticComponents, &listed));
   if (listed.empty()) return OkStatus();
   const std::set<int> statics(listed.begin(), listed.end());
   const auto count_static = [&](const std::vector<int>& components) -> size_t {
@@ -96,7 +96,7 @@ Status ParseStatic(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
                          [&](int i) { return statics.count(i) > 0; });
   };
   for (int i : statics)
-    TF_RETURN_IF_ERROR(CheckComponent(kStaticComponents, i, plan->row_dtypes));
+    SLIDE_TRY(CheckComponent(kStaticComponents, i, plan->row_dtypes));
   plan->static_components.assign(statics.begin(), statics.end());
 
   bool fits = plan->input_elements == InputElements::kRuns &&
@@ -148,23 +148,23 @@ Status StreamPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                          const DataTypeVector& row_dtypes, StreamPlan* plan) {
   plan->row_dtypes = row_dtypes;
   std::string elements;
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kInputElements, &elements));
+  SLIDE_TRY(GetAttr(ctx, kInputElements, &elements));
   if (elements != "rows") {
     plan->input_elements =
         elements == "runs" ? InputElements::kRuns : InputElements::kChunks;
-    TF_RETURN_IF_ERROR(GetAttr(ctx, kChunkRows, &plan->chunk_rows));
+    SLIDE_TRY(GetAttr(ctx, kChunkRows, &plan->chunk_rows));
   }
   if (plan->chunk_rows < kUnknownRows || plan->chunk_rows > kMaxRunRows) {
     return InvalidArgument(kChunkRows, " is out of range: ", plan->chunk_rows,
                            ".");
   }
-  TF_RETURN_IF_ERROR(GetAttr(ctx, kWorkersDiffer, &plan->workers_differ));
-  TF_RETURN_IF_ERROR(Batching::Parse(ctx, &plan->batching));
-  TF_RETURN_IF_ERROR(RunFields::Parse(ctx, row_dtypes, &plan->run_fields));
-  TF_RETURN_IF_ERROR(ParseWindow(ctx, call, plan));
-  TF_RETURN_IF_ERROR(ParseShuffle(ctx, plan));
-  TF_RETURN_IF_ERROR(ParseOpenKeys(ctx, plan));
-  TF_RETURN_IF_ERROR(ParseStatic(ctx, plan));
+  SLIDE_TRY(GetAttr(ctx, kWorkersDiffer, &plan->workers_differ));
+  SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
+  SLIDE_TRY(RunFields::Parse(ctx, row_dtypes, &plan->run_fields));
+  SLIDE_TRY(ParseWindow(ctx, call, plan));
+  SLIDE_TRY(ParseShuffle(ctx, plan));
+  SLIDE_TRY(ParseOpenKeys(ctx, plan));
+  SLIDE_TRY(ParseStatic(ctx, plan));
   Derive(plan);
 
   ArgumentList arguments = {
@@ -210,6 +210,16 @@ int64_t StreamPlan::Cardinality(int64_t elements) const {
   const bool boundaries_matter = run_fields.CanSplit() && windows > 0 &&
                                  !(no_run_is_too_short && rule.shift == 1);
   return boundaries_matter ? kUnknownCardinality : batching.Count(windows);
+}
+
+bool StreamPlan::AcceptsAll(absl::Span<const RowTensor> rows) const {
+  for (const Column& column : selection.columns) {
+    for (int i : column.components) {
+      if (rows[i].row_shape() != rows[column.components[0]].row_shape())
+        return false;
+    }
+  }
+  return run_fields.CheckShapes(rows).ok();
 }
 
 Status StreamPlan::ShortSelection(const Window& window,

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "cc/core/anchors.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/op_call.h"
-#include "cc/kernels/shared/selection.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/op_call.h"
+#include "cc/kernels/element/selection.h"
 #include "cc/kernels/stream/run_fields.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
@@ -28,6 +28,9 @@ struct StreamPlan {
   // The number of elements for an input of `input_elements`. Either may be
   // TensorFlow's value for infinite or unknown.
   int64_t Cardinality(int64_t input_elements) const;
+
+  // Whether these rows have the shapes that lists, `time` and `start` need.
+  bool AcceptsAll(absl::Span<const RowTensor> rows) const;
 
   // Under `drop_remainder=false`, whether `window` lacks rows, and then the
   // selection of those that it has.

@@ -3,24 +3,17 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
 #include <vector>
 
-#include "cc/kernels/shared/element_builder.h"
-#include "cc/kernels/stream/input_chunk.h"
-#include "cc/kernels/stream/open_keys.h"
-#include "cc/kernels/stream/open_run.h"
-#include "cc/kernels/stream/run_notices.h"
-#include "cc/kernels/stream/shuffle_buffer.h"
-#include "cc/kernels/stream/sliced_input.h"
-#include "cc/kernels/stream/stream_plan.h"
+#include "cc/kernels/stream/run_source.h"
+#include "cc/kernels/stream/window_route.h"
+#include "cc/kernels/unpublished/sliced_input.h"
 #include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 
-// One pass over a stream. Rows move from the input chunk into an open run until
-// windows are ready. Those go into an element, under a shuffle by way of the
-// buffer. Not thread-safe.
+// One pass over a stream. It reads rows into the runs of a `RunSource`, and has
+// a `WindowRoute` move their windows into the element. Not thread-safe.
 class WindowStream {
  public:
   // `epochs` is needed only for a shuffle. `warned` is for `RunNotices`.
@@ -43,12 +36,6 @@ class WindowStream {
   Status Restore(const StateReader& reader);
 
  private:
-  // The run that windows are due from.
-  OpenRun& current() {
-    OpenRun* keyed = keys_ ? keys_->current() : nullptr;
-    return keyed ? *keyed : run_;
-  }
-
   Status Fill(tensorflow::data::IteratorContext* ctx,
               tensorflow::data::IteratorBase* input,
               const Resources& resources);
@@ -60,8 +47,6 @@ class WindowStream {
   void Pull(tensorflow::data::IteratorContext* ctx,
             tensorflow::data::IteratorBase* input);
   void Borrow();
-  void TakeRows(Allocator* allocator);
-  void CloseKey();
 
   // Any error ends all runs, as it may stand for a lost row. Even a
   // cancellation may be that of one row's own work.
@@ -72,15 +57,13 @@ class WindowStream {
   std::shared_ptr<SlicedInput> sliced_;
   InputChunk chunk_;
   bool input_ended_ = false;
-  // With `keys_`, it has no rows, and ends when all of their runs are to.
-  OpenRun run_;
-  std::optional<OpenKeys> keys_;
-  std::optional<ShuffleBuffer> buffer_;
   // What ended the runs, to be returned after their last windows.
   Status fault_;
   RunNotices notices_;
   ElementBuilder builder_;
-  Crew crew_;
+  const std::unique_ptr<RunSource> runs_;
+  const std::unique_ptr<WindowRoute> route_;
+  ThreadTeam team_;
   std::vector<Tensor> pulled_;  // Kept only for its memory.
 };
 

@@ -1,15 +1,14 @@
-#include "cc/kernels/table/file_rows.h"
-
 #include <algorithm>
 #include <deque>
 #include <map>
 #include <set>
 #include <vector>
 
-#include "cc/kernels/shared/values.h"
-#include "cc/kernels/table/file_column.h"
-#include "cc/kernels/table/int_vector.h"
-#include "cc/kernels/table/mapped_file.h"
+#include "cc/kernels/common/int_vector.h"
+#include "cc/kernels/common/values.h"
+#include "cc/kernels/files/file_column.h"
+#include "cc/kernels/files/mapped_file.h"
+#include "cc/kernels/table/rows.h"
 
 namespace tf_sliding {
 namespace {
@@ -52,8 +51,7 @@ class FileRows final : public TableRows {
             num_rows, " of shape ", shape.DebugString(), ".");
       }
     }
-    if (column.stacked())
-      TF_RETURN_IF_ERROR(shape.AddDimWithStatus(fields.size()));
+    if (column.stacked()) SLIDE_TRY(shape.AddDimWithStatus(fields.size()));
     columns_.push_back(
         &owned_.emplace_back(column, std::move(fields), std::move(shape)));
     return OkStatus();
@@ -63,8 +61,7 @@ class FileRows final : public TableRows {
   bool on_disk() const override { return true; }
 
   Status CheckUnchanged() const override {
-    for (const MappedFile& file : files_)
-      TF_RETURN_IF_ERROR(file.CheckUnchanged());
+    for (const MappedFile& file : files_) SLIDE_TRY(file.CheckUnchanged());
     return OkStatus();
   }
 
@@ -75,8 +72,7 @@ class FileRows final : public TableRows {
       for (int64_t i = 0; i < count; ++i)
         used.insert(&field.FileOf(windows[i].anchor));
     }
-    for (const MappedFile* file : used)
-      TF_RETURN_IF_ERROR(file->CheckUnchanged());
+    for (const MappedFile* file : used) SLIDE_TRY(file->CheckUnchanged());
     return OkStatus();
   }
 
@@ -108,16 +104,15 @@ Status MakeFileRows(const FileInputs& files,
   }
 
   auto result = std::make_unique<FileRows>();
-  for (const FileSpec& spec : files.specs)
-    TF_RETURN_IF_ERROR(result->AddFile(spec));
+  for (const FileSpec& spec : files.specs) SLIDE_TRY(result->AddFile(spec));
   for (const Column& column : selection.columns) {
     for (int i : column.components)
-      TF_RETURN_IF_ERROR(result->AddField(i, components[i]));
+      SLIDE_TRY(result->AddField(i, components[i]));
   }
   for (size_t i = 0; i < pieces.size(); i += width)
-    TF_RETURN_IF_ERROR(result->AddPiece(pieces.subspan(i, width)));
+    SLIDE_TRY(result->AddPiece(pieces.subspan(i, width)));
   for (const Column& column : selection.columns) {
-    TF_RETURN_IF_ERROR(result->AddColumn(column, num_rows));
+    SLIDE_TRY(result->AddColumn(column, num_rows));
   }
   *rows = std::move(result);
   return OkStatus();

@@ -1,10 +1,9 @@
-#include "cc/kernels/table/memory_rows.h"
-
 #include <deque>
 #include <utility>
 #include <vector>
 
-#include "cc/kernels/shared/row_tensor.h"
+#include "cc/kernels/common/row_tensor.h"
+#include "cc/kernels/table/rows.h"
 
 namespace tf_sliding {
 namespace {
@@ -50,7 +49,7 @@ Status MakeMemoryRows(const tensorflow::OpInputList& components,
           "The components of a table must be stacked beforehand.");
     }
     RowTensor tensor;
-    TF_RETURN_IF_ERROR(tensor.SetToChunk(components[column.components[0]]));
+    SLIDE_TRY(tensor.SetToChunk(components[column.components[0]]));
     if (tensor.num_rows() != num_rows) {
       return InvalidArgument("Component ", column.components[0], " has ",
                              tensor.num_rows(),

@@ -1,7 +1,11 @@
 #ifndef TF_SLIDING_CC_KERNELS_TABLE_ROWS_H_
 #define TF_SLIDING_CC_KERNELS_TABLE_ROWS_H_
 
-#include "cc/kernels/shared/column_rows.h"
+#include <memory>
+
+#include "cc/kernels/element/column_rows.h"
+#include "cc/kernels/element/selection.h"
+#include "cc/kernels/files/file_inputs.h"
 
 namespace tf_sliding {
 
@@ -26,6 +30,17 @@ class TableRows {
   virtual void WillRead(int /*column*/, int64_t /*begin*/,
                         int64_t /*end*/) const {}
 };
+
+// Rows that the op was given as tensors: one of `components` for each column.
+Status MakeMemoryRows(const tensorflow::OpInputList& components,
+                      const Selection& selection, int64_t num_rows,
+                      std::unique_ptr<const TableRows>* rows);
+
+// Rows in `files`. `components` give only the types and shapes.
+Status MakeFileRows(const FileInputs& files,
+                    const tensorflow::OpInputList& components,
+                    const Selection& selection, int64_t num_rows,
+                    std::unique_ptr<const TableRows>* rows);
 
 }  // namespace tf_sliding
 

@@ -12,7 +12,7 @@ constexpr char kRunEnds[] = "run_ends";
 }  // namespace
 
 Status TableRuns::Parse(tensorflow::OpKernelContext* ctx, TableRuns* runs) {
-  TF_RETURN_IF_ERROR(IntVector::Parse(ctx, kRunEnds, &runs->ends_));
+  SLIDE_TRY(IntVector::Parse(ctx, kRunEnds, &runs->ends_));
   int64_t begin = 0;
   for (int64_t end : runs->ends()) {
     if (end <= begin || end > kMaxRunRows) {

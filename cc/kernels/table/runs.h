@@ -5,8 +5,8 @@
 
 #include "absl/types/span.h"
 #include "cc/core/window.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/table/int_vector.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/int_vector.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {

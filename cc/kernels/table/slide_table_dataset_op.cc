@@ -9,14 +9,14 @@
 #include "absl/strings/match.h"
 #include "cc/core/epochs.h"
 #include "cc/core/mutex.h"
-#include "cc/kernels/shared/buffer_pool.h"
-#include "cc/kernels/shared/checkpoint.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/epoch_source.h"
-#include "cc/kernels/shared/guarded_iterator.h"
-#include "cc/kernels/shared/op_call.h"
-#include "cc/kernels/table/epoch_cursor.h"
-#include "cc/kernels/table/splits.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/guarded_iterator.h"
+#include "cc/kernels/common/op_call.h"
+#include "cc/kernels/element/buffer_pool.h"
+#include "cc/kernels/order/epoch_cursor.h"
+#include "cc/kernels/order/epoch_source.h"
+#include "cc/kernels/order/splits.h"
 #include "cc/kernels/table/table_inputs.h"
 #include "cc/kernels/table/table_plan.h"
 #include "cc/kernels/table/table_reader.h"
@@ -63,17 +63,8 @@ class SlideTableDataset : public EpochSource {
  public:
   SlideTableDataset(tensorflow::OpKernelContext* ctx, OpCall call,
                     TablePlan plan, std::shared_ptr<EpochCounter> epochs)
-      : EpochSource(ctx, std::move(epochs)),
-        call_(std::move(call)),
+      : EpochSource(ctx, std::move(call), std::move(epochs)),
         plan_(std::move(plan)) {}
-
-  const DataTypeVector& output_dtypes() const override {
-    return call_.output_dtypes();
-  }
-  const std::vector<PartialTensorShape>& output_shapes() const override {
-    return call_.output_shapes();
-  }
-  std::string DebugString() const override { return type_string(); }
 
   int64_t CardinalityInternal(data::CardinalityOptions) const override {
     return plan_.batching.Count(plan_.order->size());
@@ -86,7 +77,7 @@ class SlideTableDataset : public EpochSource {
 
   Status MakeSplitProviders(std::vector<std::unique_ptr<data::SplitProvider>>*
                                 providers) const override {
-    providers->push_back(std::make_unique<TableSplitProvider>(
+    providers->push_back(std::make_unique<WindowSplitProvider>(
         plan_.order->size(), plan_.batching.size));
     return OkStatus();
   }
@@ -94,14 +85,14 @@ class SlideTableDataset : public EpochSource {
   using DatasetBase::Get;
   Status Get(tensorflow::OpKernelContext* ctx, int64_t index,
              std::vector<Tensor>* element) const override {
-    TF_RETURN_IF_ERROR(CheckRandomAccessCompatible(index));
+    SLIDE_TRY(CheckRandomAccessCompatible(index));
     element->clear();
     Split rest{plan_.first_epoch, index * plan_.batching.size,
                plan_.order->size()};
     const Split split = rest.TakeFront(plan_.batching.size);
     return CatchOutOfMemory([&] {
       TableReader reader(plan_, std::make_shared<BufferPool>(0));
-      TF_RETURN_IF_ERROR(reader.CheckFiles(split));
+      SLIDE_TRY(reader.CheckFiles(split));
       return reader.Read({ctx->get_allocator({})}, split, element);
     });
   }
@@ -111,7 +102,7 @@ class SlideTableDataset : public EpochSource {
                             DatasetGraphDefBuilder* builder,
                             tensorflow::Node** output) const override {
     std::vector<tensorflow::Node*> epoch_source;
-    TF_RETURN_IF_ERROR(AddEpochSource(ctx, builder, &epoch_source));
+    SLIDE_TRY(AddEpochSource(ctx, builder, &epoch_source));
     if (const int64_t bytes = call_.TotalBytes();
         bytes > kMaxStoredBytes && !ctx->is_graph_rewrite()) {
       return InvalidArgument("This table takes ", bytes,
@@ -136,7 +127,6 @@ class SlideTableDataset : public EpochSource {
     return arguments_;
   }
 
-  const OpCall call_;
   const TablePlan plan_;
   mutable SharedPool pool_;
   mutable std::once_flag described_;
@@ -154,15 +144,15 @@ class SlideTableDataset::Iterator : public GuardedIterator<SlideTableDataset> {
 
  protected:
   Status Start(IteratorContext* ctx) override SLIDE_REQUIRES(mutex_) {
-    TF_RETURN_IF_ERROR(dataset()->plan_.rows->CheckUnchanged());
-    return cursor_.Start(ctx, Lineage::Parse(prefix()));
+    SLIDE_TRY(dataset()->plan_.rows->CheckUnchanged());
+    return cursor_.Start(ctx, prefix());
   }
 
   Status Next(IteratorContext* ctx, std::vector<Tensor>* element) override
       SLIDE_REQUIRES(mutex_) {
     Split claimed;
     bool ended;
-    TF_RETURN_IF_ERROR(cursor_.Claim(&claimed, &ended));
+    SLIDE_TRY(cursor_.Claim(&claimed, &ended));
     if (ended) return OkStatus();
     return reader_.Read(
         {ctx->allocator({}), ctx->runner(), ctx->runner_threadpool_size()},
@@ -172,11 +162,11 @@ class SlideTableDataset::Iterator : public GuardedIterator<SlideTableDataset> {
   // Copies nothing, so that a worker's `shard` pays only for its own batches.
   Status SkipInternal(IteratorContext* ctx, int count, bool* end_of_sequence,
                       int* skipped) override {
-    TF_RETURN_IF_ERROR(Guarded([&]() SLIDE_REQUIRES(mutex_) {
+    SLIDE_TRY(Guarded([&]() SLIDE_REQUIRES(mutex_) {
       *end_of_sequence = false;
       for (*skipped = 0; *skipped < count; ++*skipped) {
         Split claimed;
-        TF_RETURN_IF_ERROR(cursor_.Claim(&claimed, end_of_sequence));
+        SLIDE_TRY(cursor_.Claim(&claimed, end_of_sequence));
         if (*end_of_sequence) break;
       }
       return OkStatus();
@@ -193,9 +183,9 @@ class SlideTableDataset::Iterator : public GuardedIterator<SlideTableDataset> {
   Status SaveState(SerializationContext*, IteratorStateWriter* writer) override
       SLIDE_REQUIRES(mutex_) {
     StateWriter state(writer, prefix());
-    TF_RETURN_IF_ERROR(state.WriteHeader(kTableFormat, dataset()->arguments()));
+    SLIDE_TRY(state.WriteHeader(kTableFormat, dataset()->arguments()));
     if (const std::string& part = dataset()->plan_.part; !part.empty())
-      TF_RETURN_IF_ERROR(state.WriteText(kPartKey, part));
+      SLIDE_TRY(state.WriteText(kPartKey, part));
     return cursor_.Save(state);
   }
 
@@ -203,9 +193,8 @@ class SlideTableDataset::Iterator : public GuardedIterator<SlideTableDataset> {
       SLIDE_REQUIRES(mutex_) {
     const StateReader state(reader, prefix());
     std::string part;
-    if (state.Has(kPartKey))
-      TF_RETURN_IF_ERROR(state.ReadText(kPartKey, &part));
-    TF_RETURN_IF_ERROR(state.CheckHeader(
+    if (state.Has(kPartKey)) SLIDE_TRY(state.ReadText(kPartKey, &part));
+    SLIDE_TRY(state.CheckHeader(
         kTableFormat, dataset()->arguments(), [&](auto saved, auto wanted) {
           return ExplainMismatch(part, dataset()->plan_.part, saved, wanted);
         }));
@@ -233,12 +222,11 @@ class SlideTableDatasetOp : public data::DatasetOpKernel {
                    data::DatasetBase** output) override {
     const Status status = CatchOutOfMemory([&] {
       OpCall call;
-      TF_RETURN_IF_ERROR(OpCall::Record(ctx, &call));
+      SLIDE_TRY(OpCall::Record(ctx, &call));
       TablePlan plan;
-      TF_RETURN_IF_ERROR(TablePlan::Parse(ctx, call, &plan));
+      SLIDE_TRY(TablePlan::Parse(ctx, call, &plan));
       std::shared_ptr<EpochCounter> epochs;
-      TF_RETURN_IF_ERROR(
-          EpochSource::FindCounter(ctx, plan.first_epoch, &epochs));
+      SLIDE_TRY(EpochSource::FindCounter(ctx, plan.first_epoch, &epochs));
       *output = new SlideTableDataset(ctx, std::move(call), std::move(plan),
                                       std::move(epochs));
       return OkStatus();

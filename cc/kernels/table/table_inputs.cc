@@ -1,7 +1,7 @@
 #include "cc/kernels/table/table_inputs.h"
 
 #include "cc/core/crc32.h"
-#include "cc/kernels/shared/op_call.h"
+#include "cc/kernels/common/op_call.h"
 
 namespace tf_sliding {
 namespace {
@@ -12,7 +12,7 @@ Status FindEntry(tensorflow::OpKernelContext* ctx,
                  const tensorflow::OpInputList& table, absl::string_view name,
                  const Tensor** entry) {
   int64_t index;
-  TF_RETURN_IF_ERROR(GetAttr(ctx, name, &index));
+  SLIDE_TRY(GetAttr(ctx, name, &index));
   if (index < -1 || index >= table.size()) {
     return InvalidArgument(name, " names entry ", index, ", but table has ",
                            table.size(), ".");
@@ -23,23 +23,23 @@ Status FindEntry(tensorflow::OpKernelContext* ctx,
 
 Status ParseFirstVersion(tensorflow::OpKernelContext* ctx,
                          TableInputs* inputs) {
-  TF_RETURN_IF_ERROR(ctx->input_list("table", &inputs->components));
+  SLIDE_TRY(ctx->input_list("table", &inputs->components));
   const auto parse = [&](absl::string_view name, IntVector* vector) {
     const Tensor* entry;
-    TF_RETURN_IF_ERROR(FindEntry(ctx, inputs->components, name, &entry));
+    SLIDE_TRY(FindEntry(ctx, inputs->components, name, &entry));
     return entry ? vector->Set(name, *entry) : OkStatus();
   };
-  TF_RETURN_IF_ERROR(parse("group_ends_entry", &inputs->group_ends));
-  TF_RETURN_IF_ERROR(parse("ticket_ends_entry", &inputs->cumulative_weights));
+  SLIDE_TRY(parse("group_ends_entry", &inputs->group_ends));
+  SLIDE_TRY(parse("ticket_ends_entry", &inputs->cumulative_weights));
 
   const Tensor* names;
-  TF_RETURN_IF_ERROR(FindEntry(ctx, inputs->components, "files_entry", &names));
+  SLIDE_TRY(FindEntry(ctx, inputs->components, "files_entry", &names));
   if (names == nullptr) return OkStatus();
   FileInputs& files = inputs->files.emplace();
   files.numbers_per_piece = 7;  // They have no origin.
   IntVector sizes;
-  TF_RETURN_IF_ERROR(parse("file_sizes_entry", &sizes));
-  TF_RETURN_IF_ERROR(parse("pieces_entry", &files.pieces));
+  SLIDE_TRY(parse("file_sizes_entry", &sizes));
+  SLIDE_TRY(parse("pieces_entry", &files.pieces));
   const int64_t count = sizes.values().size();
   if (names->dtype() != tensorflow::DT_STRING ||
       names->shape() != TensorShape({count, 2})) {
@@ -64,13 +64,13 @@ Status TableInputs::Parse(tensorflow::OpKernelContext* ctx,
                           TableInputs* inputs) {
   if (ctx->op_kernel().type_string() == kFirstOp)
     return ParseFirstVersion(ctx, inputs);
-  TF_RETURN_IF_ERROR(ctx->input_list("components", &inputs->components));
-  TF_RETURN_IF_ERROR(IntVector::Parse(ctx, "group_ends", &inputs->group_ends));
-  TF_RETURN_IF_ERROR(
+  SLIDE_TRY(ctx->input_list("components", &inputs->components));
+  SLIDE_TRY(IntVector::Parse(ctx, "group_ends", &inputs->group_ends));
+  SLIDE_TRY(
       IntVector::Parse(ctx, "cumulative_weights", &inputs->cumulative_weights));
-  TF_RETURN_IF_ERROR(GetAttr(ctx, "part", &inputs->part));
+  SLIDE_TRY(GetAttr(ctx, "part", &inputs->part));
   bool in_files;
-  TF_RETURN_IF_ERROR(GetAttr(ctx, "in_files", &in_files));
+  SLIDE_TRY(GetAttr(ctx, "in_files", &in_files));
   return in_files ? FileInputs::Parse(ctx, &inputs->files.emplace())
                   : OkStatus();
 }

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/table/file_inputs.h"
-#include "cc/kernels/table/int_vector.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/int_vector.h"
+#include "cc/kernels/files/file_inputs.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {

@@ -1,70 +1,15 @@
 #include "cc/kernels/table/table_plan.h"
 
-#include <algorithm>
-#include <numeric>
-#include <vector>
-
-#include "cc/core/epochs.h"
-#include "cc/kernels/table/drawn_order.h"
-#include "cc/kernels/table/file_rows.h"
-#include "cc/kernels/table/listed_anchors.h"
-#include "cc/kernels/table/memory_rows.h"
-#include "cc/kernels/table/spaced_anchors.h"
+#include "cc/kernels/order/epoch_source.h"
 #include "cc/kernels/table/table_inputs.h"
-#include "cc/kernels/table/whole_order.h"
 
 namespace tf_sliding {
-namespace {
-
-uint64_t DigestOfAnchors(const TableAnchors& anchors) {
-  constexpr int64_t kBlock = 4096;
-  uint64_t digest = 0;
-  std::vector<int64_t> rows;
-  for (int64_t first = 0; first < anchors.size(); first += kBlock) {
-    rows.resize(std::min(kBlock, anchors.size() - first));
-    std::iota(rows.begin(), rows.end(), first);
-    anchors.Locate(absl::MakeSpan(rows));
-    digest = Digest(rows, digest);
-  }
-  return digest;
-}
-
-Status ParseAnchors(tensorflow::OpKernelContext* ctx, TablePlan* plan) {
-  IntVector rows;
-  int64_t step;
-  TF_RETURN_IF_ERROR(IntVector::Parse(ctx, "anchors", &rows));
-  TF_RETURN_IF_ERROR(GetAttr(ctx, "anchor_step", &step));
-  const Reach required = plan->selection.Anchors(1).required;
-  return step == 0 ? MakeListedAnchors(std::move(rows), plan->runs, required,
-                                       &plan->anchors)
-                   : MakeSpacedAnchors(rows, step, plan->runs, required,
-                                       &plan->anchors);
-}
-
-Status ParseOrder(tensorflow::OpKernelContext* ctx, const TableInputs& inputs,
-                  TablePlan* plan) {
-  constexpr int64_t kMaxFirstEpoch = EpochCounter::kFirstDerived / 2;
-  TF_RETURN_IF_ERROR(GetAttr(ctx, "first_epoch", &plan->first_epoch));
-  if (plan->first_epoch < 0 || plan->first_epoch > kMaxFirstEpoch) {
-    return InvalidArgument("first_epoch must be from 0 to ", kMaxFirstEpoch,
-                           ", got ", plan->first_epoch, ".");
-  }
-  int64_t draws, seed;
-  TF_RETURN_IF_ERROR(tensorflow::data::ParseScalarArgument(ctx, "seed", &seed));
-  TF_RETURN_IF_ERROR(GetAttr(ctx, "draws", &draws));
-  const int64_t windows = plan->anchors->size();
-  return draws == 0
-             ? ParseWholeOrder(ctx, windows, seed, &plan->order)
-             : MakeDrawnOrder(inputs, draws, windows, seed, &plan->order);
-}
-
-}  // namespace
 
 Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                         TablePlan* plan) {
-  TF_RETURN_IF_ERROR(Batching::Parse(ctx, &plan->batching));
+  SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
   TableInputs inputs;
-  TF_RETURN_IF_ERROR(TableInputs::Parse(ctx, &inputs));
+  SLIDE_TRY(TableInputs::Parse(ctx, &inputs));
   plan->part = inputs.part;
   const tensorflow::OpInputList& components = inputs.components;
   DataTypeVector dtypes;
@@ -72,14 +17,15 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
     dtypes.push_back(component.dtype());
   }
   Selection& selection = plan->selection;
-  TF_RETURN_IF_ERROR(
-      Selection::Parse(ctx, dtypes, call.output_dtypes(), &selection));
-  TF_RETURN_IF_ERROR(
-      selection.CheckOutputs(call.output_dtypes(), call.output_shapes()));
+  SLIDE_TRY(Selection::Parse(ctx, dtypes, call.output_dtypes(), &selection));
+  SLIDE_TRY(selection.CheckOutputs(call.output_dtypes(), call.output_shapes()));
 
-  TF_RETURN_IF_ERROR(TableRuns::Parse(ctx, &plan->runs));
-  TF_RETURN_IF_ERROR(ParseAnchors(ctx, plan));
-  TF_RETURN_IF_ERROR(ParseOrder(ctx, inputs, plan));
+  SLIDE_TRY(TableRuns::Parse(ctx, &plan->runs));
+  SLIDE_TRY(TableAnchors::Parse(ctx, plan->runs, selection.Anchors(1).required,
+                                &plan->anchors));
+  SLIDE_TRY(EpochOrder::Parse(ctx, plan->anchors->size(), inputs.group_ends,
+                              inputs.cumulative_weights, &plan->order));
+  SLIDE_TRY(EpochSource::ParseFirstEpoch(ctx, &plan->first_epoch));
   const int64_t num_rows = plan->runs.num_rows();
   return inputs.files
              ? MakeFileRows(*inputs.files, components, selection, num_rows,
@@ -96,7 +42,7 @@ ArgumentList TablePlan::Describe() const {
   arguments.push_back(absl::StrCat("windows=", anchors->size()));
   arguments.push_back(absl::StrCat(
       "digest of anchors=",
-      rows->on_disk() ? anchors->BriefDigest() : DigestOfAnchors(*anchors)));
+      rows->on_disk() ? anchors->BriefDigest() : anchors->FullDigest()));
   arguments.push_back(absl::StrCat("digest of runs=", Digest(runs.ends())));
   return arguments;
 }

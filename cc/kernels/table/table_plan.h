@@ -4,20 +4,19 @@
 #include <memory>
 #include <string>
 
-#include "cc/kernels/shared/checkpoint.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/op_call.h"
-#include "cc/kernels/shared/selection.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/op_call.h"
+#include "cc/kernels/element/selection.h"
+#include "cc/kernels/order/order.h"
 #include "cc/kernels/table/anchors.h"
-#include "cc/kernels/table/order.h"
 #include "cc/kernels/table/rows.h"
 #include "cc/kernels/table/runs.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
-// The arguments of `SlideTableDataset`, checked. `Parse` is the one place that
-// knows which kinds of rows, anchors and order there are.
+// The arguments of `SlideTableDataset`, checked.
 struct TablePlan {
   static Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                       TablePlan* plan);

@@ -7,7 +7,7 @@ namespace tf_sliding {
 
 Status TableReader::Read(Resources resources, Split split,
                          std::vector<Tensor>* element) {
-  resources.crew = &crew_;
+  resources.team = &team_;
   builder_.Expect(split.size(), /*last=*/true);
   for (int64_t used; split.size() > 0; split.begin += used) {
     const int64_t count =
@@ -16,9 +16,8 @@ Status TableReader::Read(Resources resources, Split split,
     // The system reads ahead by itself if the windows come in order.
     if (plan_.rows->on_disk() && plan_.order->is_random() && disk_.IsCold())
       AnnounceWindows(windows, count);
-    TF_RETURN_IF_ERROR(builder_.Add(resources, plan_.selection,
-                                    plan_.rows->columns(), windows, count,
-                                    &used));
+    SLIDE_TRY(builder_.Add(resources, plan_.selection, plan_.rows->columns(),
+                           windows, count, &used));
   }
   return builder_.Finish(resources, element);
 }
@@ -26,7 +25,7 @@ Status TableReader::Read(Resources resources, Split split,
 Status TableReader::CheckFiles(Split split) {
   while (plan_.rows->on_disk() && split.size() > 0) {
     const Split some = split.TakeFront(ElementBuilder::kMaxWindowsPerAdd);
-    TF_RETURN_IF_ERROR(plan_.rows->CheckUnchanged(
+    SLIDE_TRY(plan_.rows->CheckUnchanged(
         ListWindows(some.epoch, some.begin, some.size()), some.size()));
   }
   return OkStatus();

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "cc/core/window.h"
-#include "cc/kernels/shared/buffer_pool.h"
-#include "cc/kernels/shared/common.h"
-#include "cc/kernels/shared/element_builder.h"
-#include "cc/kernels/table/disk_watch.h"
-#include "cc/kernels/table/splits.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/element/buffer_pool.h"
+#include "cc/kernels/element/element_builder.h"
+#include "cc/kernels/files/disk_watch.h"
+#include "cc/kernels/order/splits.h"
 #include "cc/kernels/table/table_plan.h"
 
 namespace tf_sliding {
@@ -36,7 +36,7 @@ class TableReader {
 
   const TablePlan& plan_;
   ElementBuilder builder_;
-  Crew crew_;
+  ThreadTeam team_;
   DiskWatch disk_;
   // Kept only for their memory.
   std::vector<int64_t> anchors_;

@@ -1,4 +1,4 @@
-"""Stands in for a compiler: it notes each link, and gives a ready library."""
+"""Stands in for a compiler: it notes each unit and link, and gives a ready library."""
 
 import os
 import pathlib
@@ -15,5 +15,7 @@ if "-shared" in arguments:
     time.sleep(float(os.environ.get("LINK_SECONDS", "0")))
     shutil.copyfile(library, output)
 else:
-    pathlib.Path(arguments[arguments.index("-c") + 1]).read_text()
+    unit = pathlib.Path(arguments[arguments.index("-c") + 1]).read_text()
+    with pathlib.Path(f"{log}.units").open("a") as lines:
+        lines.write(unit)
     output.touch()

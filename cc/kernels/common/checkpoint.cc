@@ -1,0 +1,150 @@
+#include "cc/kernels/common/checkpoint.h"
+
+#include <algorithm>
+
+namespace tf_sliding {
+namespace {
+
+constexpr int64_t kNewestFormat = 2;
+constexpr char kFormatVersionKey[] = "format_version";
+constexpr char kArgumentsKey[] = "arguments";
+
+std::string ArgumentAt(const Tensor& arguments, int64_t index) {
+  if (index >= arguments.NumElements()) return "nothing more";
+  return arguments.unaligned_flat<tstring>()(index);
+}
+
+auto FullNameUnder(const std::string& prefix) {
+  return [&prefix](const std::string& key) {
+    return tensorflow::data::FullName(prefix, key);
+  };
+}
+
+}  // namespace
+
+Tensor EncodeArguments(const ArgumentList& arguments) {
+  Tensor encoded(tensorflow::DT_STRING,
+                 {static_cast<int64_t>(arguments.size())});
+  std::copy(arguments.begin(), arguments.end(), encoded.flat<tstring>().data());
+  return encoded;
+}
+
+std::string OtherArgument(absl::string_view saved, absl::string_view wanted) {
+  return absl::StrCat("with other arguments: it has ", saved,
+                      " where this dataset has ", wanted);
+}
+
+Status StateWriter::WriteHeader(int64_t format, const Tensor& arguments) {
+  SLIDE_TRY(WriteInt(kFormatVersionKey, format));
+  return writer_->WriteTensor(prefix_, kArgumentsKey, arguments);
+}
+
+Status StateWriter::WriteInt(absl::string_view key, int64_t value) {
+  return writer_->WriteScalar(prefix_, absl::StrCat(scope_, key), value);
+}
+
+Status StateWriter::WriteText(absl::string_view key, absl::string_view text) {
+  return writer_->WriteScalar(prefix_, absl::StrCat(scope_, key),
+                              tstring(text));
+}
+
+Status StateWriter::WriteRows(absl::string_view key, const RowTensor& rows,
+                              int64_t begin, int64_t count) {
+  row_bytes_written_ += rows.SavedBytes(begin, count);
+  if (row_bytes_written_ > kMaxStoredBytes) {
+    return FailedPrecondition(
+        "Cannot save ", prefix_, ": it holds at least ", row_bytes_written_,
+        " bytes of rows, and an iterator's state is limited to 2 GiB. Use "
+        "smaller chunks or windows, or lower `shuffle_rows` or `open_keys`.");
+  }
+  Tensor view;
+  SLIDE_TRY(rows.View(begin, count, &view));
+  return writer_->WriteTensor(prefix_, absl::StrCat(scope_, key), view);
+}
+
+Status StateWriter::WriteSplits(tensorflow::data::SplitProvider& provider) {
+  return provider.Save(FullNameUnder(prefix_), writer_);
+}
+
+Status StateReader::CheckHeader(int64_t format, const Tensor& arguments,
+                                const Explain& explain) const {
+  if (!Has(kFormatVersionKey)) {
+    return FailedPrecondition("The checkpoint has no state for ", prefix_,
+                              ". It was saved from another pipeline");
+  }
+  int64_t version;
+  SLIDE_TRY(ReadInt(kFormatVersionKey, 1, INT64_MAX, &version));
+  if (version > kNewestFormat) {
+    return FailedPrecondition("The checkpoint of ", prefix_,
+                              " has format version ", version,
+                              ", but this tf_sliding reads up to version ",
+                              kNewestFormat, ". Upgrade tf_sliding");
+  }
+  Tensor saved;
+  SLIDE_TRY(Read(kArgumentsKey, tensorflow::DT_STRING, 1, &saved));
+  const int64_t count = std::max(saved.NumElements(), arguments.NumElements());
+  for (int64_t i = 0; i < count; ++i) {
+    if (ArgumentAt(saved, i) == ArgumentAt(arguments, i)) continue;
+    return FailedPrecondition(
+        "The checkpoint of ", prefix_, " was saved ",
+        explain(ArgumentAt(saved, i), ArgumentAt(arguments, i)));
+  }
+  if (version == format) return OkStatus();
+  return FailedPrecondition(
+      "The checkpoint of ", prefix_, " has format version ", version,
+      ", but its arguments are those of version ", format);
+}
+
+Status StateReader::ReadInt(absl::string_view key, int64_t least, int64_t most,
+                            int64_t* value) const {
+  Tensor tensor;
+  SLIDE_TRY(Read(key, tensorflow::DT_INT64, 0, &tensor));
+  *value = tensor.unaligned_flat<int64_t>()(0);
+  if (*value < least || *value > most) {
+    return Damaged(key, "is ", *value, ", outside [", least, ", ", most, "]");
+  }
+  return OkStatus();
+}
+
+Status StateReader::ReadBool(absl::string_view key, bool* value) const {
+  int64_t number;
+  SLIDE_TRY(ReadInt(key, 0, 1, &number));
+  *value = number == 1;
+  return OkStatus();
+}
+
+Status StateReader::ReadText(absl::string_view key, std::string* text) const {
+  Tensor tensor;
+  SLIDE_TRY(Read(key, tensorflow::DT_STRING, 0, &tensor));
+  *text = tensor.unaligned_flat<tstring>()(0);
+  return OkStatus();
+}
+
+Status StateReader::ReadRows(absl::string_view key, DataType dtype,
+                             RowTensor* rows) const {
+  Tensor tensor;
+  SLIDE_TRY(Read(key, dtype, -1, &tensor));
+  SLIDE_TRY(rows->SetToChunk(tensor));
+  return rows->num_rows() > 0 ? OkStatus() : Damaged(key, "has no rows");
+}
+
+Status StateReader::ReadSplits(
+    tensorflow::data::SplitProvider& provider) const {
+  return provider.Restore(FullNameUnder(prefix_), reader_);
+}
+
+// Scalars are read as tensors too, so that their dtype and shape are checked
+// before their value is touched.
+Status StateReader::Read(absl::string_view key, DataType dtype, int rank,
+                         Tensor* tensor) const {
+  if (!Has(key)) return Damaged(key, "is missing");
+  SLIDE_TRY(reader_->ReadTensor(prefix_, absl::StrCat(scope_, key), tensor));
+  const bool rank_fits = rank < 0 ? tensor->dims() > 0 : tensor->dims() == rank;
+  if (tensor->dtype() != dtype || !rank_fits || !tensor->IsInitialized()) {
+    return Damaged(key, "is a ", DataTypeString(tensor->dtype()),
+                   " tensor of shape ", tensor->shape().DebugString());
+  }
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

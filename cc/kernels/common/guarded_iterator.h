@@ -1,0 +1,73 @@
+#ifndef TF_SLIDING_CC_KERNELS_COMMON_GUARDED_ITERATOR_H_
+#define TF_SLIDING_CC_KERNELS_COMMON_GUARDED_ITERATOR_H_
+
+#include <vector>
+
+#include "cc/core/mutex.h"
+#include "cc/kernels/common/common.h"
+#include "tensorflow/core/framework/dataset.h"
+
+namespace tf_sliding {
+
+// The base of our iterators. Each call from TensorFlow holds the iterator's
+// lock, and returns an error if memory runs out.
+template <typename Dataset>
+class GuardedIterator : public tensorflow::data::DatasetIterator<Dataset> {
+ public:
+  using IteratorContext = tensorflow::data::IteratorContext;
+  using SerializationContext = tensorflow::data::SerializationContext;
+  using IteratorStateReader = tensorflow::data::IteratorStateReader;
+  using IteratorStateWriter = tensorflow::data::IteratorStateWriter;
+  using tensorflow::data::DatasetIterator<Dataset>::DatasetIterator;
+
+  bool SymbolicCheckpointCompatible() const final { return true; }
+
+  Status Initialize(IteratorContext* ctx) final {
+    return Guarded([&]() SLIDE_REQUIRES(mutex_) { return Start(ctx); });
+  }
+
+ protected:
+  virtual Status Start(IteratorContext* ctx) SLIDE_REQUIRES(mutex_) = 0;
+  // Leaves `element`, which is empty, so at the end.
+  virtual Status Next(IteratorContext* ctx, std::vector<Tensor>* element)
+      SLIDE_REQUIRES(mutex_) = 0;
+  virtual Status SaveState(SerializationContext* ctx,
+                           IteratorStateWriter* writer)
+      SLIDE_REQUIRES(mutex_) = 0;
+  virtual Status RestoreState(IteratorContext* ctx, IteratorStateReader* reader)
+      SLIDE_REQUIRES(mutex_) = 0;
+
+  template <typename Work>
+  Status Guarded(Work work) {
+    const Lock lock(mutex_);
+    return CatchOutOfMemory(work);
+  }
+
+  Mutex mutex_;
+
+ private:
+  Status GetNextInternal(IteratorContext* ctx, std::vector<Tensor>* element,
+                         bool* end_of_sequence) final {
+    element->clear();
+    const Status status =
+        Guarded([&]() SLIDE_REQUIRES(mutex_) { return Next(ctx, element); });
+    *end_of_sequence = status.ok() && element->empty();
+    return status;
+  }
+
+  Status SaveInternal(SerializationContext* ctx,
+                      IteratorStateWriter* writer) final {
+    return Guarded(
+        [&]() SLIDE_REQUIRES(mutex_) { return SaveState(ctx, writer); });
+  }
+
+  Status RestoreInternal(IteratorContext* ctx,
+                         IteratorStateReader* reader) final {
+    return Guarded(
+        [&]() SLIDE_REQUIRES(mutex_) { return RestoreState(ctx, reader); });
+  }
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_COMMON_GUARDED_ITERATOR_H_

@@ -1,0 +1,118 @@
+#include "cc/kernels/common/op_call.h"
+
+#include <algorithm>
+
+#include "tensorflow/core/framework/op.h"
+#include "tensorflow/core/graph/graph.h"
+
+namespace tf_sliding {
+namespace {
+
+constexpr char kOutputTypes[] = "output_types";
+constexpr char kOutputShapes[] = "output_shapes";
+
+// A rewrite copies constants several times, so larger inputs are fed instead.
+constexpr size_t kMaxRewrittenBytes = 1 << 10;
+
+// `AddDataset` sets these from the dataset itself.
+bool IsCommonAttr(const std::string& name) {
+  return name == kOutputTypes || name == kOutputShapes ||
+         name == tensorflow::data::kMetadata;
+}
+
+}  // namespace
+
+Status CheckComponent(absl::string_view name, int64_t component,
+                      const DataTypeVector& row_dtypes) {
+  if (component >= 0 && component < static_cast<int64_t>(row_dtypes.size())) {
+    return OkStatus();
+  }
+  return InvalidArgument(name, " names component ", component,
+                         ", but the rows have ", row_dtypes.size(), ".");
+}
+
+Status OpCall::Record(tensorflow::OpKernelContext* ctx, OpCall* call) {
+  SLIDE_TRY(GetAttr(ctx, kOutputTypes, &call->output_dtypes_));
+  SLIDE_TRY(GetAttr(ctx, kOutputShapes, &call->output_shapes_));
+  const tensorflow::OpKernel& kernel = ctx->op_kernel();
+  const tensorflow::OpDef* op;
+  SLIDE_TRY(
+      tensorflow::OpRegistry::Global()->LookUpOpDef(kernel.type_string(), &op));
+  for (const auto& argument : op->input_arg()) {
+    Input input{
+        !argument.number_attr().empty() || !argument.type_list_attr().empty(),
+        argument.type() == tensorflow::DT_VARIANT,
+        {}};
+    int begin, end;
+    SLIDE_TRY(kernel.InputRange(argument.name(), &begin, &end));
+    for (int i = begin; i < end && !input.left_out; ++i) {
+      input.tensors.push_back(ctx->input(i));
+    }
+    call->inputs_.push_back(std::move(input));
+  }
+  for (const auto& attr : op->attr()) {
+    const tensorflow::AttrValue* value =
+        tensorflow::AttrSlice(kernel.def()).Find(attr.name());
+    // The graph builder counts the list that was left out anew.
+    const bool counts_left_out =
+        std::any_of(op->input_arg().begin(), op->input_arg().end(),
+                    [&](const auto& argument) {
+                      return argument.type() == tensorflow::DT_VARIANT &&
+                             argument.number_attr() == attr.name();
+                    });
+    if (value != nullptr && !IsCommonAttr(attr.name()) && !counts_left_out) {
+      call->attrs_.emplace_back(attr.name(), *value);
+    }
+  }
+  return OkStatus();
+}
+
+int64_t OpCall::TotalBytes() const {
+  int64_t bytes = 0;
+  for (const Input& input : inputs_) {
+    for (const Tensor& tensor : input.tensors) bytes += tensor.TotalBytes();
+  }
+  return bytes;
+}
+
+Status OpCall::AddToGraph(
+    const tensorflow::data::DatasetBase* dataset,
+    const std::vector<std::vector<tensorflow::Node*>>& datasets,
+    tensorflow::data::SerializationContext* ctx,
+    tensorflow::data::GraphDefBuilderWrapper* builder,
+    tensorflow::Node** output) const {
+  std::vector<std::vector<tensorflow::Node*>> input_nodes(inputs_.size());
+  std::vector<std::pair<size_t, tensorflow::Node*>> singles;
+  std::vector<std::pair<size_t, absl::Span<tensorflow::Node* const>>> lists;
+  auto next_dataset = datasets.begin();
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (inputs_[i].left_out) input_nodes[i] = *next_dataset++;
+    for (const Tensor& tensor : inputs_[i].tensors) {
+      tensorflow::Node** node = &input_nodes[i].emplace_back();
+      SLIDE_TRY(ctx->is_graph_rewrite() &&
+                        tensor.TotalBytes() > kMaxRewrittenBytes
+                    ? AddFedInput(tensor, ctx, builder, node)
+                    : builder->AddTensor(tensor, node));
+    }
+    if (inputs_[i].is_list) {
+      lists.emplace_back(i, input_nodes[i]);
+    } else {
+      singles.emplace_back(i, input_nodes[i].front());
+    }
+  }
+  return builder->AddDataset(dataset, singles, lists,
+                             {attrs_.begin(), attrs_.end()}, output);
+}
+
+Status AddFedInput(const Tensor& value,
+                   tensorflow::data::SerializationContext* ctx,
+                   tensorflow::data::GraphDefBuilderWrapper* builder,
+                   tensorflow::Node** node) {
+  SLIDE_TRY(builder->AddPlaceholder(value, node));
+  // The optimiser allocates and zeroes a tensor of each placeholder's shape.
+  (*node)->AddAttr("shape", PartialTensorShape());
+  ctx->input_list()->emplace_back((*node)->name(), value);
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,119 @@
+#include "cc/kernels/element/buffer_pool.h"
+
+#include <sys/mman.h>
+
+#include <memory>
+#include <utility>
+
+#include "cc/kernels/common/values.h"
+#include "tensorflow/core/framework/allocation_description.pb.h"
+
+namespace tf_sliding {
+
+namespace {
+
+// A large batch is then faulted in with few faults, and takes few entries of
+// the processor's cache of addresses. Systems that always or never do so ignore
+// this.
+void AskForHugePages(void* data, size_t bytes) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (data != nullptr && std::align(kHugePage, kHugePage, data, bytes)) {
+    madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
+
+// The only owner of its memory while it lives, like any tensor's buffer.
+class BufferPool::Buffer : public tensorflow::TensorBuffer {
+ public:
+  Buffer(std::shared_ptr<BufferPool> pool, Memory memory, size_t size)
+      : TensorBuffer(memory.data),
+        pool_(std::move(pool)),
+        memory_(memory),
+        size_(size) {}
+  ~Buffer() override { pool_->PutBack(memory_); }
+
+  size_t size() const override { return size_; }
+  TensorBuffer* root_buffer() override { return this; }
+  bool GetAllocatedBytes(size_t* bytes) const override {
+    *bytes = memory_.bytes;
+    return true;
+  }
+  void FillAllocationDescription(
+      tensorflow::AllocationDescription* description) const override {
+    description->set_requested_bytes(size_);
+    description->set_allocated_bytes(memory_.bytes);
+  }
+  tensorflow::AllocatorMemoryType GetMemoryType() const override {
+    return memory_.allocator->GetMemoryType();
+  }
+
+ private:
+  const std::shared_ptr<BufferPool> pool_;
+  const Memory memory_;
+  const size_t size_;
+};
+
+BufferPool::~BufferPool() {
+  for (const Memory& memory : spare_) {
+    memory.allocator->DeallocateRaw(memory.data);
+  }
+}
+
+Status BufferPool::Allocate(Allocator* allocator, DataType dtype,
+                            const TensorShape& shape, Tensor* tensor) {
+  const size_t bytes = shape.num_elements() * ValueBytes(dtype);
+  if (bytes == 0 || !IsPlain(dtype)) {
+    return tf_sliding::Allocate(allocator, dtype, shape, tensor);
+  }
+  const Memory memory = Take(allocator, bytes);
+  if (memory.data == nullptr) return OutOfMemory(dtype, shape);
+  *tensor = Tensor(dtype, shape,
+                   tensorflow::core::RefCountPtr<tensorflow::TensorBuffer>(
+                       new Buffer(shared_from_this(), memory, bytes)));
+  return OkStatus();
+}
+
+BufferPool::Memory BufferPool::Take(Allocator* allocator, size_t bytes) {
+  {
+    const Lock lock(mutex_);
+    // Newest first: that one is the most likely to be in the cache. An epoch's
+    // short last batch may take a larger one.
+    for (size_t i = spare_.size(); i-- > 0;) {
+      const Memory memory = spare_[i];
+      if (memory.allocator == allocator && memory.bytes >= bytes &&
+          memory.bytes / 2 <= bytes) {
+        spare_.erase(spare_.begin() + i);
+        return memory;
+      }
+    }
+  }
+  void* data = allocator->AllocateRaw(Allocator::kAllocatorAlignment, bytes);
+  AskForHugePages(data, bytes);
+  return {allocator, data, bytes};
+}
+
+void BufferPool::PutBack(Memory memory) {
+  {
+    const Lock lock(mutex_);
+    spare_.push_back(memory);
+    if (spare_.size() <= max_spare_) return;
+    memory = spare_.front();
+    spare_.erase(spare_.begin());
+  }
+  memory.allocator->DeallocateRaw(memory.data);
+}
+
+std::shared_ptr<BufferPool> SharedPool::Get(size_t num_outputs) {
+  // Two to alternate with a consumer, and one for an epoch's short last batch.
+  constexpr size_t kSparePerOutput = 3;
+  const Lock lock(mutex_);
+  std::shared_ptr<BufferPool> pool = pool_.lock();
+  if (pool == nullptr) {
+    pool_ = pool = std::make_shared<BufferPool>(kSparePerOutput * num_outputs);
+  }
+  return pool;
+}
+
+}  // namespace tf_sliding

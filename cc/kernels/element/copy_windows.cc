@@ -1,0 +1,184 @@
+#include "cc/kernels/element/copy_windows.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "cc/core/copy_tasks.h"
+#include "cc/core/gather.h"
+#include "cc/core/mutex.h"
+#include "cc/kernels/common/values.h"
+
+namespace tf_sliding {
+namespace {
+
+// Another thread pays only for a part of at least this size, and of the second
+// if it must be woken for this copy alone.
+constexpr int64_t kBytesPerThread = 256 << 10;
+constexpr int64_t kBytesPerWokenThread = 1 << 20;
+// More threads than this only queue for the memory bus.
+constexpr int64_t kMaxThreads = 8;
+// An output this large would leave the cache before anything reads it.
+constexpr int64_t kPastCacheBytes = 8 << 20;
+// Up to this size, one that is written again at once is still in the cache.
+// Scattered rows push it out, except on AMD's processors.
+constexpr int64_t kRewrittenInCacheBytes = 24 << 20;
+
+bool IsBusy(const ThreadTeam* team) {
+  return team != nullptr && team->IsBusy();
+}
+
+bool IsPastCache(int64_t bytes, bool scattered, const Resources& resources) {
+  if (bytes < kPastCacheBytes) return false;
+  // With side work, the team is busy with this output, not the one before.
+  const bool at_once = resources.side_work == nullptr && IsBusy(resources.team);
+  return bytes >= kRewrittenInCacheBytes || !at_once || (scattered && !IsAmd());
+}
+
+// Decoding writes all over its output, so a large one is built part by part
+// in the cache, and then copied past it.
+Status DecodePastCache(const RowDecoder& decoder, RowRange rows,
+                       int64_t next_row, int64_t row_bytes, CopyBytes copy,
+                       std::byte* out) {
+  alignas(64) std::byte buffer[32 << 10];
+  const int64_t most =
+      sizeof buffer / row_bytes / RowDecoder::kBestRows * RowDecoder::kBestRows;
+  if (most == 0) return decoder.Decode(rows, next_row, out);
+  while (rows.count > 0) {
+    const RowRange some{rows.first, std::min(most, rows.count), rows.stride};
+    rows.first += some.count * rows.stride;
+    rows.count -= some.count;
+    SLIDE_TRY(
+        decoder.Decode(some, rows.count > 0 ? rows.first : next_row, buffer));
+    copy(out, buffer, row_bytes, some.count, row_bytes);
+    out += some.count * row_bytes;
+  }
+  return OkStatus();
+}
+
+// As `Gather`, for rows that `decoder` must write.
+Status DecodeWindows(const CopyTask& task, const RowDecoder& decoder,
+                     const GatherSource& source, CopyBytes copy) {
+  const int64_t row_bytes = source.row_bytes;
+  std::byte* out = task.out;
+  Status status;
+  for (int64_t i = 0; i < task.count && status.ok(); ++i) {
+    const int64_t next_row =
+        task.windows[std::min(i + 1, task.count - 1)].anchor +
+        task.offsets.reach().lowest;
+    VisitRows(
+        task.offsets, source.pad, task.windows[i],
+        [&](RowRange rows) {
+          status.Update(copy.past_cache()
+                            ? DecodePastCache(decoder, rows, next_row,
+                                              row_bytes, copy, out)
+                            : decoder.Decode(rows, next_row, out));
+          out += rows.count * row_bytes;
+        },
+        [&](int64_t count) {
+          copy(out, source.pad_value, source.pad_bytes,
+               count * row_bytes / source.pad_bytes, 0);
+          out += count * row_bytes;
+        });
+  }
+  return status;
+}
+
+// The failure of the lowest task, in whatever order they ran. Thread-safe.
+class FirstFailure {
+ public:
+  void Report(int64_t task, Status status) {
+    if (status.ok()) return;
+    const Lock lock(mutex_);
+    if (task > task_) return;
+    task_ = task;
+    status_ = std::move(status);
+  }
+
+  Status status() {
+    const Lock lock(mutex_);
+    return status_;
+  }
+
+ private:
+  Mutex mutex_;
+  int64_t task_ SLIDE_GUARDED_BY(mutex_) = INT64_MAX;
+  Status status_ SLIDE_GUARDED_BY(mutex_);
+};
+
+// Returns `copy(task)` for all of `whole`, on as many threads as pay.
+template <typename Copy>
+Status InParallel(const Resources& resources, const CopyTask& whole,
+                  int64_t row_bytes, bool is_slow, Copy copy) {
+  const int64_t bytes = whole.count * whole.offsets.size() * row_bytes;
+  int64_t threads =
+      std::min({resources.threads, kMaxThreads, bytes / kBytesPerThread});
+  if (threads <= 1) return copy(whole);
+  if (!is_slow && resources.side_work == nullptr && !IsBusy(resources.team))
+    threads = std::clamp<int64_t>(bytes / kBytesPerWokenThread, 1, threads);
+  const CopyTasks tasks(whole, row_bytes);
+  FirstFailure failure;
+  resources.team->ParallelFor(
+      *resources.runner, threads - 1, tasks.size(),
+      [&](int64_t i) {
+        failure.Report(i, CatchOutOfMemory([&] { return copy(tasks[i]); }));
+      },
+      resources.side_work);
+  return failure.status();
+}
+
+}  // namespace
+
+Status CopyWindows(const Resources& resources, const Read& read,
+                   const ColumnRows& column, const TensorShape& row_shape,
+                   WindowList windows, int64_t count,
+                   const CopyTarget& target) {
+  if (target.window_bytes == 0) return OkStatus();
+  GatherSource source{column.blocks(),
+                      target.window_bytes / read.offsets.size(), read.pad};
+  if (read.pad == Pad::kValue) {
+    const Tensor& pad = read.pad_value;
+    if (pad.dims() > 0 && pad.shape() != row_shape) {
+      return InvalidArgument("A pad of shape ", pad.shape().DebugString(),
+                             " does not fit rows of shape ",
+                             row_shape.DebugString(), ".");
+    }
+    source.pad_value = BytesOf(pad);
+    source.pad_bytes = pad.NumElements() * ValueBytes(target.dtype);
+  }
+  const CopyTask whole{read.offsets, windows, count, target.data};
+  const auto gather = [&](const CopyTask& task, auto copy) {
+    return Gather(task.offsets, task.windows, task.count, source, copy,
+                  task.out)
+               ? OkStatus()
+               : MissingRow(task.windows[0]);
+  };
+  // Copying objects allocates, so it stays on this thread.
+  if (!IsPlain(target.dtype))
+    return WithCopier(target.dtype,
+                      [&](auto copy) { return gather(whole, copy); });
+
+  std::vector<Block> blocks;
+  if (resources.side_work != nullptr) {
+    // The side work changes the column's own list.
+    blocks.assign(source.blocks.begin(), source.blocks.end());
+    source.blocks = {blocks.data(), blocks.data() + blocks.size()};
+  }
+  const RowDecoder* decoder = column.decoder();
+  // Decoded rows get past the cache only by a second copy, which costs more.
+  const bool scattered = windows.shift() == 0 && decoder == nullptr;
+  const CopyBytes copy(
+      IsPastCache(target.capacity * target.window_bytes, scattered, resources));
+  return InParallel(resources, whole, source.row_bytes, decoder != nullptr,
+                    [&](const CopyTask& task) {
+                      return decoder
+                                 ? DecodeWindows(task, *decoder, source, copy)
+                                 : gather(task, copy);
+                    });
+}
+
+Status MissingRow(const Window& window) {
+  return DataLoss("The window at row ", window.anchor,
+                  " reads a row that is not held.");
+}
+
+}  // namespace tf_sliding

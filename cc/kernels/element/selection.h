@@ -1,0 +1,90 @@
+#ifndef TF_SLIDING_CC_KERNELS_ELEMENT_SELECTION_H_
+#define TF_SLIDING_CC_KERNELS_ELEMENT_SELECTION_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "cc/core/anchors.h"
+#include "cc/core/offsets.h"
+#include "cc/core/window.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/element/stacking.h"
+#include "tensorflow/core/framework/op_kernel.h"
+
+namespace tf_sliding {
+
+// What is stored of each row, once for all reads that name it: one component,
+// or several that are stacked on a new last axis.
+struct Column {
+  std::vector<int> components;
+  DataType dtype;
+  std::vector<LaneWriter> lane_writers;  // One per component, if stacked.
+
+  // Whether it has one value for a whole run, stored as the run's first row.
+  bool is_static = false;
+
+  bool stacked() const { return !lane_writers.empty(); }
+};
+
+// One component of the output: a column at some offsets, or a mask.
+struct Read {
+  static constexpr int kMask = -1;
+
+  int column;
+  Offsets offsets;
+  bool adds_axis = true;
+  Pad pad = Pad::kNone;
+  Tensor pad_value = Tensor();
+
+  bool is_mask() const { return column == kMask; }
+  bool must_be_inside() const { return !is_mask() && pad == Pad::kNone; }
+};
+
+// What a window holds. Both ops share it.
+struct Selection {
+  // Every component at the offsets `j * stride` for `j < size`.
+  static Status Plain(const DataTypeVector& row_dtypes, int64_t size,
+                      int64_t stride, Selection* selection);
+
+  // The reads in an op's arguments, checked against the rows' dtypes.
+  static Status Parse(tensorflow::OpKernelContext* ctx,
+                      const DataTypeVector& row_dtypes,
+                      const DataTypeVector& output_dtypes,
+                      Selection* selection);
+
+  // Refuses output attributes that these reads cannot fill.
+  Status CheckOutputs(const DataTypeVector& output_dtypes,
+                      const std::vector<PartialTensorShape>& shapes) const;
+
+  DataType DtypeOf(const Read& read) const {
+    return read.is_mask() ? tensorflow::DT_BOOL : columns[read.column].dtype;
+  }
+  AnchorRule Anchors(int64_t shift) const;
+  RowDemand Demand(int column, int64_t shift) const;
+  // Whether any offset may lie outside the run.
+  bool ReadsPastEdges() const;
+  void Describe(ArgumentList* arguments) const;
+
+  std::vector<Column> columns;
+  std::vector<Read> reads;
+};
+
+// How windows are grouped into elements.
+struct Batching {
+  static Status Parse(tensorflow::OpKernelContext* ctx, Batching* batching);
+
+  // The number of elements that `windows` windows make.
+  int64_t Count(int64_t windows) const {
+    return windows / size + (windows % size != 0 && !drop_short);
+  }
+  void Describe(ArgumentList* arguments) const;
+
+  bool adds_axis = false;
+  int64_t size = 1;
+  bool drop_short = false;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_ELEMENT_SELECTION_H_

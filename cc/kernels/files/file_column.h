@@ -1,0 +1,58 @@
+#ifndef TF_SLIDING_CC_KERNELS_FILES_FILE_COLUMN_H_
+#define TF_SLIDING_CC_KERNELS_FILES_FILE_COLUMN_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "cc/core/transpose.h"
+#include "cc/kernels/element/column_rows.h"
+#include "cc/kernels/element/selection.h"
+#include "cc/kernels/files/file_field.h"
+
+namespace tf_sliding {
+
+// A column in files: one field, or several that are stacked as they are read.
+class FileColumn final : public ColumnRows, public RowDecoder {
+ public:
+  // The fields are complete, have one shape and number of rows, and outlive
+  // this.
+  FileColumn(Column column, std::vector<const FileField*> fields,
+             TensorShape row_shape);
+
+  const std::vector<const FileField*>& fields() const { return fields_; }
+
+  BlockFinder blocks() const override { return fields_[0]->blocks(); }
+  const RowDecoder* decoder() const override {
+    return column_.stacked() || !fields_[0]->is_plain() ? this : nullptr;
+  }
+  const TensorShape* CommonShape() const override { return &row_shape_; }
+  const TensorShape& RowShape(const Block&) const override {
+    return row_shape_;
+  }
+
+  Status Decode(RowRange rows, int64_t next_row, std::byte* out) const override;
+
+ private:
+  void FindPlainLanes();
+  void TransposeRows(RowRange rows, int64_t next_row, std::byte* out) const;
+  Status DecodeLane(size_t lane, RowRange rows, std::byte* out) const;
+
+  const Column column_;
+  const std::vector<const FileField*> fields_;
+  const TensorShape row_shape_;
+  const int64_t value_bytes_;
+
+  // Lanes that lie in the files as they are needed, and in pieces of the same
+  // rows, are transposed at once. This is one of them, or null if that is not
+  // done.
+  const FileField* guide_ = nullptr;
+  // For each of its pieces, where each lane begins. It stands in for the
+  // others, which are then written one by one.
+  std::vector<const std::byte*> lane_starts_;
+  std::vector<size_t> other_lanes_;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_FILES_FILE_COLUMN_H_

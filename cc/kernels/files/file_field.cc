@@ -1,0 +1,143 @@
+#include "cc/kernels/files/file_field.h"
+
+#include <algorithm>
+
+#include "cc/core/anchors.h"
+#include "cc/kernels/common/row_tensor.h"
+#include "cc/kernels/common/values.h"
+
+namespace tf_sliding {
+namespace {
+
+bool CanHold(Encoding encoding, DataType dtype) {
+  switch (encoding) {
+    case Encoding::kPlain:
+      return true;
+    case Encoding::kBits:
+    case Encoding::kBytes:
+      return dtype == tensorflow::DT_BOOL;
+    case Encoding::kTicks64:
+    case Encoding::kTicks32:
+    case Encoding::kMonths:
+    case Encoding::kRowNumber:
+      return dtype == tensorflow::DT_INT64;
+  }
+  return false;
+}
+
+Status BadTime(TimeError error, const std::string& path, RowRange rows) {
+  const bool is_missing = error == TimeError::kNotATime;
+  return InvalidArgument(
+      path,
+      is_missing ? " has a missing time (NaT)"
+                 : " has a time that does not fit int64 nanoseconds",
+      ", between the positions ", rows.first, " and ", rows.last(), ". ",
+      is_missing ? "Fill it, or pass dropna=True." : "Convert it to a number.");
+}
+
+}  // namespace
+
+Status FileField::Make(const Tensor& example, FileField* field) {
+  if (!IsPlain(example.dtype())) {
+    return InvalidArgument("A file cannot hold values of type ",
+                           DataTypeString(example.dtype()), ".");
+  }
+  RowTensor rows;
+  SLIDE_TRY(rows.SetToChunk(example));
+  field->dtype_ = example.dtype();
+  return JoinShape({}, rows.row_shape(), &field->row_shape_);
+}
+
+Status FileField::Add(Piece piece, int64_t rows, const MappedFile& file) {
+  // A tensor's booleans must be 0 or 1, and a file's may be any byte.
+  if (dtype_ == tensorflow::DT_BOOL && piece.encoding == Encoding::kPlain)
+    piece.encoding = Encoding::kBytes;
+  if (!CanHold(piece.encoding, dtype_)) {
+    return InvalidArgument(
+        "Values of type ", DataTypeString(dtype_), " cannot have encoding ",
+        static_cast<int64_t>(piece.encoding), " in ", file.path(), ".");
+  }
+  piece.value_bytes = ValueBytes(dtype_);
+  const int64_t row_size = row_shape_.num_elements();
+  if (rows < 1 || rows > kMaxRunRows - num_rows() ||
+      !piece.Fits(rows, row_size, file.size())) {
+    return InvalidArgument("The ", file.size(), " bytes of ", file.path(),
+                           " do not hold ", rows, " rows of shape ",
+                           row_shape_.DebugString(), " that lie ", piece.step,
+                           " apart from ", piece.position, " on.");
+  }
+  is_plain_ &= piece.encoding == Encoding::kPlain &&
+               (rows == 1 || piece.step == row_size * piece.value_bytes);
+  blocks_.push_back({num_rows(), num_rows() + rows, piece.Address(0)});
+  pieces_.push_back(piece);
+  files_.push_back(&file);
+  return OkStatus();
+}
+
+bool FileField::IsCutLike(const FileField& other) const {
+  return std::equal(blocks_.begin(), blocks_.end(), other.blocks_.begin(),
+                    other.blocks_.end(), [](const Block& a, const Block& b) {
+                      return a.end_row == b.end_row;
+                    });
+}
+
+template <typename Visit>
+Status FileField::ForEachPiece(RowRange rows, Visit visit) const {
+  Status status;
+  blocks().ForEachPart(rows, [&](const Block& block, RowRange part) {
+    const size_t index = &block - blocks_.data();
+    if (!status.ok()) return;
+    const TimeError error =
+        visit(pieces_[index],
+              RowRange{part.first - block.first_row, part.count, part.stride});
+    if (error != TimeError::kNone)
+      status = BadTime(error, files_[index]->path(), part);
+  });
+  return status;
+}
+
+Status FileField::Decode(RowRange rows, std::byte* out) const {
+  const int64_t row_size = row_shape_.num_elements();
+  return ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
+    const TimeError error = piece.Decode(part, 0, row_size, out);
+    out += part.count * row_size * piece.value_bytes;
+    return error;
+  });
+}
+
+Status FileField::DecodeLane(RowRange rows, LaneWriter writer, int64_t lanes,
+                             int64_t out_bytes, std::byte* out) const {
+  // The writer needs aligned values, which a file need not have.
+  constexpr int64_t kValues = 512;
+  alignas(64) std::byte values[kValues * sizeof(tensorflow::complex128)];
+  const int64_t row_size = row_shape_.num_elements();
+  const int64_t rows_at_once = std::max<int64_t>(kValues / row_size, 1);
+  return ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
+    for (int64_t done = 0; done < part.count; done += rows_at_once) {
+      const RowRange some{part.first + done * part.stride,
+                          std::min(rows_at_once, part.count - done),
+                          part.stride};
+      for (int64_t first = 0; first < row_size; first += kValues) {
+        const int64_t width = std::min(kValues, row_size - first);
+        const TimeError error = piece.Decode(some, first, width, values);
+        if (error != TimeError::kNone) return error;
+        writer(values, some.count * width, lanes, out);
+        out += some.count * width * lanes * out_bytes;
+      }
+    }
+    return TimeError::kNone;
+  });
+}
+
+void FileField::WillRead(int64_t begin, int64_t end) const {
+  ForEachPiece({begin, end - begin, 1}, [&](const Piece& piece, RowRange part) {
+    if (piece.step > 0) {
+      MappedFile::WillRead(
+          piece.Address(part.first),
+          piece.Address(part.last(), row_shape_.num_elements()));
+    }
+    return TimeError::kNone;
+  }).IgnoreError();
+}
+
+}  // namespace tf_sliding

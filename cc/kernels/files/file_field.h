@@ -1,0 +1,73 @@
+#ifndef TF_SLIDING_CC_KERNELS_FILES_FILE_FIELD_H_
+#define TF_SLIDING_CC_KERNELS_FILES_FILE_FIELD_H_
+
+#include <vector>
+
+#include "cc/core/blocks.h"
+#include "cc/core/piece.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/element/stacking.h"
+#include "cc/kernels/files/mapped_file.h"
+
+namespace tf_sliding {
+
+// One component of a table in files, as pieces that lie end to end from row 0
+// on. Once they are added, it is immutable.
+class FileField {
+ public:
+  // `example` has the field's type and, after its first axis, a row's shape.
+  static Status Make(const Tensor& example, FileField* field);
+
+  // Checks `piece` against the type and the file. `file` must outlive this.
+  Status Add(Piece piece, int64_t rows, const MappedFile& file);
+
+  int64_t num_rows() const {
+    return blocks_.empty() ? 0 : blocks_.back().end_row;
+  }
+  DataType dtype() const { return dtype_; }
+  const TensorShape& row_shape() const { return row_shape_; }
+
+  // The file that holds `row`, which must exist.
+  const MappedFile& FileOf(int64_t row) const {
+    return *files_[blocks().Find(row) - blocks_.data()];
+  }
+
+  // The rows of each piece, and whether `other` has pieces of the same rows.
+  const std::vector<Block>& piece_rows() const { return blocks_; }
+  bool IsCutLike(const FileField& other) const;
+
+  // Whether the rows lie as in a tensor, so that `blocks()` can be copied from.
+  bool is_plain() const { return is_plain_; }
+  BlockFinder blocks() const {
+    return {blocks_.data(), blocks_.data() + blocks_.size()};
+  }
+
+  // Writes `rows` side by side.
+  Status Decode(RowRange rows, std::byte* out) const;
+
+  // Has `writer` put their values, of `out_bytes` each, at every `lanes`th
+  // place.
+  Status DecodeLane(RowRange rows, LaneWriter writer, int64_t lanes,
+                    int64_t out_bytes, std::byte* out) const;
+
+  // Tells the system that the rows `[begin, end)` are about to be read.
+  void WillRead(int64_t begin, int64_t end) const;
+
+ private:
+  // Calls `visit(piece, its rows)` for the parts of `rows`. It returns a
+  // `TimeError`.
+  template <typename Visit>
+  Status ForEachPiece(RowRange rows, Visit visit) const;
+
+  DataType dtype_ = tensorflow::DT_INVALID;
+  TensorShape row_shape_;
+  bool is_plain_ = true;
+  // Parallel.
+  std::vector<Block> blocks_;
+  std::vector<Piece> pieces_;
+  std::vector<const MappedFile*> files_;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_FILES_FILE_FIELD_H_

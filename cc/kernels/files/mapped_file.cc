@@ -1,0 +1,184 @@
+#include "cc/kernels/files/mapped_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <ctime>
+#include <map>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+#include "cc/core/crc32.h"
+
+namespace tf_sliding {
+namespace {
+
+// File systems round their times by up to this much, so a file that was changed
+// more recently can change again and keep its version.
+constexpr int64_t kClockTickSeconds = 2;
+
+// Reports `errno`.
+Status CannotMap(const std::string& path) {
+  const int error = errno;
+  return Status(
+      error == ENOENT ? absl::StatusCode::kNotFound
+                      : absl::StatusCode::kFailedPrecondition,
+      absl::StrCat(
+          "Cannot map ", path, ": ", std::generic_category().message(error),
+          ". Each process that reads its windows must find it at that path."));
+}
+
+template <typename... Parts>
+Status Changed(const std::string& path, const Parts&... parts) {
+  return FailedPrecondition(
+      path, parts...,
+      ". It was cut short or replaced. Put it back, or call from_files again.");
+}
+
+Status Compare(const std::string& path, int descriptor,
+               const FileSpec::Checksum& checksum) {
+  char block[16 << 10];
+  uint32_t crc = 0;
+  int64_t position = checksum.begin;
+  while (position < checksum.end) {
+    const int64_t wanted =
+        std::min<int64_t>(sizeof block, checksum.end - position);
+    const int64_t bytes = pread(descriptor, block, wanted, position);
+    if (bytes < 0) return CannotMap(path);
+    if (bytes == 0) break;
+    crc = Crc32({block, static_cast<size_t>(bytes)}, crc);
+    position += bytes;
+  }
+  if (position == checksum.end && crc == checksum.crc) return OkStatus();
+  return Changed(path, " has another header than when from_files read it");
+}
+
+auto VersionOf(const struct stat& file) {
+  return std::tuple(file.st_dev, file.st_ino, file.st_size, file.st_ctim.tv_sec,
+                    file.st_ctim.tv_nsec);
+}
+
+}  // namespace
+
+// The memory of one version of one file.
+class MappedFile::Map {
+ public:
+  // Some file systems give different files one inode number, so the path counts
+  // too.
+  using Key = std::pair<std::string, Version>;
+
+  // Sets `*map`, which is null, to the process's map of `key`.
+  static Status FindOrMake(const Key& key, int descriptor,
+                           std::shared_ptr<const Map>* map) {
+    // Made before the lock is taken, as its destructor takes that too.
+    const auto fresh = std::make_shared<Map>(key);
+    Registry& all = registry();
+    const Lock lock(all.mutex);
+    std::weak_ptr<const Map>& known = all.maps[key];
+    if ((*map = known.lock())) return OkStatus();
+    if (all.maps.size() > kMaxFiles) {
+      return ResourceExhausted("Cannot map ", key.first,
+                               ": a process may have at most ", kMaxFiles,
+                               " files mapped. Join small files, or delete the "
+                               "datasets that are no longer read.");
+    }
+    if (fresh->size() > 0) {
+      // A FUSE mount with `direct_io` refuses a shared map, even to read.
+      void* data =
+          mmap(nullptr, fresh->size(), PROT_READ, MAP_PRIVATE, descriptor, 0);
+      if (data == MAP_FAILED) return CannotMap(key.first);
+      fresh->data_ = static_cast<std::byte*>(data);
+    }
+    known = *map = fresh;
+    return OkStatus();
+  }
+
+  explicit Map(Key key) : key_(std::move(key)), registry_(registry()) {}
+  Map(const Map&) = delete;
+  Map& operator=(const Map&) = delete;
+
+  ~Map() {
+    if (data_ != nullptr) munmap(data_, size());
+    const Lock lock(registry_.mutex);
+    const auto known = registry_.maps.find(key_);
+    if (known != registry_.maps.end() && known->second.expired())
+      registry_.maps.erase(known);
+  }
+
+  const std::byte* data() const { return data_; }
+
+ private:
+  struct Registry {
+    Mutex mutex;
+    std::map<Key, std::weak_ptr<const Map>> maps SLIDE_GUARDED_BY(mutex);
+  };
+
+  static Registry& registry() {
+    static Registry& registry = *new Registry();
+    return registry;
+  }
+
+  int64_t size() const { return std::get<2>(key_.second); }
+
+  const Key key_;
+  Registry& registry_;
+  std::byte* data_ = nullptr;
+};
+
+template <typename Use>
+Status MappedFile::Verify(Use use) const {
+  const int64_t now = std::time(nullptr);
+  // Otherwise a pipe in the file's place would wait for a writer.
+  const int descriptor =
+      open(path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return CannotMap(path());
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  struct stat found;
+  if (fstat(descriptor, &found) != 0) return CannotMap(path());
+  if (!S_ISREG(found.st_mode)) return Changed(path(), " is not a regular file");
+  if (found.st_size != size()) {
+    return Changed(path(), " has ", found.st_size, " bytes, but had ", size(),
+                   " when from_files read it");
+  }
+  for (const FileSpec::Checksum& checksum : spec_.checksums)
+    SLIDE_TRY(Compare(path(), descriptor, checksum));
+  if (found.st_ctime < now - kClockTickSeconds) {
+    const Lock lock(mutex_);
+    verified_ = VersionOf(found);
+  }
+  return use(descriptor, VersionOf(found));
+}
+
+Status MappedFile::Open() {
+  if (path().find('\0') != std::string::npos) {
+    return InvalidArgument("A path holds a NUL, after ", path().c_str(), ".");
+  }
+  return Verify([this](int descriptor, Version version) {
+    std::shared_ptr<const Map> map;
+    const Status status = Map::FindOrMake({path(), version}, descriptor, &map);
+    map_ = std::move(map);
+    return status;
+  });
+}
+
+Status MappedFile::CheckUnchanged() const {
+  struct stat found;
+  if (stat(path().c_str(), &found) != 0) return OkStatus();
+  if (const Lock lock(mutex_); verified_ == Version(VersionOf(found)))
+    return OkStatus();
+  return Verify([](int, Version) { return OkStatus(); });
+}
+
+const std::byte* MappedFile::data() const { return map_->data(); }
+
+void MappedFile::WillRead(const std::byte* begin, const std::byte* end) {
+  static const uintptr_t page_bytes = sysconf(_SC_PAGESIZE);
+  begin -= reinterpret_cast<uintptr_t>(begin) % page_bytes;
+  madvise(const_cast<std::byte*>(begin), end - begin, MADV_WILLNEED);
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,80 @@
+#ifndef TF_SLIDING_CC_KERNELS_FILES_MAPPED_FILE_H_
+#define TF_SLIDING_CC_KERNELS_FILES_MAPPED_FILE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "cc/core/mutex.h"
+#include "cc/kernels/common/common.h"
+
+namespace tf_sliding {
+
+// What a file was when its layout was read. It holds nothing that a copy of the
+// file would lose, such as an inode number or a time.
+struct FileSpec {
+  // The CRC-32 of the bytes `[begin, end)`, which are a header or a schema.
+  struct Checksum {
+    int64_t begin;
+    int64_t end;
+    int64_t crc;
+  };
+
+  std::string path;
+  int64_t size = 0;
+  std::vector<Checksum> checksums;
+};
+
+// A whole file, mapped read-only. It holds no descriptor. All datasets of a
+// process share one map of each file, as the system limits their number.
+// Thread-safe.
+class MappedFile {
+ public:
+  // Linux allows a process 65,530 maps by default, its heap's among them.
+  // `from_files` has this number too.
+  static constexpr int64_t kMaxFiles = 50'000;
+
+  explicit MappedFile(FileSpec spec) : spec_(std::move(spec)) {}
+
+  // Refuses a file that differs from the spec. To be called once, and first.
+  Status Open();
+
+  // Refuses likewise a file that has changed since. Reading it would give
+  // garbage or, past its end, kill the process. A deleted file is no error, as
+  // its map outlives it.
+  Status CheckUnchanged() const;
+
+  const std::string& path() const { return spec_.path; }
+  int64_t size() const { return spec_.size; }
+  const std::byte* data() const;
+
+  // Has the system start to read these bytes of some map, without waiting.
+  static void WillRead(const std::byte* begin, const std::byte* end);
+
+ private:
+  class Map;
+
+  // A file's device, inode and size, and the second and the nanosecond of its
+  // last change.
+  using Version = std::tuple<uint64_t, uint64_t, int64_t, int64_t, int64_t>;
+
+  // Opens the file, compares it with the spec, and then returns
+  // `use(descriptor, version)`.
+  template <typename Use>
+  Status Verify(Use use) const;
+
+  const FileSpec spec_;
+  std::shared_ptr<const Map> map_;
+  mutable Mutex mutex_;
+  // While the file has this version, its headers need not be read again.
+  mutable std::optional<Version> verified_ SLIDE_GUARDED_BY(mutex_);
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_FILES_MAPPED_FILE_H_

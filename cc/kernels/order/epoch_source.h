@@ -1,0 +1,81 @@
+#ifndef TF_SLIDING_CC_KERNELS_ORDER_EPOCH_SOURCE_H_
+#define TF_SLIDING_CC_KERNELS_ORDER_EPOCH_SOURCE_H_
+
+#include <memory>
+#include <vector>
+
+#include "cc/core/epochs.h"
+#include "cc/core/iterator_path.h"
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/op_call.h"
+#include "tensorflow/core/framework/dataset.h"
+
+namespace tf_sliding {
+
+// The base of our datasets. It counts their epochs. The count is shared,
+// through the op's input `epoch_source`, with its batches and with the copies
+// that rewrites make.
+class EpochSource : public tensorflow::data::DatasetBase {
+ public:
+  const DataTypeVector& output_dtypes() const final {
+    return call_.output_dtypes();
+  }
+  const std::vector<PartialTensorShape>& output_shapes() const final {
+    return call_.output_shapes();
+  }
+  std::string DebugString() const final { return type_string(); }
+
+  static Status ParseFirstEpoch(tensorflow::OpKernelContext* ctx,
+                                int64_t* epoch);
+
+  // The counter of the op's `epoch_source`, or else a new one.
+  static Status FindCounter(tensorflow::OpKernelContext* ctx,
+                            int64_t first_epoch,
+                            std::shared_ptr<EpochCounter>* counter);
+
+ protected:
+  EpochSource(tensorflow::OpKernelContext* ctx, OpCall call,
+              std::shared_ptr<EpochCounter> counter)
+      : DatasetBase(tensorflow::data::DatasetContext(ctx)),
+        call_(std::move(call)),
+        counter_(std::move(counter)) {}
+
+  // Null for an op that has no epochs.
+  EpochCounter* counter() const { return counter_.get(); }
+
+  // Adds the `epoch_source` of this dataset's copy, if it is to have one.
+  Status AddEpochSource(tensorflow::data::SerializationContext* ctx,
+                        DatasetGraphDefBuilder* builder,
+                        std::vector<tensorflow::Node*>* nodes) const;
+
+  const OpCall call_;
+
+ private:
+  const std::shared_ptr<EpochCounter> counter_;
+};
+
+// The epoch of one iterator, and its pipeline's count. Not thread-safe.
+class IteratorEpoch {
+ public:
+  explicit IteratorEpoch(EpochCounter& counter) : counter_(counter) {}
+
+  void Start(tensorflow::data::IteratorContext* ctx, const std::string& prefix);
+
+  // Returns the epoch, which later pipelines will now not repeat.
+  int64_t Read();
+
+  Status Save(StateWriter& writer) const;
+  Status Restore(const StateReader& reader);
+
+ private:
+  EpochCounter& counter_;
+  EpochCounter::Pipeline pipeline_;
+  IteratorPath path_;
+  int64_t epoch_ = 0;
+  bool has_read_ = false;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_ORDER_EPOCH_SOURCE_H_

@@ -1,0 +1,75 @@
+#ifndef TF_SLIDING_CC_KERNELS_STREAM_RUN_SOURCE_H_
+#define TF_SLIDING_CC_KERNELS_STREAM_RUN_SOURCE_H_
+
+#include "cc/kernels/stream/input_chunk.h"
+#include "cc/kernels/stream/open_run.h"
+#include "cc/kernels/stream/run_notices.h"
+
+namespace tf_sliding {
+
+// Where a stream's runs come from: one after another, or one for each open key.
+// Not thread-safe.
+class RunSource {
+ public:
+  virtual ~RunSource() = default;
+
+  // The run that windows are due from, or null.
+  virtual OpenRun* current() = 0;
+
+  // Offers up to `most` rows of `chunk`, which has some, to the run that they
+  // belong to. After an error, or if `is_ending()`, `EndAll` must follow.
+  virtual Status Extend(Allocator* allocator, InputChunk& chunk,
+                        int64_t most) = 0;
+  // About the rows that must still arrive for `windows` windows to be ready.
+  virtual int64_t RowsLacking(int64_t windows) const = 0;
+  // Leaves the ready windows of all runs to `buffer`.
+  virtual void MoveWindows(ShuffleBuffer& buffer) = 0;
+
+  // Ends every run. No rows are taken until `Reopen`.
+  virtual void EndAll(bool input_ended) = 0;
+  virtual bool is_ending() const = 0;
+  // Lets go of the current run, which has ended and given all its windows.
+  // Returns false if nothing is left to do but to `Reopen`.
+  virtual bool CloseCurrent(bool input_ended) = 0;
+  virtual void Reopen() = 0;
+
+  virtual Status Save(StateWriter& writer) const = 0;
+  virtual Status Restore(const StateReader& reader) = 0;
+};
+
+// One run at a time, each in the memory of the one before.
+class SingleRun final : public RunSource {
+ public:
+  SingleRun(const StreamPlan& plan, RunNotices& notices)
+      : plan_(plan), notices_(notices), run_(plan) {}
+
+  OpenRun* current() override { return &run_; }
+  Status Extend(Allocator* allocator, InputChunk& chunk,
+                int64_t most) override {
+    return run_.Extend(allocator, chunk, most);
+  }
+  int64_t RowsLacking(int64_t windows) const override {
+    return run_.progress().RowsLacking(plan_.rule, windows);
+  }
+  void MoveWindows(ShuffleBuffer& buffer) override { run_.MoveWindows(buffer); }
+  void EndAll(bool input_ended) override {
+    run_.End();
+    notices_.RunEnded(run_.rows(), input_ended);
+  }
+  bool is_ending() const override { return run_.ended(); }
+  bool CloseCurrent(bool) override { return false; }
+  void Reopen() override { run_.Reopen(); }
+  Status Save(StateWriter& writer) const override { return run_.Save(writer); }
+  Status Restore(const StateReader& reader) override {
+    return run_.Restore(reader);
+  }
+
+ private:
+  const StreamPlan& plan_;
+  RunNotices& notices_;
+  OpenRun run_;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_STREAM_RUN_SOURCE_H_

@@ -1,0 +1,1 @@
+"""From pandas, Polars, Arrow and NumPy to plain columns."""

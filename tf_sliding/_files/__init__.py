@@ -1,0 +1,1 @@
+"""Reads the headers of files, and says where their values lie."""

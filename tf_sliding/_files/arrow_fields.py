@@ -1,0 +1,212 @@
+"""The columns of an Arrow file, as the kernel and the scan for runs read them."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import tensorflow as tf
+
+from tf_sliding._columns import extensions, series, units
+from tf_sliding._columns.column import Array, Column, blocks
+from tf_sliding._files import foreign
+from tf_sliding._files.stored import Encoding, File, Piece, StoredField
+
+
+class RangeField(StoredField):
+    """A pandas index of which the file holds only the first value and the step."""
+
+    is_implied = True
+
+    def __init__(self, name: str, file: File, values: range) -> None:
+        super().__init__(name, file, len(values))
+        self._values = values
+
+    def read(self, rows: slice) -> Column:
+        part = self._values[rows]
+        return Column(self.name, np.arange(len(part)) * part.step + part.start)
+
+    def row_spec(self) -> tf.TensorSpec:
+        return tf.TensorSpec([], tf.int64)
+
+    def pieces(self) -> Iterator[Piece]:
+        values = self._values
+        yield Piece(len(values), 0, 0, Encoding.ROW_NUMBER, values.step, values.start)
+
+
+class ArrowField(StoredField):
+    """Column `index` of a table that `arrow_files` has mapped."""
+
+    def __init__(self, table: Any, index: int) -> None:
+        self._field = table.schema.field(index)
+        super().__init__(repr(self._field.name), table.file, table.num_rows)
+        self._table = table
+        self._index = index
+
+    @property
+    def _column(self) -> Any:
+        return self._table.column(self._index)
+
+    def will_use(self) -> None:
+        self._table.wanted.add(self._index)
+
+    def read(self, rows: slice) -> Column:
+        block = extensions.with_periods(self._column[rows], self._field)
+        return series.read(self.name, block)
+
+    def row_spec(self) -> tf.TensorSpec:
+        shape, kind = _shape_and_kind(self._field.type)
+        if self._time_encoding():
+            return tf.TensorSpec(shape, tf.int64)
+        if _is_number(kind) and not extensions.period_frequency(self._field):
+            return tf.TensorSpec(shape, kind.to_pandas_dtype())
+        raise self.unselectable(self._field.type, self._cure())
+
+    def pieces(self) -> Iterator[Piece]:
+        shape, kind = _shape_and_kind(self._field.type)
+        encoding = self._time_encoding() or (Encoding.PLAIN, 1, 0)
+        size, places_per_byte = kind.bit_width // 8, 1
+        if pa.types.is_boolean(kind):
+            encoding, size, places_per_byte = (Encoding.BITS, 1, 0), 1, 8
+        for chunk in filter(len, self._column.chunks):
+            *_, values = _levels(chunk)
+            begin = values.buffers()[1].address - self._table.address if values else 0
+            position = begin * places_per_byte + values.offset * size
+            yield Piece(len(chunk), position, math.prod(shape) * size, *encoding)
+
+    def missing(self, rows: slice) -> Array | None:
+        chunks = list(filter(len, self._column[rows].chunks))
+        missing = np.concatenate([_holes(chunk, with_nan=True) for chunk in chunks])
+        return missing if missing.any() else None
+
+    def first_null(self) -> int | None:
+        chunks = self._column.chunks
+        begins = itertools.accumulate(map(len, chunks), initial=0)
+        for begin, chunk in zip(begins, chunks, strict=False):
+            if not any(level.null_count for level in _levels(chunk)):
+                continue
+            for rows in blocks(range(len(chunk))):
+                if (
+                    nulls := _holes(chunk[rows.start : rows.stop], with_nan=False)
+                ).any():
+                    return int(begin + rows.start + nulls.argmax())
+        return None
+
+    def _time_encoding(self) -> tuple[Encoding, int, int] | None:
+        """Returns the encoding, the tick and the origin of a field of times."""
+        _, kind = _shape_and_kind(self._field.type)
+        if frequency := extensions.period_frequency(self._field):
+            is_plain = not pa.types.is_dictionary(getattr(kind, "storage_type", kind))
+            return _period_encoding(frequency) if is_plain else None
+        if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
+            return Encoding.TICKS_64, units.NANOSECONDS[kind.unit], 0
+        if pa.types.is_date32(kind):
+            return Encoding.TICKS_32, units.DAY, 0
+        if pa.types.is_date64(kind):
+            return Encoding.TICKS_64, units.NANOSECONDS["ms"], 0
+        return None
+
+    def _cure(self) -> str:
+        if extensions.period_frequency(self._field):
+            name = self.name
+            return (
+                "Write the periods as times: frame = pandas.read_feather(path); "
+                f"frame[{name}] = pandas.PeriodIndex(frame[{name}]).to_timestamp(); "
+                "frame.to_feather('new.arrow', compression='uncompressed')"
+            )
+        if (conversion := _conversion(self._field.type, self._column)) is None:
+            return "Write it as such."
+        aim, converted = conversion
+        replaced = f"table.set_column({self._index}, {self.name}, {converted})"
+        return (
+            f"{aim}: table = pyarrow.feather.read_table(path); "
+            f"column = table[{self.name}].combine_chunks(); "
+            + foreign.WRITE_ARROW.format(replaced)
+        )
+
+
+def _conversion(kind: Any, column: Any) -> tuple[str, str] | None:
+    """Returns what would make a `column` fit to select, in words and in code."""
+    types = pa.types
+    if types.is_dictionary(kind):
+        values = kind.value_type
+        if _is_number(values) or types.is_temporal(values):
+            return "Write the values of its categories", "column.dictionary_decode()"
+        return "Write the numbers of its categories", "column.indices"
+    if "string" in str(kind) or "binary" in str(kind):
+        if not kind.num_fields:
+            return "Give each text a number", "column.dictionary_encode().indices"
+    elif types.is_decimal(kind):
+        return "Write it as floats", "column.cast('float64')"
+    elif isinstance(kind, pa.FixedShapeTensorType):
+        stored = f"column.storage.flatten().to_numpy().reshape(-1, *{kind.shape})"
+        axes = [0, *(axis + 1 for axis in kind.permutation or ())]
+        return "Write its axes in order", (
+            "pyarrow.FixedShapeTensorArray.from_numpy_ndarray("
+            f"{stored}.transpose({axes}).copy())"
+        )
+    elif types.is_list(kind) or types.is_large_list(kind):
+        lengths = {
+            n for c in column.chunks for n in c.value_lengths().unique().tolist()
+        }
+        if len(lengths - {None}) == 1 and _is_number(kind.value_type):
+            (size,) = lengths - {None}
+            return "Write it as lists of a fixed size", (
+                f"column.cast(pyarrow.list_(column.type.value_type, {size}))"
+            )
+    return None
+
+
+def _period_encoding(frequency: str) -> tuple[Encoding, int, int] | None:
+    """Returns how the number of a period gives its beginning, if evenly."""
+    beginnings = extensions.periods(np.arange(8), frequency).to_timestamp().to_numpy()
+    encoding, numbers = Encoding.TICKS_64, beginnings.astype("M8[ns]").view(np.int64)
+    if numbers[1] - numbers[0] >= 28 * units.DAY:
+        encoding, numbers = Encoding.MONTHS, beginnings.astype("M8[M]").view(np.int64)
+    (tick, *others) = np.unique(np.diff(numbers)).tolist()
+    return None if others else (encoding, tick, int(numbers[0]))
+
+
+def _is_number(kind: Any) -> bool:
+    types = pa.types
+    return any(f(kind) for f in (types.is_integer, types.is_floating, types.is_boolean))
+
+
+def _shape_and_kind(kind: Any) -> tuple[list[int], Any]:
+    """Returns the shape of a row, and the type of its values."""
+    if isinstance(kind, pa.FixedShapeTensorType):
+        in_order = list(range(len(kind.shape)))
+        if kind.permutation in (None, in_order):
+            return list(kind.shape), kind.value_type
+    if not pa.types.is_fixed_size_list(kind):
+        return [], kind
+    shape, values = _shape_and_kind(kind.value_type)
+    return [kind.list_size, *shape], values
+
+
+def _levels(array: Any) -> Iterator[Any]:
+    """Yields an array of rows, then that of their members, down to their values."""
+    array = getattr(array, "storage", array)
+    yield array
+    if pa.types.is_fixed_size_list(array.type):
+        size = array.type.list_size
+        yield from _levels(array.values.slice(array.offset * size, len(array) * size))
+
+
+def _holes(array: Any, *, with_nan: bool) -> Array:
+    holes = np.zeros(len(array), bool)
+    for level in _levels(array):
+        if with_nan and pa.types.is_floating(level.type):
+            lacking = np.isnan(level.to_numpy(zero_copy_only=False))
+        elif with_nan and (
+            pa.types.is_timestamp(level.type) or pa.types.is_duration(level.type)
+        ):
+            lacking = np.isnat(level.to_numpy(zero_copy_only=False))
+        elif level.null_count:
+            lacking = level.is_null().to_numpy(zero_copy_only=False)
+        else:
+            continue
+        holes |= lacking.reshape(len(array), -1).any(axis=1)
+    return holes

@@ -1,0 +1,211 @@
+"""Fields in `.npy` files and in the files behind a `np.memmap`."""
+
+import io
+import math
+import mmap
+import pathlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_sliding._columns import frames, series, units
+from tf_sliding._columns.column import Array, Column
+from tf_sliding._files import stored
+from tf_sliding._files.stored import Encoding, File, Piece
+from tf_sliding._selection.fields import Field
+
+# NumPy's own limit is 10,000 bytes, which a few hundred fields exceed.
+_MOST_NPY_HEADER_BYTES = 2**24
+# What lies before a memmap may be a header, but also other arrays of any size.
+_MOST_UNKNOWN_HEADER_BYTES = 2**16
+_CUT_SHORT = "It is cut short or damaged, so write or copy it again."
+
+
+def from_npy(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
+    """Returns the file's one field, or a dict of those of a structured array."""
+    content = _map(path)
+    try:
+        shape, is_fortran, dtype = _read_npy_header(content)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"NumPy cannot read {path} ({error}). {_CUT_SHORT}") from error
+    if dtype.hasobject:
+        raise _holds_objects(path, dtype)
+    position = content.tell()
+    if not 0 <= math.prod(shape) * dtype.itemsize <= len(content) - position:
+        raise ValueError(
+            f"{path} has {len(content)} bytes, too few for {dtype} of shape {shape}. "
+            + _CUT_SHORT
+        )
+    array = np.ndarray(
+        shape, dtype, content, position, None, "F" if is_fortran else "C"
+    )
+    file = File.of(path, memoryview(content), [(0, position)])
+    return _fields(array, file, position, field)
+
+
+def from_memmap(array: Array, field: tuple[Any, ...]) -> Any:
+    """Returns likewise the fields of a memmap, or of a view of one."""
+    whole: Any = array
+    while isinstance(whole.base, np.ndarray):
+        whole = whole.base
+    if not isinstance(whole.base, mmap.mmap) or not getattr(whole, "filename", None):
+        raise ValueError(
+            f"An array of shape {array.shape} is in memory, or in a file with no name. "
+            "Use `from_table`, or save it: np.save('rows.npy', array)"
+        )
+    file = _file_behind(whole)
+    if whole.mode == "c":
+        raise ValueError(
+            f"The memmap of {file.path} is copy-on-write, so it may differ from its "
+            "file. Open it with mode='r'."
+        )
+    if whole.base.size() != file.size:
+        raise ValueError(
+            f"{file.path} has {file.size} bytes, but the file behind its memmap has "
+            f"{whole.base.size()}. It was replaced, so open it again."
+        )
+    if whole.offset + whole.nbytes > file.size:
+        raise ValueError(
+            f"{file.path} has {file.size} bytes, too few for its memmap of shape "
+            f"{whole.shape}. It was cut short, so write or copy it again."
+        )
+    position = whole.offset + array.ctypes.data - whole.ctypes.data
+    return _fields(array, file, position, field)
+
+
+def _map(path: pathlib.Path) -> mmap.mmap:
+    # `np.load` makes a shared map, which a FUSE mount with `direct_io` refuses.
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)
+
+
+def _read_npy_header(file: Any) -> Any:
+    """Returns the shape, whether it is in Fortran order, and the type."""
+    npy = np.lib.format
+    version = npy.read_magic(file)
+    if version == (1, 0):
+        return npy.read_array_header_1_0(file, _MOST_NPY_HEADER_BYTES)
+    if version == (3, 0):
+        # This is version 2 in UTF-8, for which NumPy has no public reader.
+        text = file.read(int.from_bytes(file.read(4), "little")).decode()
+        escaped = text.encode("ascii", "backslashreplace")
+        file = io.BytesIO(len(escaped).to_bytes(4, "little") + escaped)
+    elif version != (2, 0):
+        raise ValueError(f"it has the unknown version {version}")
+    return npy.read_array_header_2_0(file, _MOST_NPY_HEADER_BYTES)
+
+
+def _holds_objects(path: pathlib.Path, dtype: np.dtype[Any]) -> ValueError:
+    loaded = "np.load(path, allow_pickle=True)"
+    line = f"np.save('new.npy', np.array({loaded}.tolist()))"
+    if dtype.names:
+        line = (
+            f"pandas.DataFrame({loaded})"
+            ".to_feather('new.arrow', compression='uncompressed')"
+        )
+    return ValueError(
+        f"{path} holds pickled Python objects, which cannot be mapped. If you trust "
+        f"the file, and they are numbers or text of one shape, convert it: {line}"
+    )
+
+
+def _file_behind(whole: Any) -> File:
+    """Describes the file that a memmap names, if that is still the one it maps."""
+    path = pathlib.Path(whole.filename)
+    size = path.stat().st_size
+    if not _maps_file_at(whole.base, path):
+        raise ValueError(
+            f"{path} is no longer the file behind its memmap. It was replaced, so open "
+            "it again."
+        )
+    if not size:
+        return File(path, size, ())
+    content = _map(path)
+    header = min(whole.offset, size, _MOST_UNKNOWN_HEADER_BYTES)
+    if content[:6] == np.lib.format.MAGIC_PREFIX:
+        width = 2 if content[6:7] == b"\1" else 4
+        header = min(8 + width + int.from_bytes(content[8 : 8 + width], "little"), size)
+    return File.of(path, memoryview(content), [(0, header)])
+
+
+def _maps_file_at(content: mmap.mmap, path: pathlib.Path) -> bool:
+    """Returns false if Linux says that `content` is a map of another file."""
+    begin = np.frombuffer(content, np.uint8).ctypes.data
+    end = begin + -(-len(content) // mmap.PAGESIZE) * mmap.PAGESIZE
+    try:
+        mapped = pathlib.Path(f"/proc/self/map_files/{begin:x}-{end:x}").readlink()
+    except OSError:
+        return True
+    # By name, as inode numbers need not be unique.
+    if mapped.exists():
+        return mapped.resolve() == path.resolve()
+    return not mapped.name.endswith(" (deleted)")
+
+
+def _fields(array: Array, file: File, position: int, field: tuple[Any, ...]) -> Any:
+    if array.ndim == 0:
+        raise ValueError(f"{file.path} needs an axis of rows, but holds one value.")
+    if np.ma.isMaskedArray(array):
+        raise ValueError(
+            f"The array of {file.path} has a mask, which is not in the file. Save it "
+            "with NaN instead: np.save('new.npy', (array * 1.0).filled(np.nan))"
+        )
+    if (members := array.dtype.fields) is None:
+        name = frames.name_of(Field(None, path=field))
+        return _NumpyField(name, file, np.asarray(array), position)
+    return {
+        name: _fields(array[name], file, position + members[name][1], (*field, name))
+        for name in array.dtype.names or ()
+    }
+
+
+class _NumpyField(stored.StoredField):
+    def __init__(self, name: str, file: File, values: Array, position: int) -> None:
+        super().__init__(name, file, len(values))
+        self._values = values
+        self._position = position
+
+    def read(self, rows: slice) -> Column:
+        return series.read(self.name, self._values[rows])
+
+    def row_spec(self) -> tf.TensorSpec:
+        dtype = self._values.dtype
+        if not self._values[:1].flags.c_contiguous:
+            raise self._needs(
+                "in Fortran order, or has gaps within a row",
+                "np.ascontiguousarray(array)",
+            )
+        if not dtype.isnative:
+            raise self._needs("big-endian", "array.astype(array.dtype.newbyteorder())")
+        shape = self._values.shape[1:]
+        if dtype.kind in "mM":
+            if (unit := np.datetime_data(dtype)[0]) not in units.NANOSECONDS:
+                unit = "s" if unit in "YM" else "ns"
+                raise self._needs(str(dtype), f"array.astype('{dtype.kind}8[{unit}]')")
+            return tf.TensorSpec(shape, tf.int64)
+        if dtype.kind in "SU":
+            raise self._needs("text", "np.searchsorted(np.unique(array), array)")
+        if dtype.char in "gG":
+            narrower = "float64" if dtype.kind == "f" else "complex128"
+            raise self._needs(str(dtype), f"array.astype('{narrower}')")
+        if dtype.kind == "V" and dtype != tf.bfloat16.as_numpy_dtype:
+            raise self.unselectable(
+                f"raw bytes ({dtype.str})",
+                "NumPy saves a type that is not its own that way. Name the type again, "
+                "as for bfloat16: np.load(path, 'r').view(tf.bfloat16.as_numpy_dtype)",
+            )
+        return tf.TensorSpec(shape, dtype)
+
+    def pieces(self) -> Iterator[Piece]:
+        step = self._values.strides[0] if self._values.size else 0
+        piece = Piece(self.num_rows, self._position, step)
+        if (dtype := self._values.dtype).kind in "mM":
+            piece = piece._replace(encoding=Encoding.TICKS_64, tick=units.tick(dtype))
+        yield piece
+
+    def _needs(self, kind: str, converted: str) -> ValueError:
+        return self.unselectable(
+            kind, f"Save its values, `array`, anew: np.save('new.npy', {converted})"
+        )

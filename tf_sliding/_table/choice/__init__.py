@@ -1,0 +1,1 @@
+"""Chooses among a table's windows."""

@@ -1,0 +1,204 @@
+"""Which windows of a table are left, and the ways to narrow them down."""
+
+import dataclasses
+import warnings
+
+import numpy as np
+
+from tf_sliding._columns.column import Array, blocks
+from tf_sliding._selection.offsets import Offsets
+from tf_sliding._selection.reads import Selection
+from tf_sliding._table.choice import anchors, footprints
+from tf_sliding._table.choice.anchors import Anchors
+from tf_sliding._table.runs.layout import Layout
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Choice:
+    """Some of a table's windows. It refers to neither the table nor its values."""
+
+    layout: Layout
+    reach: tuple[int, int]
+    # What each `at` reads at positive offsets, if anything.
+    targets: tuple[footprints.Footprint, ...]
+    anchors: Anchors
+    # The rows that would be anchors too, but for a time gap, or but for `dropna`.
+    lost: tuple[Anchors, ...]
+
+    @classmethod
+    def of_all(cls, layout: Layout, selection: Selection, shift: int) -> "Choice":
+        """Returns every window of the runs."""
+        reach = selection.required_reach()
+        ahead = [
+            footprints.Footprint.of(r).ahead() for r in selection.reads if r.fields
+        ]
+        return cls(
+            layout,
+            reach,
+            tuple(footprint for footprint in ahead if footprint.ranges),
+            anchors.Spaced.of_runs(layout.run_ends, reach, shift),
+            (_across_gaps(layout, reach),),
+        )
+
+    def without_incomplete(self, incomplete: Array) -> "Choice":
+        """Drops the anchors at which `incomplete` is true, and notes their loss."""
+        lost = anchors.Listed(self.anchors.without(~incomplete))
+        if not len(lost):
+            return self
+        kept = anchors.Listed(self.anchors.without(incomplete))
+        return dataclasses.replace(self, anchors=kept, lost=(*self.lost, lost))
+
+    def where(self, at_anchor: Array | None, at_targets: Array | None) -> "Choice":
+        """Keeps the windows that pass some flags, one for each sorted row."""
+        if at_anchor is None and at_targets is None:
+            return self
+        dropped = (
+            np.zeros(self.layout.sorting.num_rows, bool)
+            if at_anchor is None
+            else ~at_anchor
+        )
+        if at_targets is not None:
+            self._mark_by_targets(~at_targets, dropped)
+        kept, *lost = (
+            anchors.Listed(each.without(dropped)) for each in (self.anchors, *self.lost)
+        )
+        return dataclasses.replace(self, anchors=kept, lost=tuple(lost))
+
+    def part(self, index: int, count: int) -> "Choice":
+        """Keeps the windows `index, index + count, ...`."""
+        # An earlier loss would pass for the latest, beside a part's last window.
+        return dataclasses.replace(
+            self,
+            anchors=self.anchors.part(index, count),
+            lost=(anchors.Listed(self._latest_lost()),),
+        )
+
+    def last(self, count: int, shift: int) -> "Choice":
+        """Keeps `count` windows a series, at multiples of `shift` from its last."""
+        if len(stale := self._latest_lost()):
+            warnings.warn(
+                f"A time gap or `dropna` cost {len(stale)} of "
+                f"{len(self.layout.series_ends)} series their latest window, so "
+                "`last` gives an earlier one, or none. The first would have its "
+                f"anchor in row {self.layout.sorting.row(stale[0])}. Fill in the "
+                "missing rows or values, or look at `positions()`.",
+                stacklevel=3,
+            )
+        ends = np.unique(self.series_ends())
+        ends = ends[ends > 0]
+        begins = anchors.begins_of(ends)
+        # Only dropped windows make it worth looking further back than this.
+        depth = count * shift
+        while True:
+            firsts = np.maximum(ends - min(depth, len(self.anchors)), begins)
+            rows = self._aligned(firsts, ends, shift)
+            row_ends = np.searchsorted(rows, self.anchors.rows(ends - 1), side="right")
+            row_begins = anchors.begins_of(row_ends)
+            if ((row_ends - row_begins >= count) | (firsts == begins)).all():
+                break
+            depth *= 8
+        if (row_ends - row_begins > count).any():
+            latest = anchors.between(np.maximum(row_ends - count, row_begins), row_ends)
+            rows = anchors.joined(map(rows.take, latest.blocks()), len(latest))
+        return dataclasses.replace(self, anchors=anchors.Listed(rows), lost=())
+
+    def series_ends(self) -> Array:
+        """Returns, for each series, the number of windows up to its end."""
+        return self.anchors.count_below(self.layout.series_ends)
+
+    def positions(self, offsets: Offsets) -> Array:
+        """Returns, for each window, the rows of the table as given at `offsets`."""
+        rows = anchors.joined(self.anchors.blocks(), len(self.anchors))
+        self._check_inside_runs(rows, offsets)
+        steps = np.concatenate(
+            [np.arange(r.start, r.stop, r.step) for r in offsets.ranges]
+        )
+        places = np.add.outer(rows, steps if offsets.adds_axis else steps[0])
+        given = self.layout.sorting.rows
+        positions: Array = places if given is None else given[places].astype(np.int64)
+        return positions
+
+    def _mark_by_targets(self, barred: Array, dropped: Array) -> None:
+        layout = self.layout
+        # A window that needs no padding lies in its run anyway. By series, the flags
+        # also reach the windows that gaps have cost.
+        by_series = footprints.MarkedRows(barred, layout.series_ends)
+        by_run = footprints.MarkedRows(barred, layout.run_ends)
+        for footprint in self.targets:
+            marked = by_series if footprint.pad_mode == "none" else by_run
+            marked.mark_readers(footprint, dropped)
+
+        # The anchor stands in where a window has no target but padding, or none.
+        if not self.targets:
+            dropped |= barred
+        elif all(footprint.pad_mode == "value" for footprint in self.targets):
+            nearest = min(part[0] for each in self.targets for part in each.ranges)
+            ends = layout.run_ends
+            begins = np.maximum(ends - nearest, anchors.begins_of(ends))
+            for rows in anchors.between(begins, ends).blocks():
+                dropped[rows] |= barred[rows]
+
+    def _aligned(self, firsts: Array, ends: Array, shift: int) -> Array:
+        """Lists the windows a multiple of `shift` from the last of their stretch."""
+        lasts = self.anchors.rows(ends - 1)
+
+        def aligned(numbers: Array) -> Array:
+            rows = self.anchors.rows(numbers)
+            if shift == 1:
+                return rows
+            first, last = np.searchsorted(ends, numbers[[0, -1]], side="right")
+            lengths = np.diff(
+                np.searchsorted(numbers, ends[first : last + 1]), prepend=0
+            )
+            distances = np.repeat(lasts[first : last + 1], lengths) - rows
+            # Several times as fast as the remainder.
+            return rows.compress(distances // shift * shift == distances)
+
+        numbers = anchors.between(firsts, ends)
+        return anchors.joined(map(aligned, numbers.blocks()), len(numbers))
+
+    def _latest_lost(self) -> Array:
+        """Returns the last lost anchor of each series that has no later window."""
+        lost = np.full(len(self.layout.series_ends), -1)
+        for each in self.lost:
+            np.maximum(lost, self._last_of_series(each), out=lost)
+        return lost.compress(lost > self._last_of_series(self.anchors))
+
+    def _last_of_series(self, some: Anchors) -> Array:
+        ends = some.count_below(self.layout.series_ends)
+        has_any = ends > anchors.begins_of(ends)
+        lasts = np.full(len(ends), -1)
+        lasts[has_any] = some.rows(ends[has_any] - 1)
+        return lasts
+
+    def _check_inside_runs(self, rows: Array, offsets: Offsets) -> None:
+        if self.reach[0] <= offsets.lowest and offsets.highest <= self.reach[1]:
+            return
+        bounds = np.append(0, self.layout.run_ends)
+        for block in blocks(rows):
+            run = np.searchsorted(bounds, block, side="right")
+            for offset in (offsets.lowest, offsets.highest):
+                outside = (block + offset < bounds[run - 1]) | (
+                    block + offset >= bounds[run]
+                )
+                if outside.any():
+                    row = self.layout.sorting.row(block[outside.argmax()])
+                    raise ValueError(
+                        f"Offset {offset} lies outside the run of the window whose "
+                        f"anchor is row {row}, so it has no position. Ask for offsets "
+                        "that the selection reads with no padding."
+                    )
+
+
+def _across_gaps(layout: Layout, reach: tuple[int, int]) -> Anchors:
+    """Returns the rows from which `reach` fits their series, but crosses a gap."""
+    gaps = np.setdiff1d(layout.run_ends, layout.series_ends, assume_unique=True)
+    series = np.searchsorted(layout.series_ends, gaps)
+    begins, ends = (
+        anchors.begins_of(layout.series_ends)[series],
+        layout.series_ends[series],
+    )
+    lowest, highest = reach
+    limits = np.clip(np.minimum(gaps - lowest, ends - highest), begins, ends)
+    firsts = np.maximum(gaps - highest, begins - lowest)
+    return anchors.between(np.maximum(firsts, anchors.begins_of(limits)), limits)

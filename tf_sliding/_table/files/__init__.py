@@ -1,1 +1,0 @@
-"""Prepares tables on disk for the op, from their headers."""

@@ -1,0 +1,73 @@
+"""Readies tables on disk for the op."""
+
+import bisect
+import dataclasses
+import warnings
+from typing import Any
+
+from tf_sliding._files import opening
+from tf_sliding._files.opening import FileTable
+from tf_sliding._selection.reads import Read, Selection
+from tf_sliding._table import missing, notices, op, packing
+from tf_sliding._table.choice.choice import Choice
+from tf_sliding._table.per_row import PerRow
+from tf_sliding._table.pieces import PieceList
+from tf_sliding._table.runs.in_files import FileScan
+from tf_sliding._table.runs.layout import Boundaries
+from tf_sliding._table.table import Table
+
+
+def prepare(
+    files: Any, select: Any, boundaries: Boundaries, *, shift: int, dropna: Any
+) -> Table:
+    """Returns the windows in file order."""
+    tables = opening.list_tables(files)
+    # The types of a table with no rows are an accident.
+    opened = enumerate(map(FileTable, tables))
+    index, first = next((x for x in opened if x[1].num_rows), None) or (
+        0,
+        FileTable(tables[0]),
+    )
+    selection = Selection(select, first.fields, lambda field: field.value.row_spec())
+    specs = {f: f.value.row_spec() for read in selection.reads for f in read.fields}
+
+    def components_of(read: Read) -> list[int] | list[list[int]]:
+        components = [list(specs).index(field) for field in read.fields]
+        return [components] if read.stacked else components
+
+    reads = selection.op_arguments(components_of)
+    pieces = PieceList(specs, missing.fields_to_drop(dropna, first.fields, selection))
+    scan = FileScan(first.fields, boundaries)
+    first_rows = []
+    for table in (first if i == index else FileTable(t) for i, t in enumerate(tables)):
+        table.use_like(first, [*specs, *scan.fields])
+        first_rows.append(scan.num_rows)
+        if table.num_rows:
+            pieces.add(table, scan.num_rows)
+            scan.add(table)
+
+    layout = scan.layout()
+    choice = Choice.of_all(layout, selection, shift)
+    if holes := pieces.missing(scan.num_rows):
+        choice = choice.without_incomplete(
+            missing.mark_incomplete(holes, selection, layout)
+        )
+
+    def describe(row: int) -> str:
+        holder = bisect.bisect_right(first_rows, row) - 1
+        return scan.describe(FileTable(tables[holder]), row - first_rows[holder])
+
+    if scan.split_key:
+        warnings.warn(
+            f"{scan.split_key}. Windows never span files, so those across them are "
+            "lost. To keep them, write each key's rows to one file.",
+            stacklevel=3,
+        )
+    notices.warn_of_absent_series(choice, selection, describe)
+    components, file_arguments = pieces.arguments()
+    (run_ends,) = packing.as_tensors([layout.run_ends])
+    rows = op.RowArguments(components, run_ends, reads, file_arguments)
+    prepared = Table.of(
+        rows, selection.element_spec, choice, PerRow(layout.sorting, None)
+    )
+    return dataclasses.replace(prepared, split_key=scan.split_key)

@@ -1,0 +1,98 @@
+"""Collects where the selected fields lie in each table, and where they have holes."""
+
+import os
+
+import numpy as np
+import tensorflow as tf
+
+from tf_sliding._columns.column import Array, blocks, no_value
+from tf_sliding._files.opening import FileTable
+from tf_sliding._files.stored import File, StoredField
+from tf_sliding._selection.fields import Field
+from tf_sliding._table import op, packing
+
+
+class PieceList:
+    """The selected fields are the op's components, in the order of `specs`."""
+
+    def __init__(self, specs: dict[Field, tf.TensorSpec], dropna: set[Field]) -> None:
+        self._specs = specs
+        self._dropna = dropna
+        self._files: dict[File, int] = {}
+        self._pieces: list[int] = []
+        # For each field, the first row and the marks of each block that has a hole.
+        self._holes: dict[Field, list[tuple[int, Array]]] = {}
+
+    def add(self, table: FileTable, first_row: int) -> None:
+        """Takes a table that has rows."""
+        for component, (field, spec) in enumerate(self._specs.items()):
+            stored = table.stored[field.path]
+            if (found := stored.row_spec()) != spec:
+                raise _differs(stored, found, field.value, spec)
+            if field in self._dropna:
+                self._find_holes(field, stored, first_row)
+            elif (row := stored.first_null()) is not None:
+                raise no_value(
+                    f"{stored.name} of {stored.file.path}",
+                    row,
+                    "A null, which is how pandas writes NaN, cannot be copied: fill "
+                    "it, or pass dropna=True.",
+                )
+            file = self._files.setdefault(stored.file, len(self._files))
+            for piece in stored.pieces():
+                self._pieces += (component, file, *piece)
+
+    def missing(self, num_rows: int) -> dict[Field, Array]:
+        """Marks, for each field of `dropna` that has any, the rows with no value."""
+        missing = {field: np.zeros(num_rows, bool) for field in self._holes}
+        for field, holes in self._holes.items():
+            for first_row, marks in holes:
+                missing[field][first_row : first_row + len(marks)] = marks
+        return missing
+
+    def arguments(self) -> tuple[list[tf.Tensor], op.FileArguments]:
+        """Returns the op's components, which have no rows, and its files."""
+        numbers = [
+            number
+            for index, file in enumerate(self._files)
+            for checksum in file.checksums
+            for number in (index, *checksum)
+        ]
+        *components, paths, sizes, checksums, pieces = packing.as_tensors(
+            [
+                *(
+                    np.empty((0, *s.shape), s.dtype.as_numpy_dtype)
+                    for s in self._specs.values()
+                ),
+                np.array([os.fsencode(file.path) for file in self._files], object),
+                np.array([file.size for file in self._files], np.int64),
+                np.array(numbers, np.int64),
+                np.array(self._pieces, np.int64),
+            ]
+        )
+        return components, op.FileArguments(True, paths, sizes, checksums, pieces)
+
+    def _find_holes(self, field: Field, stored: StoredField, first_row: int) -> None:
+        row_size = self._specs[field].shape.num_elements()
+        for rows in blocks(range(stored.num_rows), row_size // 16):
+            if (marks := stored.missing(slice(rows.start, rows.stop))) is not None:
+                self._holes.setdefault(field, []).append(
+                    (first_row + rows.start, marks)
+                )
+
+
+def _differs(
+    field: StoredField, spec: tf.TensorSpec, first: StoredField, wanted: tf.TensorSpec
+) -> ValueError:
+    cure = "Write it with one type."
+    if spec.shape != wanted.shape:
+        cure = (
+            "The first axis of a file counts its rows, and all other axes must agree. "
+            "If time is another axis, save the array with that axis first: "
+            "np.save('new.npy', np.moveaxis(array, axis, 0).copy())"
+        )
+    return ValueError(
+        f"Column {field.name} has rows that are {spec.dtype.name} of shape "
+        f"{spec.shape} in {field.file.path}, but {wanted.dtype.name} of shape "
+        f"{wanted.shape} in {first.file.path}. {cure}"
+    )

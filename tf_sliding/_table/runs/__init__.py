@@ -1,0 +1,1 @@
+"""Finds where a table's series and runs begin."""

@@ -1,0 +1,54 @@
+"""How a table's rows are sorted, and how they fall into series and runs."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from tf_sliding._columns.column import Array, blocks
+
+
+@dataclasses.dataclass(frozen=True)
+class Sorting:
+    """Which row of a table belongs at each place, once they are sorted."""
+
+    num_rows: int
+    # The row of the table at each place. None if the table is in order already.
+    rows: Array | None = None
+
+    def take(self, values: Array, places: slice = slice(None)) -> Array:
+        """Returns the entries of a column that belong at `places`."""
+        return values[places if self.rows is None else self.rows[places]]
+
+    def blocks(self, row_size: int = 1) -> Iterator[slice]:
+        """Yields all places, a block at a time."""
+        return (slice(r.start, r.stop) for r in blocks(range(self.num_rows), row_size))
+
+    def steps(self) -> Iterator[tuple[slice, slice]]:
+        """Yields the steps from place to place in blocks, and the places they join."""
+        for steps in blocks(range(self.num_rows - 1)):
+            yield slice(steps.start, steps.stop), slice(steps.start, steps.stop + 1)
+
+    def row(self, place: int) -> int:
+        """Returns the row of the table at one place."""
+        return int(place if self.rows is None else self.rows[place])
+
+
+@dataclasses.dataclass(frozen=True)
+class Boundaries:
+    """The arguments that say where runs start, as the user gave them."""
+
+    key: Any
+    time: Any
+    max_gap: Any
+    start: Any
+    allow_ties: bool
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """How a table's rows fall into series, and those into runs."""
+
+    sorting: Sorting
+    # For each run and each series, the place after its last row.
+    run_ends: Array
+    series_ends: Array

@@ -1,0 +1,100 @@
+"""The one rule for where series and runs begin, in memory and in files."""
+
+import dataclasses
+
+import numpy as np
+
+from tf_sliding._columns.column import Array, Column
+from tf_sliding._selection.fields import Fields
+from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting
+from tf_sliding._time import gaps
+from tf_sliding._time.gap_finder import GapFinder
+
+
+class TimeNotIncreasingError(ValueError):
+    """Within a series, `row` follows the row `earlier`, and its time is no later."""
+
+    def __init__(self, time: Column, earlier: int, row: int, advice: str) -> None:
+        super().__init__(
+            f"Column {time.name} must increase within a series, but row {row} has "
+            f"{time.entry(row)}, and row {earlier} before it has "
+            f"{time.entry(earlier)}. {advice}"
+        )
+        self.time, self.row, self.advice = time, row, advice
+
+
+@dataclasses.dataclass(frozen=True)
+class Markers:
+    """The values that mark runs, for some rows that have none missing."""
+
+    keys: list[Array]  # The `identities` of all keys.
+    start: Array | None
+    time: Column | None
+
+
+class RunScanner:
+    """Takes sorted rows, some at a time. `sort_advice` is for times that go back."""
+
+    def __init__(
+        self, fields: Fields, boundaries: Boundaries, sort_advice: str
+    ) -> None:
+        self.keys = fields.find_all(boundaries.key)
+        self.time = fields.find_one(boundaries.time, "time")
+        self.start = fields.find_one(boundaries.start, "start")
+        self._boundaries = boundaries
+        self._sort_advice = sort_advice
+        self._gaps = GapFinder(boundaries.max_gap)
+        self._series_ends = [np.empty(0, np.int64)]
+        self._run_ends = [np.empty(0, np.int64)]
+
+    def scan(self, markers: Markers, sorting: Sorting, first_place: int = 0) -> Array:
+        """Looks at each step between these rows, and marks where the key changes."""
+        key_changes = np.zeros(sorting.num_rows - 1, bool)
+        time, rule, stalls = markers.time, None, []
+        if time and self._boundaries.max_gap is not None:
+            rule = gaps.rule(time, self._boundaries.max_gap)
+        is_stalled = np.less if self._boundaries.allow_ties else np.less_equal
+        for steps, rows in sorting.steps():
+            for values in markers.keys:
+                key = sorting.take(values, rows)
+                key_changes[steps] |= key[1:] != key[:-1]
+            ends = key_changes[steps].copy()
+            if markers.start is not None:
+                ends |= sorting.take(markers.start, rows)[1:]
+            second_place = first_place + rows.start + 1
+            self._series_ends.append(second_place + np.flatnonzero(ends))
+            if time:
+                times = sorting.take(time.values, rows)
+                stalled = is_stalled(times[1:], times[:-1]) & ~ends
+                stalls.append(rows.start + 1 + np.flatnonzero(stalled))
+            if rule:
+                readings = [sorting.take(each, rows) for each in rule.times]
+                ends |= self._gaps.find(rule, readings, ends)
+            self._run_ends.append(second_place + np.flatnonzero(ends))
+        if time and any(map(len, stalls)):
+            raise self._not_increasing(time, sorting, np.concatenate(stalls))
+        return key_changes
+
+    def end_series(self, place: int) -> None:
+        """Ends the series before `place`, as the end of a table does."""
+        self._series_ends.append(np.array([place]))
+        self._run_ends.append(np.array([place]))
+
+    def layout(self, sorting: Sorting) -> Layout:
+        """Returns all that was found, and warns if `max_gap` seems too tight."""
+        self._gaps.warn_of_doubts()
+        return Layout(
+            sorting, np.concatenate(self._run_ends), np.concatenate(self._series_ends)
+        )
+
+    def _not_increasing(
+        self, time: Column, sorting: Sorting, places: Array
+    ) -> Exception:
+        place = places[0 if sorting.rows is None else sorting.rows[places].argmin()]
+        earlier, row = sorting.row(place - 1), sorting.row(place)
+        advice = self._sort_advice
+        if time.values[earlier] == time.values[row]:
+            advice = "To keep equal times in the order given, pass allow_ties=True."
+        if not self.keys:
+            advice += " If the table holds several series, name their `key`."
+        return TimeNotIncreasingError(time, earlier, row, advice)

@@ -1,0 +1,1 @@
+"""Reads times, and finds the gaps between them."""

@@ -14,6 +14,7 @@ from benchmarks import (
     comparison,
     features,
     files,
+    options,
     report,
     scaling,
     streams,
@@ -28,6 +29,7 @@ SECTIONS = {
     "scaling": scaling,
     "calendars": calendars,
     "choosing": choosing,
+    "options": options,
     "files": files,
     "streams": streams,
 }

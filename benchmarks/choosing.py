@@ -53,6 +53,12 @@ def _run_filters(effort: Effort, pages: report.Pages) -> None:
             "`where(targets=)`, a random 90% of the rows": lambda: windows.where(
                 targets=scattered
             ),
+            "`where(rows=)`, the first 80% of each series": lambda: windows.where(
+                rows=early
+            ),
+            "`where(rows=)`, a random 90% of the rows": lambda: windows.where(
+                rows=scattered
+            ),
             "`last(3, shift=8)`": lambda: windows.last(3, shift=8),
             "`last(None, shift=8)`": lambda: windows.last(None, shift=8),
         },

@@ -65,26 +65,25 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def check_gap_has_time(time: Any, max_gap: Any) -> None:
-    """Refuses a `max_gap` with nothing to apply it to."""
-    if max_gap is not None and time is None:
-        raise ValueError(f"`max_gap={max_gap!r}` needs `time`, the field to measure.")
+def check_limits_have_time(time: Any, **limits: Any) -> None:
+    """Refuses a `max_gap` or a `lookback` with nothing to apply it to."""
+    for name, limit in limits.items():
+        if limit is not None and time is None:
+            raise ValueError(f"`{name}={limit!r}` needs `time`, the field to measure.")
 
 
-def numeric_gap(max_gap: Any, reason: str) -> int | float:
-    """Returns the `max_gap` for a numeric time. No limit is infinity."""
-    if max_gap is None:
+def numeric_limit(limit: Any, name: str, reason: str) -> int | float:
+    """Returns a `max_gap` or a `lookback` for a numeric time. None is infinity."""
+    if limit is None:
         return float("inf")
-    number = np.asarray(
-        tf.get_static_value(max_gap) if tf.is_tensor(max_gap) else max_gap
-    )
+    number = np.asarray(tf.get_static_value(limit) if tf.is_tensor(limit) else limit)
     if number.ndim != 0 or number.dtype.kind not in "iuf":
         raise TypeError(
-            f"{reason}, so `max_gap` must be one too, in the same unit, but got "
-            f"{max_gap!r}. A gap with a unit needs a column of dates, in `from_table`."
+            f"{reason}, so `{name}` must be one too, in the same unit, but got "
+            f"{limit!r}. A length with a unit needs a column of dates, in `from_table`."
         )
     if not number >= 0:
-        raise ValueError(f"`max_gap` must be at least 0, got {max_gap!r}.")
+        raise ValueError(f"`{name}` must be at least 0, got {limit!r}.")
     is_int64 = number.dtype.kind != "f" and int(number) <= INT64_MAX
     return int(number) if is_int64 else float(number)
 

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from tf_sliding import _tf_private
+from tf_sliding._selection import conversion
 from tf_sliding._selection.fields import is_list
 from tf_sliding._selection.leaves import At, Mask, Static
 from tf_sliding._selection.offsets import Offsets
 
 
 @_tf_private.not_converted
-def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
+def at(field: Any, offsets: Any, *, pad: Any = None, dtype: Any = None) -> At:
     """Selects a field at some offsets from the anchor row.
 
     >>> rows = tf.data.Dataset.from_tensor_slices([2, 4, 8])
@@ -32,19 +33,35 @@ def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
       pad: What stands for an offset outside the run. With `None`, there is no
         such window. `"edge"` repeats the run's first or last row. A number, a
         boolean or `bytes` fills, and `0` is each type's zero: `b""`, `False`, or
-        an empty sparse or ragged row.
+        an empty sparse or ragged row. A pair `(before, after)`, of which one is
+        `None`, pads at one end of the run only.
+      dtype: The type to convert to during the copy. Any number or boolean may become
+        a float, rounded as by NumPy's `astype`. A boolean or an integer may become an
+        integer. Nothing is scaled. Each field of a list is converted directly, and
+        `pad` is a value of the new type.
 
     Returns:
       A leaf for the `select` of `windows`, `from_table` or `from_files`.
 
     Raises:
       ValueError: If `offsets` or a list of fields is empty, or `pad` is a `str`
-        other than `"edge"`.
-      TypeError: If an offset is not an integer, or `pad` is of another type.
+        other than `"edge"` or a pair with no `None`.
+      TypeError: If an offset is not an integer, or `pad` is of another type. If the
+        field cannot become a `dtype`: floats never become integers, and text, times
+        and complex numbers are refused.
       tf.errors.InvalidArgumentError: If the offsets span more than `2**31 - 1`
-        rows.
+        rows. While iterating, if an integer does not fit `dtype`.
     """
-    field = _checked(field)
+    field, side = _checked(field), "both"
+    if isinstance(pad, tuple | list):
+        if len(pad) != 2 or not any(each is None for each in pad):
+            raise ValueError(
+                f"A pair for `pad` pads one end of the run, so it is (before, None) or "
+                f"(None, after), but got {pad!r}. One value alone pads both ends."
+            )
+        side, pad = ("after", pad[1]) if pad[0] is None else ("before", pad[0])
+    if pad is None:
+        side = "both"
     if isinstance(pad, np.generic):
         pad = pad.item()
     if isinstance(pad, str) and pad != "edge":
@@ -56,7 +73,7 @@ def at(field: Any, offsets: Any, *, pad: Any = None) -> At:
         raise TypeError(
             f"`pad` must be None, 'edge', a number, a boolean or bytes, got {pad!r}."
         )
-    return At(field, Offsets.parse(offsets), pad)
+    return At(field, Offsets.parse(offsets), pad, side, conversion.parse(dtype))
 
 
 @_tf_private.not_converted

@@ -14,9 +14,11 @@ def from_files(
     select: Any,
     *,
     shift: int = 1,
+    cover: bool = False,
     key: Any = None,
     time: Any = None,
     max_gap: Any = None,
+    lookback: Any = None,
     start: Any = None,
     allow_ties: bool = False,
     dropna: bool | list[Any] = False,
@@ -42,11 +44,13 @@ def from_files(
       select: Any nest of `at` and `mask`, over numbers, booleans or times of a fixed
         shape. Times come out as int64 nanoseconds since 1970 in UTC.
       shift: The number of rows from one anchor to the next.
+      cover: As for `from_table`.
       key: A field, or a list of them, which may be text. The rows of one key must lie
         together. If several tables have one key, a warning says so, and `last` and
         `per_series` are refused.
       time: As for `from_table`. It must increase within a key.
       max_gap: As for `from_table`.
+      lookback: As for `from_table`.
       start: A boolean field. A run starts wherever it is true.
       allow_ties: Whether rows of one series may have equal times.
       dropna: As for `from_table`. A null in a selected Arrow field needs it.
@@ -66,7 +70,10 @@ def from_files(
     """
     shift = _arguments.positive(shift, "shift")
     allow_ties = _arguments.flag(allow_ties, "allow_ties")
-    _arguments.check_gap_has_time(time, max_gap)
-    boundaries = Boundaries(key, time, max_gap, start, allow_ties)
-    prepared = on_disk.prepare(files, select, boundaries, shift=shift, dropna=dropna)
+    cover = _arguments.flag(cover, "cover")
+    _arguments.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
+    boundaries = Boundaries(key, time, max_gap, start, allow_ties, lookback)
+    prepared = on_disk.prepare(
+        files, select, boundaries, shift=shift, cover=cover, dropna=dropna
+    )
     return TableWindows(prepared, name)

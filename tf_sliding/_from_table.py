@@ -15,9 +15,11 @@ def from_table(
     select: Any,
     *,
     shift: int = 1,
+    cover: bool = False,
     key: Any = None,
     time: Any = None,
     max_gap: Any = None,
+    lookback: Any = None,
     start: Any = None,
     allow_ties: bool = False,
     anchors: Any = None,
@@ -50,6 +52,8 @@ def from_table(
       select: Any nest of `at` and `mask`. Times come out as int64 nanoseconds
         since 1970 in UTC, and text and categories as `tf.string`.
       shift: The number of rows from one anchor to the next.
+      cover: Whether each run also gets its last possible window, if `shift` passes
+        over it. So no row at the end of a run is left out.
       key: A field, or a list of them. The rows of one key are one series.
       time: A field of numbers, dates, datetimes, pandas periods, or ISO 8601 text,
         which may be as short as `1949-01`.
@@ -57,6 +61,11 @@ def from_table(
         numeric time, a number. Otherwise a timedelta, a pandas offset, or a count
         and one of `ns us ms s min h D B W M Q Y`, such as `"1h"`. From `D` on, they
         follow the calendar in the column's zone, so a day of 25 hours is no gap.
+      lookback: Limits history by `time`. Rows that are more than this older than the
+        anchor count as lying before the run, so they are padded and masked. A window
+        that needs one of them unpadded is dropped. For a numeric time, a number.
+        Otherwise elapsed time: a timedelta, or a count and one of
+        `ns us ms s min h D W`, where `D` is 24 hours.
       start: A boolean field. A run starts wherever it is true. Times may then
         begin again, so rows are sorted by `key` alone.
       allow_ties: Whether rows of one series may have equal times. They stay in the
@@ -88,13 +97,15 @@ def from_table(
     allow_ties = _arguments.flag(allow_ties, "allow_ties")
     shuffle = _arguments.flag(shuffle, "shuffle")
     seed = _arguments.seed(seed)
-    _arguments.check_gap_has_time(time, max_gap)
+    cover = _arguments.flag(cover, "cover")
+    _arguments.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
 
     prepared = in_memory.prepare(
         frames.Source(table),
         select,
-        Boundaries(key, time, max_gap, start, allow_ties),
+        Boundaries(key, time, max_gap, start, allow_ties, lookback),
         shift=shift,
+        cover=cover,
         anchors=anchors,
         period=period,
         dropna=dropna,

@@ -36,8 +36,15 @@ class TableWindows(_dataset.WindowDataset):
         super().__init__([], table.element_spec, name)
 
     @_tf_private.not_converted
-    def where(self, *, anchors: Any = None, targets: Any = None) -> "TableWindows":
-        """Keeps the windows whose anchor, and all of whose targets, are flagged.
+    def where(
+        self,
+        *,
+        anchors: Any = None,
+        targets: Any = None,
+        rows: Any = None,
+        offsets: Any = None,
+    ) -> "TableWindows":
+        """Keeps the windows whose anchor, targets or rows are all flagged.
 
         Offset 0 counts as history. If labels or actions begin there, pass the flags
         as both `anchors` and `targets`.
@@ -50,19 +57,38 @@ class TableWindows(_dataset.WindowDataset):
         >>> windows.where(targets=days >= 7).positions([1, 2]).tolist()
         [[7, 8], [8, 9]]
 
+        `rows` tests history too, so no window that is left reads a row whose flag is
+        false. That is how to train on normal rows only, or to purge around a fold.
+
+        >>> windows.where(rows=days != 4).positions().tolist()
+        [1, 6, 7]
+
         Args:
           anchors: One boolean for each row. The anchor must be true.
           targets: One boolean for each row. Every target must be true.
+          rows: One boolean for each row. Every row that the window reads must be
+            true, a row that `pad="edge"` repeats included. If it reads none, its
+            anchor must be true.
+          offsets: With `rows`, only the rows at these offsets are tested, where they
+            lie inside the run or `pad="edge"` repeats a row for them.
 
         Raises:
           ValueError: If flags are missing or of another length, or are a pandas
-            Series that has the table's index in another order.
+            Series that has the table's index in another order. If `offsets` comes
+            without `rows`.
           TypeError: If flags are not boolean.
         """
         table = self._unordered("where")
+        if offsets is not None and rows is None:
+            raise ValueError(
+                f"`offsets` says which rows to test, so it needs `rows`, their flags. "
+                f"Got only the offsets {offsets!r}."
+            )
         choice = table.choice.where(
             table.per_row.flags("anchors", anchors),
             table.per_row.flags("targets", targets),
+            table.per_row.flags("rows", rows),
+            None if offsets is None else Offsets.parse(offsets),
         )
         return TableWindows(table.choosing(choice), self._name)
 
@@ -72,7 +98,8 @@ class TableWindows(_dataset.WindowDataset):
 
         They are the last one that is left, and those whose anchors lie a multiple of
         `shift` rows before it. A dropped window is passed over, never replaced by a
-        neighbour. It warns if a time gap or `dropna` cost a series its latest window.
+        neighbour. It warns if a time gap, `lookback` or `dropna` cost a series its
+        latest window.
 
         >>> windows.last(3, shift=2).positions().tolist()
         [3, 5, 7]

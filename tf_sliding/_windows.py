@@ -1,5 +1,6 @@
 """`windows`: selections over a stream, within its runs."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,7 @@ def windows(
     key: Any = None,
     time: Any = None,
     max_gap: float | None = None,
+    lookback: float | None = None,
     start: Any = None,
     open_keys: int = 1,
     allow_ties: bool = False,
@@ -51,6 +53,10 @@ def windows(
       max_gap: A run starts wherever `time` advances by more than this. A float
         step may exceed it by two units in the last place of the larger time, but
         never by more than half.
+      lookback: Limits history by `time`. Rows that are more than this older than the
+        anchor count as lying before the run, so they are padded and masked. A window
+        that needs one of them unpadded is dropped. Floats have the tolerance of
+        `max_gap`.
       start: A boolean field. A run starts wherever it is true.
       open_keys: The number of keys that may take turns, each with a run of its own. A
         row of one key too many ends the run of the key seen least recently.
@@ -70,18 +76,18 @@ def windows(
       result has the kernel write whole batches.
 
     Raises:
-      ValueError: For an unknown field, a pad that does not fit, `max_gap` without
-        `time`, or a count below 1. For `open_keys` above 1 with no `key`, or with
-        `chunked="runs"`, and for `static` without it.
+      ValueError: For an unknown field, a pad that does not fit, `max_gap` or `lookback`
+        without `time`, or a count below 1. For `open_keys` above 1 with no `key`,
+        or with `chunked="runs"`, and for `static` without it.
       TypeError: If a field's type does not fit its use.
       tf.errors.InvalidArgumentError: While iterating, if `time` does not increase
         within a run.
     """
     shift = _arguments.positive(shift, "shift")
-    _arguments.check_gap_has_time(time, max_gap)
-    gap = _arguments.numeric_gap(
-        max_gap, "In `windows`, `time` is a number, such as seconds since 1970"
-    )
+    _arguments.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
+    reason = "In `windows`, `time` is a number, such as seconds since 1970"
+    gap = _arguments.numeric_limit(max_gap, "max_gap", reason)
+    oldest = _arguments.numeric_limit(lookback, "lookback", reason)
     allow_ties = _arguments.flag(allow_ties, "allow_ties")
     input_elements = source.input_elements(chunked)
     open_keys = _checked_open_keys(open_keys, key, input_elements)
@@ -109,6 +115,7 @@ def windows(
             static_components=row.statics(),
             shuffle=order,
             max_gap=gap,
+            lookback="" if math.isinf(oldest) else repr(oldest),
             allow_ties=allow_ties,
         )
         return op.StreamWindows(arguments, selection.element_spec, name)

@@ -85,6 +85,24 @@ int64_t CountInStep(T previous, const T* times, int64_t count, MaxGap max_gap,
   return count;
 }
 
+// The first of the rows `[first, anchor]` that is at most `lookback` older than
+// the anchor. `time_at(row)` never decreases.
+template <typename TimeAt>
+int64_t FirstYoungRow(int64_t first, int64_t anchor, TimeAt time_at,
+                      MaxGap lookback) {
+  const auto now = time_at(anchor);
+  for (int64_t young = anchor, row = first; first < young;
+       row = first + (young - first) / 2) {
+    const auto time = time_at(row);
+    if (time != now && IsGap(time, now, lookback)) {
+      first = row + 1;
+    } else {
+      young = row;
+    }
+  }
+  return first;
+}
+
 }  // namespace tf_sliding
 
 #endif  // TF_SLIDING_CC_CORE_BOUNDARIES_H_

@@ -13,6 +13,8 @@ struct Window {
   int64_t anchor;
   int64_t run_begin;
   int64_t run_end;
+  // Under a lookback, the rows before `run_begin` that are left out as too old.
+  int64_t expired = 0;
 };
 
 // A view of some windows. Writing each one out would cost more than copying a

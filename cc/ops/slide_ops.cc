@@ -82,6 +82,9 @@ Status StreamShape(InferenceContext* c) {
       .Attr("workers_differ: bool = false")                               \
       .Attr("open_keys: int = 1")                                         \
       .Attr("static_components: list(int) = []")                          \
+      .Attr("pad_sides: list({'both', 'before', 'after'}) = []")          \
+      .Attr("converts: list(bool) = []")                                  \
+      .Attr("lookback: string = ''")                                      \
       .Attr("batched: bool = false")                                      \
       .Attr("output_types: list(type) >= 1")                              \
       .Attr("output_shapes: list(shape) >= 1")                            \
@@ -127,6 +130,13 @@ open_keys: The number of keys whose runs may be open at once. One key too many
   ends the run of the key that was seen least recently.
 static_components: Components that have one value for a whole chunk, if chunks
   are runs. They are read at the single offset 0.
+pad_sides: For each read, the ends of the run at which it pads. If it is empty,
+  all pad at both.
+converts: For each read, whether its values are converted to the output's type.
+  If it is empty, none is.
+lookback: If not empty, a number in decimal, which a float attribute would
+  round. Rows whose time is more than this before the anchor's count as lying
+  before the run.
 batched: Whether elements are batches of windows, on a new first axis.
 )doc");
 
@@ -165,6 +175,7 @@ Status TableShape(InferenceContext* c, const char* components) {
 REGISTER_OP("SlideTableDatasetV2")
     .Input("components: Tcomponents")
     .Input("run_ends: int64")
+    .Input("history: Thistory")
     .Input("file_paths: string")
     .Input("file_sizes: int64")
     .Input("file_checksums: int64")
@@ -185,8 +196,12 @@ REGISTER_OP("SlideTableDatasetV2")
     .Attr("Tpad_values: list(type) >= 0")
     .Attr("num_epoch_sources: int >= 0")
     .Attr("pad_modes: list({'none', 'edge', 'value'})")
+    .Attr("pad_sides: list({'both', 'before', 'after'}) = []")
+    .Attr("converts: list(bool) = []")
+    .Attr("Thistory: {uint8, uint16, uint32} = DT_UINT8")
     .Attr("in_files: bool = false")
     .Attr("anchor_step: int = 0")
+    .Attr("anchor_overshoot: int = 0")
     .Attr("part: string = ''")
     .Attr("shuffle: bool = false")
     .Attr("draws: int = 0")
@@ -200,7 +215,8 @@ REGISTER_OP("SlideTableDatasetV2")
     .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
         tensorflow::TFT_DATASET, "output_types"))
     .SetShapeFn([](InferenceContext* c) {
-      SLIDE_TRY(CheckRanks(c, {{"file_paths", 1, 1},
+      SLIDE_TRY(CheckRanks(c, {{"history", 1, 1},
+                               {"file_paths", 1, 1},
                                {"file_sizes", 1, 1},
                                {"file_checksums", 1, 1},
                                {"pieces", 1, 1},
@@ -213,12 +229,15 @@ Creates a dataset of windows over rows in memory or in files, one for each
 anchor.
 
 Reads, padding and batches are those of `SlideDataset`, except that components
-in memory are stacked beforehand. A vector that does not apply is empty.
+in memory are stacked beforehand, unless they differ in type and are converted.
+A vector that does not apply is empty.
 
 components: Each has one entry on axis 0 for each row. If the rows are
   `in_files`, they give only the type and the shape of a row.
 run_ends: For each run, the row after its last, in increasing order. The last is
   the number of rows.
+history: For each row, how many rows before it a window anchored there may
+  read. Earlier ones count as lying before the run.
 file_paths: The absolute path of each file.
 file_sizes: The size that each file must have.
 file_checksums: Four numbers for each header that a file must have: the file,
@@ -237,6 +256,8 @@ epoch_source: At most one other dataset of this op, whose count of epochs this
   one shares. With none, it counts from `first_epoch`.
 anchor_step: If not 0, a run's anchors lie this far apart, for as long as their
   windows fit.
+anchor_overshoot: A run's last anchor may lie up to this many rows after the
+  last that fits, and is then moved back to that one.
 part: The calls of `part` that chose the anchors. It serves only to explain a
   checkpoint that does not fit.
 shuffle: Whether each epoch visits the anchors in a pseudo-random order.

@@ -9,6 +9,7 @@ import re
 import tempfile
 from unittest import mock
 
+import event_history
 import forecast
 import image_sequences
 import keras
@@ -79,6 +80,38 @@ class ExamplesTest(tf.test.TestCase):
         )
         self.assertEqual(np.max(training[1]), -1)
         self.assertAllEqual(np.unique(backtest[1]), range(91))
+
+    def test_event_history(self):
+        flights = event_history.load()
+        flights = flights[flights["tailnum"] < "N2"].reset_index(drop=True)
+        # With each row's number for its code, a window names the rows that it reads.
+        numbered = flights.assign(code=flights.index + 1)
+        seen = []
+        for training, validation in event_history.folds(numbered):
+            held_out = validation.positions()
+            inputs, _ = next(training.batch(len(flights)).as_numpy_iterator())
+            read = np.append(
+                inputs["codes"][inputs["is_real"]] - 1, training.positions()
+            )
+            self.assertEmpty(np.intersect1d(read, held_out))
+            self.assertGreater(len(training), 0.9 * (len(flights) - len(held_out)))
+            seen += held_out.tolist()
+        self.assertCountEqual(seen, flights.index)
+
+        for anchor, codes in zip(
+            training.positions()[::500], inputs["codes"][::500], strict=True
+        ):
+            now = flights.iloc[anchor]
+            same = flights[flights["tailnum"] == now["tailnum"]].sort_values(
+                "time", kind="stable"
+            )
+            earlier = same.iloc[: same.index.get_loc(anchor)]
+            recent = earlier[earlier["time"] >= now["time"] - pd.Timedelta(days=7)]
+            self.assertAllEqual(codes[codes > 0] - 1, recent.index[-20:])
+
+        with mock.patch.multiple(event_history, load=lambda: flights, FOLDS=2):
+            score = float(self.output_of(event_history).split()[-1])
+        self.assertGreater(score, 0.52)
 
     def test_token_windows(self):
         path = self.folder / "tokens.bin"

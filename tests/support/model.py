@@ -1,6 +1,7 @@
 """A short, slow model of windows, and random cases to compare with it."""
 
 import dataclasses
+import math
 
 import numpy as np
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ class Case:
     rows: list  # Of dicts.
     reads: list  # Of (field, offsets, pad). A mask has no field.
     arguments: dict
+    dtypes: dict = dataclasses.field(default_factory=dict)  # By the read's number.
 
     def columns(self):
         dtypes = {"pair": np.float32, "text": object, "start": bool, "name": object}
@@ -28,8 +30,10 @@ class Case:
 
     def select(self):
         return [
-            tfs.at(field, offsets, pad=pad) if field else tfs.mask(offsets)
-            for field, offsets, pad in self.reads
+            tfs.at(field, offsets, pad=pad, dtype=self.dtypes.get(i))
+            if field
+            else tfs.mask(offsets)
+            for i, (field, offsets, pad) in enumerate(self.reads)
         ]
 
     def runs(self, cuts=()):
@@ -44,12 +48,37 @@ class Case:
     def anchors(self, run):
         needed = [0]
         for field, offsets, pad in self.reads:
-            if field and pad is None:
-                needed += as_list(offsets)
-        return range(-min(needed), len(run) - max(needed), self.arguments["shift"])
+            needed += [o for o in as_list(offsets) if field and pad_at(pad, o) is None]
+        fitting = range(-min(needed), len(run) - max(needed))
+        anchors = {*fitting[:: self.arguments["shift"]]}
+        if self.arguments.get("cover"):
+            anchors |= {*fitting[-1:]}
+        return [a for a in sorted(anchors) if self.visible(run, a)[1] >= -min(needed)]
+
+    def visible(self, run, anchor):
+        """Returns the run less the rows that are too old, and the anchor in that."""
+        oldest = run[anchor]["time"] - self.arguments.get("lookback", math.inf)
+        young = [row for row in run if row["time"] >= oldest]
+        return young, anchor - (len(run) - len(young))
 
     def window(self, run, anchor):
-        return tuple(_read(run, anchor, *read) for read in self.reads)
+        return tuple(_read(*self.visible(run, anchor), *read) for read in self.reads)
+
+    def ids_read(self, run, anchor, at=lambda offset: True):
+        """Returns the ids of the rows that a window reads at some of its offsets."""
+        return [
+            found
+            for field, offsets, pad in self.reads
+            for o in filter(at, as_list(offsets) if field else [])
+            if (
+                found := _read(
+                    *self.visible(run, anchor),
+                    "id",
+                    o,
+                    "edge" if pad_at(pad, o) == "edge" else 0,
+                )
+            )
+        ]
 
     def windows(self, cuts=()):
         return [
@@ -69,12 +98,16 @@ def as_list(offsets):
     return [offsets] if isinstance(offsets, int) else list(offsets)
 
 
+def pad_at(pad, offset):
+    return pad[offset > 0] if isinstance(pad, tuple) else pad
+
+
 def _read(run, anchor, field, offsets, pad):
     if not isinstance(offsets, int):
         return [_read(run, anchor, field, offset, pad) for offset in offsets]
     if isinstance(field, list):
         return [_read(run, anchor, each, offsets, pad) for each in field]
-    index = anchor + offsets
+    index, pad = anchor + offsets, pad_at(pad, offsets)
     inside = 0 <= index < len(run)
     if not field:
         return inside
@@ -93,7 +126,7 @@ def batches(windows, size, drop_remainder=False):
 
 
 _offset = st.integers(-4, 4)
-_offsets = st.one_of(
+OFFSETS = st.one_of(
     _offset,
     st.lists(_offset, min_size=1, max_size=4),
     st.builds(
@@ -106,10 +139,10 @@ _offsets = st.one_of(
 _pads = st.sampled_from([None, None, 0, "edge"])
 _reads = st.one_of(
     st.tuples(
-        st.sampled_from([*ZEROS, ["id", "time"], ["text", "name"]]), _offsets, _pads
+        st.sampled_from([*ZEROS, ["id", "time"], ["text", "name"]]), OFFSETS, _pads
     ),
-    st.tuples(st.just("id"), _offsets, st.sampled_from([None, -7])),
-    st.tuples(st.none(), _offsets, st.none()),
+    st.tuples(st.just("id"), OFFSETS, st.sampled_from([None, -7])),
+    st.tuples(st.none(), OFFSETS, st.none()),
 )
 
 
@@ -155,4 +188,18 @@ def cases_in_turns(draw):
     case.arguments["key"] = case.arguments["key"] or ["key"]
     if case.arguments.get("max_gap"):
         case.arguments["max_gap"] *= 3
+    return case
+
+
+@st.composite
+def with_limits(draw, cases):
+    """Adds a lookback, pads at one end and types to a case."""
+    case = draw(cases)
+    if draw(st.integers(0, 3)):
+        case.arguments |= {"time": "time", "lookback": draw(st.integers(0, 5))}
+    for i, (field, offsets, pad) in enumerate(case.reads):
+        pad = draw(st.sampled_from([pad, (pad, None), (None, pad)]))
+        case.reads[i] = (field, offsets, pad)
+        if field in ("id", "wide", ["id", "time"]):
+            case.dtypes[i] = draw(st.sampled_from([None, "int16", "float32"]))
     return case

@@ -51,6 +51,19 @@ def labelled(**arguments):
     )
 
 
+def recent(chunked=False, **arguments):
+    """Has a lookback that pads some windows and drops others, and converts."""
+    select = (
+        at(["v", "t"], [-3, -2, 0], pad=("edge", None), dtype="float32"),
+        at("v", [-1, 1], pad=(None, -1), dtype="int8"),
+    )
+    runs = {"key": "k", "time": "t", "lookback": 0.2} | arguments
+    if chunked == "table":
+        return tfs.from_table(KEYED, select, **runs)
+    source = in_chunks(KEYED, [7]) if chunked else Dataset.from_tensor_slices(KEYED)
+    return source.apply(tfs.windows(select, chunked=chunked, **runs))
+
+
 def _vectors(count, width):
     return Dataset.range(count).map(lambda i: tf.fill([width], i))
 
@@ -126,6 +139,11 @@ ALL = {
     ),
     "open keys": in_turns,
     "open keys, shuffled chunks": lambda: in_turns(True, shuffle_rows=5).batch(2),
+    "lookback": recent,
+    "lookback, shuffled keys": lambda: recent(
+        True, open_keys=2, shuffle_rows=5, seed=1
+    ).batch(2),
+    "lookback, covered table": lambda: recent("table", shift=3, cover=True).shuffled(1),
     "static": labelled,
     "static, shuffled": lambda: labelled(shuffle_rows=4),
     "table": _table,

@@ -14,7 +14,16 @@ import tensorflow as tf
 import tf_sliding as tfs
 from support import ROOT
 from support.elements import Dataset, outcomes, stock_batch, with_options
-from support.pipelines import KEYED, PADDED, RUNS, chosen, in_turns, labelled, sampled
+from support.pipelines import (
+    KEYED,
+    PADDED,
+    RUNS,
+    chosen,
+    in_turns,
+    labelled,
+    recent,
+    sampled,
+)
 
 STORED = ROOT / "tests" / "stored"
 SAVED_AFTER = 2
@@ -58,6 +67,16 @@ _MAKERS = {
     "open_keys": in_turns,
     "shuffled_keys": lambda: in_turns(shuffle_rows=7),
     "static": lambda: labelled(shuffle_rows=4),
+    "lookback": recent,
+    "lookback_shuffled": lambda: recent(True, open_keys=2, shuffle_rows=5, seed=1),
+    "lookback_table": lambda: recent("table", shift=2, cover=True).shuffled(1),
+    "checked_files": lambda: (
+        tfs.from_files(
+            ["/proc/self/cwd/rows.npy"] * 2, tfs.at("v", [0, 1], dtype="int8")
+        )
+        .part(index=1, count=2)
+        .shuffled(1)
+    ),
 }
 NAMES = list(_MAKERS)
 FOLDERS = {
@@ -65,6 +84,7 @@ FOLDERS = {
     "format_1_choices": ["chosen", "sampled", "nested", "ties"],
     "format_1_files": ["files"],
     "format_2": ["shuffled", "open_keys", "shuffled_keys", "static"],
+    "format_3": ["lookback", "lookback_shuffled", "lookback_table", "checked_files"],
 }
 
 

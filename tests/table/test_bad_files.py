@@ -216,7 +216,8 @@ class KernelTest(FilesTestCase):
         def windows(checksums, sizes=(9,), piece=(0, 0, 4, 0, 0, 5, 3, 10)):
             variant = _loader.ops().slide_table_dataset_v2(
                 components=[np.empty(0, np.int64)], anchors=[3], run_ends=[4],
-                in_files=True, file_paths=[str(path)], file_sizes=sizes,
+                history=np.empty(0, np.uint8), in_files=True,
+                file_paths=[str(path)], file_sizes=sizes,
                 file_checksums=checksums, pieces=piece, read_components=[0],
                 read_offsets=[0], pad_modes=["none"], pad_values=[], seed=0,
                 group_ends=[], cumulative_weights=[], epoch_source=[], batch_size=1,

@@ -1,7 +1,6 @@
 """`where`, `last`, `part`, `shuffled` and `positions`."""
 
 import itertools
-import random
 import tracemalloc
 
 import hypothesis
@@ -12,106 +11,28 @@ import tensorflow as tf
 from hypothesis import strategies as st
 
 import tf_sliding as tfs
-from support import model
+from support import choices, model
 from support.elements import read
-from support.tables import quietly, warnings_of
+from support.tables import warnings_of
 from tf_sliding import at
 
 NAN = float("nan")
 PAIRS = at("v", [0, 1])
-steps = st.one_of(
-    st.tuples(st.just("where"), st.booleans(), st.booleans()),
-    st.tuples(st.just("last"), st.sampled_from([None, 1, 2, 3]), st.integers(1, 3)),
-    st.tuples(st.just("part"), st.integers(0, 2), st.integers(1, 3)),
-)
-
-
-class PlainChoice:
-    """The windows that are left, each as its series, its run and its anchor."""
-
-    def __init__(self, case):
-        self.case = case
-        self.windows, series = [], 0
-        keys, before = case.arguments["key"] or [], None
-        for run in case.runs():
-            series += bool(
-                (before and any(before[key] != run[0][key] for key in keys))
-                or (case.arguments["start"] and run[0]["start"])
-            )
-            self.windows += [(series, run, anchor) for anchor in case.anchors(run)]
-            before = run[-1]
-
-    def ids(self):
-        return [run[anchor]["id"] for _, run, anchor in self.windows]
-
-    def targets(self, run, anchor):
-        ids = [
-            run[min(anchor + offset, len(run) - 1)]["id"]
-            for field, offsets, pad in self.case.reads
-            for offset in model.as_list(offsets)
-            if field and offset > 0 and (anchor + offset < len(run) or pad == "edge")
-        ]
-        return ids or [run[anchor]["id"]]
-
-    def where(self, no_anchor, no_target):
-        self.windows = [
-            (series, run, anchor)
-            for series, run, anchor in self.windows
-            if run[anchor]["id"] not in no_anchor
-            and no_target.isdisjoint(self.targets(run, anchor))
-        ]
-
-    def last(self, n, shift):
-        kept = []
-        for _, group in itertools.groupby(self.windows, lambda window: window[0]):
-            windows = list(group)
-            ids = [run[anchor]["id"] for _, run, anchor in windows]
-            aligned = [
-                w
-                for w, i in zip(windows, ids, strict=True)
-                if (ids[-1] - i) % shift == 0
-            ]
-            kept += aligned[-n:] if n else aligned
-        self.windows = kept
 
 
 @pytest.mark.sanitized
 class ChainTest(tf.test.TestCase):
     @hypothesis.settings(max_examples=3 * hypothesis.settings().max_examples)
-    @hypothesis.given(model.cases(), st.lists(steps, max_size=3), st.integers(0, 999))
-    def test_against_the_model(self, case, chain, seed):
-        rng = random.Random(seed)
-        columns = case.columns()
-        if case.arguments.get("time") and not case.arguments["start"]:
-            rows = np.random.default_rng(seed).permutation(len(case.rows))
-            columns = {name: values[rows] for name, values in columns.items()}
-        ids = columns["id"]
-        windows = whole = quietly(columns, case.select(), **case.arguments)
-        plain = PlainChoice(case)
-        for method, a, b in chain:
-            if method == "where":
-                barred = [
-                    {i for i in ids if used and rng.random() < 0.2} for used in (a, b)
-                ]
-                flags = [~np.isin(ids, list(each)) for each in barred]
-                windows = windows.where(
-                    anchors=flags[0] if a else None, targets=flags[1] if b else None
-                )
-                plain.where(*barred)
-            elif method == "last":
-                with warnings_of():
-                    windows = windows.last(a, shift=b)
-                plain.last(a, b)
-            else:
-                windows = windows.part(index=a % b, count=b)
-                plain.windows = plain.windows[a % b :: b]
-
+    @hypothesis.given(choices.chosen(), st.integers(0, 999))
+    def test_against_the_model(self, choose, seed):
+        windows, plain, ids = choose()
+        case = plain.case
         expected = [case.window(run, anchor) for _, run, anchor in plain.windows]
         self.assertLen(windows, len(expected))
         self.assertEqual(ids[windows.positions()].tolist(), plain.ids())
         self.assertEqual(read(windows.batch(3)), model.batches(expected, 3))
         self.assertCountEqual(read(windows.shuffled(seed)), expected)
-        self.assertLen(whole, len(case.windows()))
+        self.assertLen(plain.whole, len(case.windows()))
         if expected:
             for window in read(windows.sample(4, per_series=True, weights=ids)):
                 self.assertIn(window, expected)
@@ -144,6 +65,26 @@ class ChoosingTest(tf.test.TestCase):
         self.assertEqual(
             (positions.tolist(), positions.dtype), ([[3, 1], [2, 0]], np.int64)
         )
+
+    def test_rows_and_covering(self):
+        v = np.arange(9)
+        around = tfs.from_table(v, at(..., [-1, 0, 1]))
+        self.assertEqual(
+            read(around.where(rows=~np.isin(v, [3, 4]))),
+            [[0, 1, 2], [5, 6, 7], [6, 7, 8]],
+        )
+        ahead = tfs.from_table(v[:6], at(..., range(3)))
+        self.assertEqual(
+            read(ahead.where(rows=v[:6] < 4, offsets=[1])),
+            [[0, 1, 2], [1, 2, 3], [2, 3, 4]],
+        )
+        with self.assertRaisesRegex(ValueError, r"needs `rows`.*\[1\]"):
+            ahead.where(anchors=v[:6] < 4, offsets=[1])
+        for shift, anchors in [(4, [0, 4, 6]), (3, [0, 3, 6]), (2**70, [0, 6])]:
+            covered = tfs.from_table(
+                np.arange(10), at(..., range(4)), shift=shift, cover=True
+            )
+            self.assertEqual(read(covered), [list(range(a, a + 4)) for a in anchors])
 
     def test_a_split_forecasts_its_first_row(self):
         # The sizes of the ETTh1 benchmark's validation split, at a horizon of 96.

@@ -76,6 +76,9 @@ class ArrowField(StoredField):
             position = begin * places_per_byte + values.offset * size
             yield Piece(len(chunk), position, math.prod(shape) * size, *encoding)
 
+    def holds_times(self) -> bool:
+        return self._time_encoding() is not None
+
     def missing(self, rows: slice) -> Array | None:
         chunks = list(filter(len, self._column[rows].chunks))
         missing = np.concatenate([_holes(chunk, with_nan=True) for chunk in chunks])

@@ -198,6 +198,9 @@ class _NumpyField(stored.StoredField):
             )
         return tf.TensorSpec(shape, dtype)
 
+    def holds_times(self) -> bool:
+        return self._values.dtype.kind in "mM"
+
     def pieces(self) -> Iterator[Piece]:
         step = self._values.strides[0] if self._values.size else 0
         piece = Piece(self.num_rows, self._position, step)

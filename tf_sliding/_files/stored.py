@@ -89,6 +89,10 @@ class StoredField(abc.ABC):
     def pieces(self) -> Iterator[Piece]:
         """Yields where the rows of a field that can be selected lie."""
 
+    def holds_times(self) -> bool:
+        """Returns whether the values of a field that can be selected are times."""
+        return False
+
     def missing(self, rows: slice) -> Array | None:
         """Marks the rows of a block that lack a value, if any does."""
         return self.read(rows).missing

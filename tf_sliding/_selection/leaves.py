@@ -13,6 +13,8 @@ class At:
     field: Any
     offsets: Offsets
     pad: Any
+    pad_side: str = "both"  # Or "before", or "after".
+    dtype: Any = None
 
 
 @dataclasses.dataclass(frozen=True)

@@ -62,6 +62,11 @@ class Offsets:
         """The greatest offset."""
         return max(max(part[0], part[-1]) for part in self.ranges)
 
+    @property
+    def values(self) -> npt.NDArray[np.int64]:
+        """All offsets, in order."""
+        return np.concatenate([np.arange(r.start, r.stop, r.step) for r in self.ranges])
+
     def as_input(self) -> tf.Tensor:
         """Returns the offsets as the ops take them."""
         if not self.adds_axis:

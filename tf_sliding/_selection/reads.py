@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _tf_private
-from tf_sliding._selection import padding
+from tf_sliding._selection import conversion, padding
 from tf_sliding._selection.fields import Field, Fields
 from tf_sliding._selection.leaves import At, Mask, Static
 from tf_sliding._selection.offsets import Offsets, check_span, reach
@@ -24,6 +24,9 @@ class Read:
     row_spec: tf.TypeSpec
     offsets: Offsets
     pad: Any = None
+    pad_side: str = "both"
+    # If the values are converted, the type of one row of each field.
+    converted_from: tuple[tf.TensorSpec, ...] = ()
 
     @property
     def spec(self) -> tf.TypeSpec:
@@ -39,6 +42,16 @@ class Read:
             return "none"
         return "edge" if isinstance(self.pad, str) else "value"
 
+    @property
+    def required_reach(self) -> tuple[int, int]:
+        """The least and the greatest of 0 and the offsets that are not padded."""
+        lowest, highest = reach([self.offsets] if self.fields else [])
+        if self.pad is None:
+            return lowest, highest
+        return lowest * (self.pad_side == "after"), highest * (
+            self.pad_side == "before"
+        )
+
 
 @dataclasses.dataclass(frozen=True)
 class ReadArguments:
@@ -48,6 +61,8 @@ class ReadArguments:
     read_offsets: Sequence[tf.Tensor] = ()
     pad_modes: Sequence[str] = ()
     pad_values: Sequence[tf.Tensor] = ()
+    pad_sides: Sequence[str] = ()
+    converts: Sequence[bool] = ()
 
 
 class Selection:
@@ -55,7 +70,8 @@ class Selection:
 
     `spec_of` gives the type of one row of a field. `why_text` may say why a field
     is text, for the message if it is listed among numbers. `static_spec_of` gives the
-    type of a whole field, where `static` is allowed.
+    type of a whole field, where `static` is allowed. `holds_times` says whether a field's
+    int64 values are times.
     """
 
     def __init__(
@@ -65,7 +81,9 @@ class Selection:
         spec_of: Callable[[Field], tf.TypeSpec],
         why_text: Callable[[Field], str] = lambda field: "",
         static_spec_of: Callable[[Field], tf.TypeSpec] | None = None,
+        holds_times: Callable[[Field], bool] = lambda field: False,
     ) -> None:
+        self._holds_times = holds_times
         self._why_text = why_text
         self._fields = fields
         self._spec_of = spec_of
@@ -79,7 +97,8 @@ class Selection:
 
     def required_reach(self) -> tuple[int, int]:
         """Returns the least and greatest offsets that must be inside the run."""
-        return reach(r.offsets for r in self.reads if r.fields and r.pad is None)
+        lows, highs = zip(*(read.required_reach for read in self.reads), strict=True)
+        return min(lows), max(highs)
 
     def op_arguments(
         self, components_of: Callable[[Read], list[int] | list[list[int]]]
@@ -89,16 +108,18 @@ class Selection:
         `components_of` gives, for each tensor of a read's output, the component
         or the list of components that it is made from.
         """
-        components, offsets, modes, values = [], [], [], []
+        components, offsets, modes, values, sides, converts = [], [], [], [], [], []
         for read in self.reads:
             for component in components_of(read) if read.fields else [[]]:
                 components.append(tf.constant(component, tf.int64))
                 offsets.append(read.offsets.as_input())
                 modes.append(read.pad_mode)
+                sides.append(read.pad_side)
+                converts.append(bool(read.converted_from))
             if read.pad_mode == "value":
                 name = " and ".join(map(str, read.fields))
                 values += padding.pad_values(read.pad, read.row_spec, name)
-        return ReadArguments(components, offsets, modes, values)
+        return ReadArguments(components, offsets, modes, values, sides, converts)
 
     def _resolve(self, select: Any) -> Any:
         if isinstance(select, Mask):
@@ -136,10 +157,19 @@ class Selection:
 
         def read(*leaves: Field) -> Read:
             specs = {field: spec_of(field) for field in leaves}
-            spec = (
-                self._stacked_spec(specs, len(leaves)) if stacked else specs[leaves[0]]
-            )
-            return Read(leaves, stacked, spec, at.offsets, at.pad)
+            if at.dtype is not None:
+                for field, own in specs.items():
+                    conversion.check(
+                        str(field), own, at.dtype, holds_times=self._holds_times(field)
+                    )
+            spec = specs[leaves[0]]
+            if stacked:
+                spec = self._stacked_spec(specs, len(leaves), at.dtype)
+            stored = tuple(specs[field] for field in leaves)
+            if at.dtype is None or all(each.dtype == at.dtype for each in stored):
+                return Read(leaves, stacked, spec, at.offsets, at.pad, at.pad_side)
+            spec = tf.TensorSpec(spec.shape, at.dtype)
+            return Read(leaves, stacked, spec, at.offsets, at.pad, at.pad_side, stored)
 
         try:
             for nest in found[1:]:
@@ -151,7 +181,7 @@ class Selection:
         return _tf_private.map_structure(read, *found)
 
     def _stacked_spec(
-        self, specs: dict[Field, tf.TypeSpec], lanes: int
+        self, specs: dict[Field, tf.TypeSpec], lanes: int, dtype: tf.DType | None
     ) -> tf.TensorSpec:
         shape = tf.TensorShape(None)
         for field, spec in specs.items():
@@ -165,7 +195,7 @@ class Selection:
                     f"The fields of a list must have one shape, but {found}."
                 )
             shape = shape.merge_with(spec.shape)
-        dtype = _common_dtype({spec.dtype for spec in specs.values()})
+        dtype = dtype or _common_dtype({spec.dtype for spec in specs.values()})
         if dtype is None:
             found = ", ".join(f"{f} is {s.dtype.name}" for f, s in specs.items())
             raise TypeError(

@@ -29,6 +29,7 @@ class SlideArguments:
     time_component: int = NO_COMPONENT
     start_component: int = NO_COMPONENT
     max_gap: int | float = math.inf
+    lookback: str = ""
     allow_ties: bool = False
     open_keys: int = 1
     static_components: Sequence[int] = ()

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from tf_sliding._columns import frames
-from tf_sliding._selection.reads import Selection
+from tf_sliding._selection.fields import Field
+from tf_sliding._selection.reads import Read, Selection
 from tf_sliding._table import missing, notices, op, packing
 from tf_sliding._table.choice.choice import Choice
 from tf_sliding._table.per_row import PerRow
@@ -20,23 +22,36 @@ def prepare(
     boundaries: Boundaries,
     *,
     shift: int,
+    cover: bool,
     anchors: Any,
     period: Any,
     dropna: Any,
 ) -> Table:
     """Returns the windows in table order."""
     inspector = missing.FieldInspector(rows)
-    selection = Selection(select, rows.fields, inspector.spec_of, inspector.why_text)
+    selection = Selection(
+        select,
+        rows.fields,
+        inspector.spec_of,
+        inspector.why_text,
+        holds_times=inspector.time_fields.__contains__,
+    )
     dropna_fields = missing.fields_to_drop(dropna, rows.fields, selection)
     selected = {field for read in selection.reads for field in read.fields}
     notices.warn_of_copied_files(sum(field.value.mapped_bytes for field in selected))
     # Reads of the same fields share one copy.
-    packs = {(r.fields, r.stacked): r.row_spec for r in selection.reads if r.fields}
-    reads = selection.op_arguments(lambda r: [list(packs).index((r.fields, r.stacked))])
+    packs = {k: spec for r in selection.reads for k, spec in _packs_of(r).items()}
+
+    def components_of(read: Read) -> list[int] | list[list[int]]:
+        if _converts_each_field(read):
+            return [[list(packs).index(((field,), False)) for field in read.fields]]
+        return [list(packs).index((read.fields, read.stacked))]
+
+    reads = selection.op_arguments(components_of)
 
     layout, keys = runs.find(rows, boundaries)
     per_row = PerRow(layout.sorting, rows.index)
-    choice = Choice.of_all(layout, selection, shift)
+    choice = Choice.of_all(layout, selection, shift, cover)
     if (
         incomplete := inspector.find_incomplete(dropna_fields, selection, layout)
     ) is not None:
@@ -59,10 +74,25 @@ def prepare(
         packing.pack(map(rows.read, fields), spec, stacked, layout.sorting)
         for (fields, stacked), spec in packs.items()
     ]
-    *components, run_ends = packing.as_tensors([*values, layout.run_ends])
+    rows_for_op = op.RowArguments.of(values, layout, reads)
     return Table.of(
-        op.RowArguments(components, run_ends, reads),
+        rows_for_op,
         selection.element_spec,
         choice,
         per_row,
     )
+
+
+def _converts_each_field(read: Read) -> bool:
+    """By way of a common type, the values of a list could be rounded twice."""
+    return len({spec.dtype for spec in read.converted_from}) > 1
+
+
+def _packs_of(read: Read) -> dict[tuple[tuple[Field, ...], bool], tf.TensorSpec]:
+    """Returns the type of each copy that `read` needs, by its fields and stacking."""
+    if _converts_each_field(read):
+        specs = zip(read.fields, read.converted_from, strict=True)
+        return {((field,), False): spec for field, spec in specs}
+    stored = (*read.converted_from, read.row_spec)[0]
+    spec = tf.TensorSpec(read.row_spec.shape, stored.dtype)
+    return {(read.fields, read.stacked): spec} if read.fields else {}

@@ -42,6 +42,7 @@ class FieldInspector:
     def __init__(self, rows: frames.Source) -> None:
         self._rows = rows
         self._specs: dict[Field, tf.TensorSpec] = {}
+        self.time_fields: set[Field] = set()
         self._missing: dict[Field, Array] = {}
 
     def spec_of(self, field: Field) -> tf.TensorSpec:
@@ -49,6 +50,8 @@ class FieldInspector:
         if field not in self._specs:
             column = self._rows.read(field)
             self._specs[field] = packing.row_spec(column)
+            if column.values.dtype.kind in "mM":
+                self.time_fields.add(field)
             if column.missing is not None:
                 self._missing[field] = column.missing
         return self._specs[field]
@@ -145,7 +148,9 @@ def mark_incomplete(
 
 
 def _holes(missing: Array, layout: Layout) -> footprints.MarkedRows:
-    return footprints.MarkedRows(layout.sorting.take(missing), layout.run_ends)
+    return footprints.MarkedRows(
+        layout.sorting.take(missing), layout.run_ends, layout.history
+    )
 
 
 def _footprints(field: Field, selection: Selection) -> Iterator[footprints.Footprint]:

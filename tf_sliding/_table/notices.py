@@ -29,7 +29,7 @@ def warn_of_absent_series(
         cause = (
             f"Check `key` and `max_gap`. {_pad_advice(selection)}"
             if longest.max() < needed
-            else "`dropna`, `anchors` or `period` dropped them all."
+            else "`lookback`, `dropna`, `anchors` or `period` dropped them all."
         )
         message = (
             f"The table has {layout.sorting.num_rows} rows but no windows. A window "
@@ -52,9 +52,7 @@ def _pad_advice(selection: Selection) -> str:
         f"the offsets {read.offsets.lowest} to {read.offsets.highest} of "
         + ", ".join(map(str, read.fields))
         for read in selection.reads
-        if read.fields
-        and read.pad is None
-        and (read.offsets.lowest, read.offsets.highest) != (0, 0)
+        if read.required_reach != (0, 0)
     )
     return f"To get windows from short runs, give `pad=` to {unpadded}."
 

@@ -8,7 +8,7 @@ from typing import Any
 from tf_sliding._files import opening
 from tf_sliding._files.opening import FileTable
 from tf_sliding._selection.reads import Read, Selection
-from tf_sliding._table import missing, notices, op, packing
+from tf_sliding._table import missing, notices, op
 from tf_sliding._table.choice.choice import Choice
 from tf_sliding._table.per_row import PerRow
 from tf_sliding._table.pieces import PieceList
@@ -18,7 +18,13 @@ from tf_sliding._table.table import Table
 
 
 def prepare(
-    files: Any, select: Any, boundaries: Boundaries, *, shift: int, dropna: Any
+    files: Any,
+    select: Any,
+    boundaries: Boundaries,
+    *,
+    shift: int,
+    cover: bool,
+    dropna: Any,
 ) -> Table:
     """Returns the windows in file order."""
     tables = opening.list_tables(files)
@@ -28,7 +34,12 @@ def prepare(
         0,
         FileTable(tables[0]),
     )
-    selection = Selection(select, first.fields, lambda field: field.value.row_spec())
+    selection = Selection(
+        select,
+        first.fields,
+        lambda field: field.value.row_spec(),
+        holds_times=lambda field: field.value.holds_times(),
+    )
     specs = {f: f.value.row_spec() for read in selection.reads for f in read.fields}
 
     def components_of(read: Read) -> list[int] | list[list[int]]:
@@ -47,7 +58,7 @@ def prepare(
             scan.add(table)
 
     layout = scan.layout()
-    choice = Choice.of_all(layout, selection, shift)
+    choice = Choice.of_all(layout, selection, shift, cover)
     if holes := pieces.missing(scan.num_rows):
         choice = choice.without_incomplete(
             missing.mark_incomplete(holes, selection, layout)
@@ -65,8 +76,7 @@ def prepare(
         )
     notices.warn_of_absent_series(choice, selection, describe)
     components, file_arguments = pieces.arguments()
-    (run_ends,) = packing.as_tensors([layout.run_ends])
-    rows = op.RowArguments(components, run_ends, reads, file_arguments)
+    rows = op.RowArguments.of(components, layout, reads, file_arguments)
     prepared = Table.of(
         rows, selection.element_spec, choice, PerRow(layout.sorting, None)
     )

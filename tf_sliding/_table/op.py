@@ -4,10 +4,13 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _loader
 from tf_sliding._selection.reads import ReadArguments
+from tf_sliding._table import packing
+from tf_sliding._table.runs.layout import Layout
 
 # An input that is empty where it does not apply.
 Vector: TypeAlias = tf.Tensor | Sequence[int]
@@ -30,8 +33,24 @@ class RowArguments:
 
     components: Sequence[tf.Tensor]
     run_ends: tf.Tensor
+    history: tf.Tensor
     reads: ReadArguments
-    files: FileArguments = FileArguments()
+    files: FileArguments
+
+    @classmethod
+    def of(
+        cls,
+        components: list[Any],
+        layout: Layout,
+        reads: ReadArguments,
+        files: FileArguments | None = None,
+    ) -> "RowArguments":
+        """Makes tensors of the components and of the runs."""
+        history = np.empty(0, np.uint8) if layout.history is None else layout.history
+        *tensors, run_ends, history = packing.as_tensors(
+            [*components, layout.run_ends, history]
+        )
+        return cls(tensors, run_ends, history, reads, files or FileArguments())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +59,7 @@ class AnchorArguments:
 
     anchors: tf.Tensor
     anchor_step: int = 0
+    anchor_overshoot: int = 0
     part: str = ""
 
 
@@ -69,6 +89,7 @@ class TableArguments:
         return _loader.ops().slide_table_dataset_v2(
             components=rows.components,
             run_ends=rows.run_ends,
+            history=rows.history,
             **vars(rows.reads)
             | vars(rows.files)
             | vars(self.anchors)

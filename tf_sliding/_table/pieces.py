@@ -50,7 +50,7 @@ class PieceList:
                 missing[field][first_row : first_row + len(marks)] = marks
         return missing
 
-    def arguments(self) -> tuple[list[tf.Tensor], op.FileArguments]:
+    def arguments(self) -> tuple[list[Array], op.FileArguments]:
         """Returns the op's components, which have no rows, and its files."""
         numbers = [
             number
@@ -58,12 +58,12 @@ class PieceList:
             for checksum in file.checksums
             for number in (index, *checksum)
         ]
-        *components, paths, sizes, checksums, pieces = packing.as_tensors(
+        components = [
+            np.empty((0, *spec.shape), spec.dtype.as_numpy_dtype)
+            for spec in self._specs.values()
+        ]
+        paths, sizes, checksums, pieces = packing.as_tensors(
             [
-                *(
-                    np.empty((0, *s.shape), s.dtype.as_numpy_dtype)
-                    for s in self._specs.values()
-                ),
                 np.array([os.fsencode(file.path) for file in self._files], object),
                 np.array([file.size for file in self._files], np.int64),
                 np.array(numbers, np.int64),

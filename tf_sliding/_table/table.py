@@ -110,7 +110,9 @@ def _for_the_op(choice: Choice) -> tuple[Choice, op.AnchorArguments]:
     """Returns the op's anchors, and a choice that shares their memory if it can."""
     if isinstance(choice.anchors, anchors.Spaced):
         (firsts,) = packing.as_tensors([choice.anchors.firsts])
-        return choice, op.AnchorArguments(firsts, choice.anchors.step)
+        return choice, op.AnchorArguments(
+            firsts, choice.anchors.step, choice.anchors.overshoot
+        )
     assert isinstance(choice.anchors, anchors.Listed)
     (rows,) = packing.as_tensors([choice.anchors.all_rows])
     if (view := _tf_private.view_of(rows)) is not None:

@@ -14,7 +14,7 @@ from tf_sliding._columns.column import Array, Column
 from tf_sliding._time import max_gap as max_gaps
 
 _DAYS_IN_A_MONTH = 365.25 / 12
-_LONGEST_STEP = 2**64 - 1
+LONGEST_STEP = 2**64 - 1
 # Longer than any calendar, and short enough for NumPy's arithmetic on days.
 _MOST_DAYS = 10**12
 
@@ -45,10 +45,12 @@ def rule(time: Column, max_gap: Any) -> GapRule:
 def _rule(time: Column, max_gap: Any) -> GapRule:
     values = time.values
     if values.dtype.kind in "fiu":
-        limit = _arguments.numeric_gap(max_gap, f"{time.name} is a number")
+        limit = _arguments.numeric_limit(max_gap, "max_gap", f"{time.name} is a number")
         if values.dtype.kind == "f":
             return GapRule(
-                [values], lambda t: _float_gaps(t[0], limit), lambda _: limit
+                [values],
+                lambda t: floats_exceed(t[0][:-1], t[0][1:], limit),
+                lambda _: limit,
             )
         return _fixed_rule([values], limit)
 
@@ -93,7 +95,7 @@ class _Calendar:
     def business_rule(self, count: int) -> GapRule:
         def allowed(dates: Array) -> Array:
             days = np.busday_offset(dates, count, roll="backward") - dates
-            most = _LONGEST_STEP // self.day
+            most = LONGEST_STEP // self.day
             return np.minimum(
                 np.maximum(days.view(np.int64), 0).astype(np.uint64), np.uint64(most)
             ) * np.uint64(self.day)
@@ -199,7 +201,7 @@ class _Calendar:
 
 
 def _fixed_rule(readings: list[Array], limit: float) -> GapRule:
-    longest = np.uint64(min(limit, _LONGEST_STEP))
+    longest = np.uint64(min(limit, LONGEST_STEP))
     return GapRule(
         readings, lambda times: _all_exceed(times, longest), lambda _: longest
     )
@@ -214,11 +216,12 @@ def _all_exceed(readings: list[Array], limit: Array | np.uint64) -> Array:
     return gaps
 
 
-def _float_gaps(times: Array, limit: float) -> Array:
+def floats_exceed(before: Array, after: Array, limit: float) -> Array:
+    """Marks the steps between floats that are too long, even allowing for rounding."""
     # The rule of `IsGap` in cc/core/boundaries.h. A test holds them equal.
     with np.errstate(all="ignore"):
-        steps = np.diff(times.astype(np.float64))
-        unit = np.spacing(np.maximum(abs(times[:-1]), abs(times[1:])))
+        steps = after.astype(np.float64) - before.astype(np.float64)
+        unit = np.spacing(np.maximum(abs(before), abs(after)))
         slack = 2 * np.nan_to_num(unit.astype(np.float64), posinf=0)
         gaps: Array = steps > limit + np.minimum(slack, limit / 2)
     return gaps

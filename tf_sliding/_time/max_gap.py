@@ -1,4 +1,4 @@
-"""Reads the `max_gap` of a column of dates or durations."""
+"""Reads the `max_gap` and the `lookback` of a column of dates or durations."""
 
 import dataclasses
 import datetime
@@ -71,9 +71,23 @@ def parse(max_gap: Any, time: Column) -> MaxGap:
     return gap
 
 
-def _parse(max_gap: Any, periods: bool) -> MaxGap | None:
+def parse_lookback(lookback: Any, time: Column) -> int:
+    """Returns `lookback` in nanoseconds."""
+    length = _parse(lookback, False, "lookback")
+    if length is None or length.unit not in ("nanoseconds", "days"):
+        raise ValueError(
+            f"{time.name} holds times, so `lookback` must be an elapsed time: a "
+            "timedelta, or an integer with one of ns, us, ms, s, min, h, D and W, such "
+            f"as '30D'. Months and business days vary in length. Got {lookback!r}."
+        )
+    if length.count < 0:
+        raise ValueError(f"`lookback` must be at least 0, got {lookback!r}.")
+    return length.count * (units.DAY if length.unit == "days" else 1)
+
+
+def _parse(max_gap: Any, periods: bool, argument: str = "max_gap") -> MaxGap | None:
     if isinstance(max_gap, str):
-        return _parse_text(max_gap)
+        return _parse_text(max_gap, argument)
     if isinstance(max_gap, datetime.timedelta):
         # pandas' subclass has nanoseconds too.
         microseconds = max_gap // datetime.timedelta(microseconds=1)
@@ -92,14 +106,14 @@ def _parse(max_gap: Any, periods: bool) -> MaxGap | None:
     return None
 
 
-def _parse_text(text: str) -> MaxGap | None:
+def _parse_text(text: str, argument: str) -> MaxGap | None:
     if not (match := _TEXT.fullmatch(text)):
         return None
     count, name = int(match[1] or 1), match[2]
     if name in _AMBIGUOUS:
         raise ValueError(
-            f"`max_gap` needs a unit that is not ambiguous, got {text!r}. Write 'min' "
-            "for minutes, 'M' for months and 'ms' for milliseconds."
+            f"`{argument}` needs a unit that is not ambiguous, got {text!r}. Write "
+            "'min' for minutes, 'M' for months and 'ms' for milliseconds."
         )
     if name == "ms":
         return MaxGap(count * units.NANOSECONDS["ms"], "nanoseconds")

@@ -5,7 +5,7 @@
 namespace tf_sliding {
 namespace {
 
-constexpr int64_t kNewestFormat = 2;
+constexpr int64_t kNewestFormat = 3;
 constexpr char kFormatVersionKey[] = "format_version";
 constexpr char kArgumentsKey[] = "arguments";
 

@@ -37,6 +37,12 @@ class ColumnRows {
   virtual const TensorShape& RowShape(const Block& block) const = 0;
 };
 
+// The error for a row that a window reads, and that its column lacks.
+inline Status MissingRow(int64_t near_row) {
+  return DataLoss("The window at row ", near_row,
+                  " reads a row that is not held.");
+}
+
 // The rows of each of a selection's columns.
 using Columns = absl::Span<const ColumnRows* const>;
 

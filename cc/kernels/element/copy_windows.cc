@@ -7,6 +7,7 @@
 #include "cc/core/gather.h"
 #include "cc/core/mutex.h"
 #include "cc/kernels/common/values.h"
+#include "cc/kernels/element/converted_rows.h"
 
 namespace tf_sliding {
 namespace {
@@ -75,6 +76,8 @@ Status DecodeWindows(const CopyTask& task, const RowDecoder& decoder,
           out += rows.count * row_bytes;
         },
         [&](int64_t count) {
+          if (source.pad != Pad::kValue)
+            return status.Update(MissingRow(task.windows[i].anchor));
           copy(out, source.pad_value, source.pad_bytes,
                count * row_bytes / source.pad_bytes, 0);
           out += count * row_bytes;
@@ -128,11 +131,12 @@ Status InParallel(const Resources& resources, const CopyTask& whole,
 
 }  // namespace
 
-Status CopyWindows(const Resources& resources, const Read& read,
-                   const ColumnRows& column, const TensorShape& row_shape,
-                   WindowList windows, int64_t count,
-                   const CopyTarget& target) {
+Status CopyWindows(const Resources& resources, const Selection& selection,
+                   const Read& read, Columns columns,
+                   const TensorShape& row_shape, WindowList windows,
+                   int64_t count, const CopyTarget& target) {
   if (target.window_bytes == 0) return OkStatus();
+  const ColumnRows& column = *columns[read.sources[0]];
   GatherSource source{column.blocks(),
                       target.window_bytes / read.offsets.size(), read.pad};
   if (read.pad == Pad::kValue) {
@@ -150,7 +154,7 @@ Status CopyWindows(const Resources& resources, const Read& read,
     return Gather(task.offsets, task.windows, task.count, source, copy,
                   task.out)
                ? OkStatus()
-               : MissingRow(task.windows[0]);
+               : MissingRow(task.windows[0].anchor);
   };
   // Copying objects allocates, so it stays on this thread.
   if (!IsPlain(target.dtype))
@@ -163,7 +167,9 @@ Status CopyWindows(const Resources& resources, const Read& read,
     blocks.assign(source.blocks.begin(), source.blocks.end());
     source.blocks = {blocks.data(), blocks.data() + blocks.size()};
   }
-  const RowDecoder* decoder = column.decoder();
+  const ConvertedRows converted(selection, read, columns,
+                                row_shape.num_elements() / read.sources.size());
+  const RowDecoder* decoder = read.converts() ? &converted : column.decoder();
   // Decoded rows get past the cache only by a second copy, which costs more.
   const bool scattered = windows.shift() == 0 && decoder == nullptr;
   const CopyBytes copy(
@@ -174,11 +180,6 @@ Status CopyWindows(const Resources& resources, const Read& read,
                                  ? DecodeWindows(task, *decoder, source, copy)
                                  : gather(task, copy);
                     });
-}
-
-Status MissingRow(const Window& window) {
-  return DataLoss("The window at row ", window.anchor,
-                  " reads a row that is not held.");
 }
 
 }  // namespace tf_sliding

@@ -33,13 +33,11 @@ struct CopyTarget {
 };
 
 // Runs the copy loop for one read of `windows`, whose rows all have
-// `row_shape`. A large copy is shared with the runtime's threads.
-Status CopyWindows(const Resources& resources, const Read& read,
-                   const ColumnRows& column, const TensorShape& row_shape,
-                   WindowList windows, int64_t count, const CopyTarget& target);
-
-// The error for a window that reads a row which its column lacks.
-Status MissingRow(const Window& window);
+// `row_shape` in the output. A large copy is shared with the runtime's threads.
+Status CopyWindows(const Resources& resources, const Selection& selection,
+                   const Read& read, Columns columns,
+                   const TensorShape& row_shape, WindowList windows,
+                   int64_t count, const CopyTarget& target);
 
 }  // namespace tf_sliding
 

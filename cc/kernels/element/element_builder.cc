@@ -38,7 +38,8 @@ Status FindRowShape(size_t component, const Read& read,
     index += part.count;
   };
   const auto visit = [&](RowRange rows) {
-    if (!blocks.ForEachPart(rows, compare)) status.Update(MissingRow(window));
+    if (!blocks.ForEachPart(rows, compare))
+      status.Update(MissingRow(window.anchor));
   };
   VisitRows(read.offsets, read.pad, window, visit,
             [&](int64_t count) { index += count; });
@@ -54,9 +55,9 @@ bool ElementBuilder::Output::Fits(const Read& read,
   return num_offsets == read.offsets.size() && row_shape == shape;
 }
 
-Status ElementBuilder::Output::SetShape(const Read& read, DataType type,
+Status ElementBuilder::Output::SetShape(const Read& read,
                                         const TensorShape& shape) {
-  dtype = type;
+  dtype = read.dtype;
   num_offsets = read.offsets.size();
   window_shape = row_shape = shape;
   if (read.adds_axis) {
@@ -104,20 +105,14 @@ Status ElementBuilder::AddAlike(const Resources& resources,
                                 WindowList windows, int64_t count) {
   const size_t num_reads = selection.reads.size();
   outputs_.resize(num_reads);
-  static const TensorShape& scalar = *new TensorShape();
   for (size_t i = 0; i < num_reads; ++i) {
     const Read& read = selection.reads[i];
-    const TensorShape* row_shape =
-        read.is_mask() ? &scalar : columns[read.column]->CommonShape();
-    if (row_shape == nullptr) {
-      SLIDE_TRY(FindRowShape(
-          i, read, *columns[read.column],
-          AsReadBy(selection.columns[read.column], windows, 1)[0], &row_shape));
-    }
+    const TensorShape* row_shape;
+    SLIDE_TRY(FindOutputRow(i, selection, columns, windows, &row_shape));
     Output& output = outputs_[i];
     if (output.Fits(read, *row_shape)) continue;
     Output changed;
-    SLIDE_TRY(changed.SetShape(read, selection.DtypeOf(read), *row_shape));
+    SLIDE_TRY(changed.SetShape(read, *row_shape));
     if (count_ == 0) {
       output = std::move(changed);
     } else if (mismatch_.ok() || i < mismatch_component_) {
@@ -145,14 +140,37 @@ Status ElementBuilder::AddAlike(const Resources& resources,
     } else {
       const CopyTarget target{output.dtype, output.window_bytes, capacity_,
                               out};
-      SLIDE_TRY(
-          CopyWindows(resources, read, *columns[read.column], output.row_shape,
-                      AsReadBy(selection.columns[read.column], windows, count),
-                      count, target));
+      SLIDE_TRY(CopyWindows(
+          resources, selection, read, columns, output.row_shape,
+          AsReadBy(selection.columns[read.sources[0]], windows, count), count,
+          target));
     }
   }
   count_ = new_count;
   return OkStatus();
+}
+
+Status ElementBuilder::FindOutputRow(size_t index, const Selection& selection,
+                                     Columns columns, WindowList windows,
+                                     const TensorShape** shape) {
+  static const TensorShape& scalar = *new TensorShape();
+  const Read& read = selection.reads[index];
+  *shape = &scalar;
+  for (int column : read.sources) {
+    const TensorShape* found = columns[column]->CommonShape();
+    if (found == nullptr) {
+      SLIDE_TRY(FindRowShape(index, read, *columns[column],
+                             AsReadBy(selection.columns[column], windows, 1)[0],
+                             &found));
+    }
+    if (*shape != &scalar && *found != **shape)
+      return UnlikeFields(**shape, *found);
+    *shape = found;
+  }
+  if (read.sources.size() < 2) return OkStatus();
+  stacked_shape_ = **shape;
+  *shape = &stacked_shape_;
+  return stacked_shape_.AddDimWithStatus(read.sources.size());
 }
 
 WindowList ElementBuilder::AsReadBy(const Column& column, WindowList windows,
@@ -160,8 +178,8 @@ WindowList ElementBuilder::AsReadBy(const Column& column, WindowList windows,
   if (!column.is_static) return windows;
   static_windows_.resize(count);
   for (int64_t i = 0; i < count; ++i) {
-    static_windows_[i] = windows[i];
-    static_windows_[i].anchor = static_windows_[i].run_begin;
+    const int64_t first = windows[i].run_begin - windows[i].expired;
+    static_windows_[i] = {first, first, first + 1};
   }
   return static_windows_.data();
 }

@@ -53,7 +53,7 @@ class ElementBuilder {
   // next element, as working them out costs more than copying a small window.
   struct Output {
     bool Fits(const Read& read, const TensorShape& shape) const;
-    Status SetShape(const Read& read, DataType type, const TensorShape& shape);
+    Status SetShape(const Read& read, const TensorShape& shape);
 
     DataType dtype = tensorflow::DT_INVALID;
     int64_t num_offsets = 0;
@@ -67,6 +67,10 @@ class ElementBuilder {
                   Columns columns, WindowList windows, int64_t count);
   // `windows`, or for a static column, those that read its value.
   WindowList AsReadBy(const Column& column, WindowList windows, int64_t count);
+  // The shape of the rows that `read` gives for the first of `windows`.
+  Status FindOutputRow(size_t index, const Selection& selection,
+                       Columns columns, WindowList windows,
+                       const TensorShape** shape);
   Status Resize(const Resources& resources, int64_t capacity);
   int64_t WindowBytes() const;
 
@@ -74,7 +78,10 @@ class ElementBuilder {
   const std::shared_ptr<BufferPool> pool_;
 
   std::vector<Output> outputs_;
+  // Kept only for their memory.
   std::vector<Window> static_windows_;
+  TensorShape stacked_shape_;
+
   int64_t count_ = 0;
   int64_t capacity_ = 0;
   int64_t expected_ = 0;

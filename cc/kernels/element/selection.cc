@@ -17,6 +17,8 @@ constexpr char kReadComponents[] = "read_components";
 constexpr char kReadOffsets[] = "read_offsets";
 constexpr char kPadValues[] = "pad_values";
 constexpr char kPadModes[] = "pad_modes";
+constexpr char kPadSides[] = "pad_sides";
+constexpr char kConverts[] = "converts";
 constexpr char kBatchSize[] = "batch_size";
 constexpr char kDropShortBatch[] = "drop_short_batch";
 constexpr char kBatched[] = "batched";
@@ -43,31 +45,6 @@ Status ParseOffsets(const Tensor& tensor, std::optional<Offsets>* offsets) {
   return OkStatus();
 }
 
-Status ParseColumn(const Tensor& components, const DataTypeVector& row_dtypes,
-                   DataType output_dtype, Column* column) {
-  if (components.dims() > 1) {
-    return InvalidArgument(kReadComponents, " must have rank 0 or 1, got ",
-                           components.shape().DebugString(), ".");
-  }
-  const bool stacked = components.dims() == 1;
-  for (int64_t i = 0; i < components.NumElements(); ++i) {
-    const int64_t component = components.unaligned_flat<int64_t>()(i);
-    SLIDE_TRY(CheckComponent(kReadComponents, component, row_dtypes));
-    column->components.push_back(component);
-    column->dtype = stacked ? output_dtype : row_dtypes[component];
-    if (!stacked) continue;
-    const LaneWriter writer =
-        FindLaneWriter(row_dtypes[component], output_dtype);
-    if (writer == nullptr) {
-      return InvalidArgument("Cannot stack component ", component, " of type ",
-                             DataTypeString(row_dtypes[component]), " as ",
-                             DataTypeString(output_dtype), ".");
-    }
-    column->lane_writers.push_back(writer);
-  }
-  return OkStatus();
-}
-
 int FindOrAdd(Column column, std::vector<Column>& columns) {
   for (size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].components == column.components &&
@@ -78,6 +55,78 @@ int FindOrAdd(Column column, std::vector<Column>& columns) {
   }
   columns.push_back(std::move(column));
   return columns.size() - 1;
+}
+
+// Stacks `components` as `dtype`, which they must promote to.
+Status Stack(std::vector<int> components, const DataTypeVector& row_dtypes,
+             DataType dtype, Column* column) {
+  *column = {std::move(components), dtype, {}};
+  for (int component : column->components) {
+    if (column->lane_writers.emplace_back(
+            FindLaneWriter(row_dtypes[component], dtype)))
+      continue;
+    return InvalidArgument("Cannot stack component ", component, " of type ",
+                           DataTypeString(row_dtypes[component]), " as ",
+                           DataTypeString(dtype), ".");
+  }
+  return OkStatus();
+}
+
+// Finds or adds the columns of `read`, whose `dtype` is as yet the output's.
+Status ParseSources(const Tensor& tensor, const DataTypeVector& row_dtypes,
+                    bool converts, Read* read, std::vector<Column>& columns) {
+  if (tensor.dims() > 1) {
+    return InvalidArgument(kReadComponents, " must have rank 0 or 1, got ",
+                           tensor.shape().DebugString(), ".");
+  }
+  std::vector<int> components;
+  bool have_one_type = true;
+  for (int64_t i = 0; i < tensor.NumElements(); ++i) {
+    const int64_t component = tensor.unaligned_flat<int64_t>()(i);
+    SLIDE_TRY(CheckComponent(kReadComponents, component, row_dtypes));
+    components.push_back(component);
+    have_one_type &= row_dtypes[component] == row_dtypes[components[0]];
+  }
+  if (components.empty()) {
+    read->dtype = tensorflow::DT_BOOL;
+    return OkStatus();
+  }
+  // By way of a common type, a value could be rounded twice.
+  if (tensor.dims() == 0 || (converts && !have_one_type)) {
+    for (int i : components)
+      read->sources.push_back(FindOrAdd({{i}, row_dtypes[i], {}}, columns));
+  } else {
+    Column column;
+    SLIDE_TRY(Stack(components, row_dtypes,
+                    converts ? row_dtypes[components[0]] : read->dtype,
+                    &column));
+    read->sources = {FindOrAdd(std::move(column), columns)};
+  }
+  if (!converts) {
+    read->dtype = columns[read->sources[0]].dtype;
+    return OkStatus();
+  }
+  read->lane_writer = FindLaneWriter(read->dtype, read->dtype);
+  for (int i : read->sources) {
+    if (read->converters.emplace_back(
+            FindConverter(columns[i].dtype, read->dtype)))
+      continue;
+    return InvalidArgument("Cannot convert ", DataTypeString(columns[i].dtype),
+                           " to ", DataTypeString(read->dtype), ".");
+  }
+  return OkStatus();
+}
+
+// An attribute with one entry for each read, or with none for `fallback`.
+template <typename T>
+Status GetForEachRead(tensorflow::OpKernelContext* ctx, absl::string_view name,
+                      size_t num_reads, T fallback, std::vector<T>* values) {
+  if (ctx->op_kernel().def().attr().count(std::string(name)))
+    SLIDE_TRY(GetAttr(ctx, name, values));
+  if (values->empty()) values->assign(num_reads, fallback);
+  if (values->size() == num_reads) return OkStatus();
+  return InvalidArgument(name, " needs an entry for each of ", num_reads,
+                         " reads, got ", values->size(), ".");
 }
 
 // By its bytes, because TensorFlow's way to print a value may change.
@@ -106,7 +155,7 @@ Status Selection::Plain(const DataTypeVector& row_dtypes, int64_t size,
   *selection = {};
   for (int i = 0; i < static_cast<int>(row_dtypes.size()); ++i) {
     selection->columns.push_back({{i}, row_dtypes[i], {}});
-    selection->reads.push_back({i, *offsets});
+    selection->reads.push_back({{i}, *offsets, row_dtypes[i]});
   }
   return OkStatus();
 }
@@ -133,17 +182,24 @@ Status Selection::Parse(tensorflow::OpKernelContext* ctx,
                            pad_values.size(), " values.");
   }
 
+  std::vector<std::string> pad_sides;
+  std::vector<bool> converts;
+  SLIDE_TRY(GetForEachRead<std::string>(ctx, kPadSides, num_reads, "both",
+                                        &pad_sides));
+  SLIDE_TRY(GetForEachRead(ctx, kConverts, num_reads, false, &converts));
+
   int next_pad_value = 0;
   for (size_t i = 0; i < num_reads; ++i) {
     std::optional<Offsets> offsets;
     SLIDE_TRY(ParseOffsets(offset_tensors[i], &offsets));
-    Column column;
-    SLIDE_TRY(
-        ParseColumn(components[i], row_dtypes, output_dtypes[i], &column));
-    Read read{column.components.empty()
-                  ? Read::kMask
-                  : FindOrAdd(std::move(column), selection->columns),
-              *std::move(offsets), offset_tensors[i].dims() > 0};
+    Read read{{},
+              *std::move(offsets),
+              output_dtypes[i],
+              offset_tensors[i].dims() > 0};
+    SLIDE_TRY(ParseSources(components[i], row_dtypes, converts[i], &read,
+                           selection->columns));
+    read.pads_before = pad_sides[i] != "after";
+    read.pads_after = pad_sides[i] != "before";
     if (pad_modes[i] == "edge") read.pad = Pad::kEdge;
     if (pad_modes[i] == "value") {
       read.pad = Pad::kValue;
@@ -171,7 +227,7 @@ Status Selection::CheckOutputs(
     const std::vector<PartialTensorShape>& shapes) const {
   DataTypeVector dtypes;
   for (const Read& read : reads) {
-    dtypes.push_back(DtypeOf(read));
+    dtypes.push_back(read.dtype);
     if (ValueBytes(dtypes.back()) == 0) {
       return InvalidArgument("Cannot make windows of type ",
                              DataTypeString(dtypes.back()), ".");
@@ -191,8 +247,11 @@ AnchorRule Selection::Anchors(int64_t shift) const {
   AnchorRule rule;
   rule.shift = shift;
   for (const Read& read : reads) {
-    rule.full.Include(read.offsets.reach());
-    if (read.must_be_inside()) rule.required.Include(read.offsets.reach());
+    const Reach reach = read.offsets.reach();
+    rule.full.Include(reach);
+    const bool unpadded = read.must_be_inside();
+    rule.required.Include({unpadded || !read.pads_before ? reach.lowest : 0,
+                           unpadded || !read.pads_after ? reach.highest : 0});
   }
   return rule;
 }
@@ -200,7 +259,7 @@ AnchorRule Selection::Anchors(int64_t shift) const {
 RowDemand Selection::Demand(int column, int64_t shift) const {
   RowDemand demand{INT64_MAX, shift};
   for (const Read& read : reads) {
-    if (read.column != column) continue;
+    if (!read.Uses(column)) continue;
     demand.lowest = std::min(demand.lowest, read.offsets.reach().lowest);
     // Any row may turn out to be an edge, and the anchor gives a pad its shape.
     if (read.pad != Pad::kNone) {
@@ -208,7 +267,7 @@ RowDemand Selection::Demand(int column, int64_t shift) const {
     }
   }
   for (const Read& read : reads) {
-    if (read.column != column) continue;
+    if (!read.Uses(column)) continue;
     demand.grid = std::gcd(demand.grid, read.offsets.Grid(demand.lowest));
   }
   return demand;
@@ -226,20 +285,25 @@ void Selection::Describe(ArgumentList* arguments) const {
   };
   for (size_t i = 0; i < reads.size(); ++i) {
     const Read& read = reads[i];
-    std::string source = "mask";
-    if (!read.is_mask()) {
-      const Column& column = columns[read.column];
-      source = absl::StrCat(DataTypeString(column.dtype),
-                            column.stacked() ? " stack of " : " component ",
-                            absl::StrJoin(column.components, ","));
+    std::string source = read.is_mask() ? "mask" : "";
+    for (int index : read.sources) {
+      const Column& column = columns[index];
+      absl::StrAppend(&source, source.empty() ? "" : " and ",
+                      DataTypeString(column.dtype),
+                      column.stacked() ? " stack of " : " component ",
+                      absl::StrJoin(column.components, ","));
     }
+    if (read.converts())
+      absl::StrAppend(&source, " as ", DataTypeString(read.dtype));
     arguments->push_back(absl::StrCat("read[", i, "]=", source));
     arguments->push_back(absl::StrCat(
         "offsets[", i, "]=",
         read.adds_axis
             ? absl::StrJoin(read.offsets.ranges(), ", ", format_range)
             : absl::StrCat(read.offsets.reach().lowest)));
-    arguments->push_back(absl::StrCat("pad[", i, "]=", DescribePad(read)));
+    arguments->push_back(absl::StrCat("pad[", i, "]=", DescribePad(read),
+                                      read.pads_before ? "" : " after",
+                                      read.pads_after ? "" : " before"));
   }
 }
 

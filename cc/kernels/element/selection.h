@@ -1,6 +1,7 @@
 #ifndef TF_SLIDING_CC_KERNELS_ELEMENT_SELECTION_H_
 #define TF_SLIDING_CC_KERNELS_ELEMENT_SELECTION_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "cc/core/window.h"
 #include "cc/kernels/common/checkpoint.h"
 #include "cc/kernels/common/common.h"
+#include "cc/kernels/element/conversion.h"
 #include "cc/kernels/element/stacking.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
@@ -29,15 +31,24 @@ struct Column {
 
 // One component of the output: a column at some offsets, or a mask.
 struct Read {
-  static constexpr int kMask = -1;
-
-  int column;
+  // Its columns: none for a mask, and otherwise one. Only a list whose fields
+  // differ in type, and are to be converted, has one for each field.
+  std::vector<int> sources;
   Offsets offsets;
+  DataType dtype;
   bool adds_axis = true;
   Pad pad = Pad::kNone;
+  bool pads_before = true;
+  bool pads_after = true;
   Tensor pad_value = Tensor();
+  std::vector<Converter> converters = {};  // For each source, if converted.
+  LaneWriter lane_writer = nullptr;        // Stacks several, once converted.
 
-  bool is_mask() const { return column == kMask; }
+  bool is_mask() const { return sources.empty(); }
+  bool converts() const { return !converters.empty(); }
+  bool Uses(int column) const {
+    return std::count(sources.begin(), sources.end(), column) > 0;
+  }
   bool must_be_inside() const { return !is_mask() && pad == Pad::kNone; }
 };
 
@@ -57,13 +68,14 @@ struct Selection {
   Status CheckOutputs(const DataTypeVector& output_dtypes,
                       const std::vector<PartialTensorShape>& shapes) const;
 
-  DataType DtypeOf(const Read& read) const {
-    return read.is_mask() ? tensorflow::DT_BOOL : columns[read.column].dtype;
-  }
   AnchorRule Anchors(int64_t shift) const;
   RowDemand Demand(int column, int64_t shift) const;
   // Whether any offset may lie outside the run.
   bool ReadsPastEdges() const;
+  bool Converts() const {
+    return std::any_of(reads.begin(), reads.end(),
+                       [](const Read& read) { return read.converts(); });
+  }
   void Describe(ArgumentList* arguments) const;
 
   std::vector<Column> columns;

@@ -162,10 +162,8 @@ Status InputChunk::StoreStacked(Allocator* allocator, const Column& column,
   const int64_t lanes = column.components.size();
   TensorShape shape = components_[column.components[0]].row_shape();
   for (int i : column.components) {
-    if (components_[i].row_shape() == shape) continue;
-    return InvalidArgument("The fields of a list must have one shape, got ",
-                           shape.DebugString(), " and ",
-                           components_[i].row_shape().DebugString(), ".");
+    if (components_[i].row_shape() != shape)
+      return UnlikeFields(shape, components_[i].row_shape());
   }
   SLIDE_TRY(shape.AddDimWithStatus(lanes));
   std::byte* room;

@@ -136,9 +136,9 @@ Status OpenRun::StoreRows(Allocator* allocator, const InputChunk& chunk,
 }
 
 Status OpenRun::CopyWindows(const Resources& resources, int64_t count,
-                            ElementBuilder& builder) {
-  count =
-      std::min({count, builder.wanted(), ElementBuilder::kMaxWindowsPerAdd});
+                            LookbackFilter& output) {
+  count = std::min(
+      {count, output.builder().wanted(), ElementBuilder::kMaxWindowsPerAdd});
   const Window first{NextAnchor(), 0, rows()};
 
   const Selection* selection = &plan_.selection;
@@ -149,8 +149,8 @@ Status OpenRun::CopyWindows(const Resources& resources, int64_t count,
   }
   int64_t used;
   const Status status =
-      builder.Add(resources, *selection, columns_,
-                  WindowList::Spaced(first, plan_.rule.shift), count, &used);
+      output.Add(resources, *selection, columns_,
+                 WindowList::Spaced(first, plan_.rule.shift), count, &used);
   HandOn(used);
   return status;
 }
@@ -202,7 +202,9 @@ Status OpenRun::Restore(const StateReader& reader) {
                                        plan_.demands[i], NextAnchor(), rows(),
                                        reader));
   }
-  return OkStatus();
+  return plan_.lookback ? stores_.back().CheckScalars(
+                              ColumnName(stores_.size() - 1), reader)
+                        : OkStatus();
 }
 
 }  // namespace tf_sliding

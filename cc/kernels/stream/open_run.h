@@ -11,6 +11,7 @@
 #include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/element/element_builder.h"
 #include "cc/kernels/stream/input_chunk.h"
+#include "cc/kernels/stream/lookback.h"
 #include "cc/kernels/stream/row_store.h"
 #include "cc/kernels/stream/run_scanner.h"
 #include "cc/kernels/stream/shuffle_buffer.h"
@@ -43,9 +44,9 @@ class OpenRun {
   bool Append(const std::vector<Tensor>& row);
   void End() { progress_.ended = true; }
 
-  // Adds up to `count` ready windows to `builder`, and lets go of their rows.
+  // Adds up to `count` ready windows to `output`, and lets go of their rows.
   Status CopyWindows(const Resources& resources, int64_t count,
-                     ElementBuilder& builder);
+                     LookbackFilter& output);
 
   // Leaves the ready windows, and their rows, to `buffer`.
   void MoveWindows(ShuffleBuffer& buffer);

@@ -175,6 +175,15 @@ Status RowStore::Restore(const std::string& name, DataType dtype,
   return check_gap_until(end_row);
 }
 
+Status RowStore::CheckScalars(const std::string& name,
+                              const StateReader& reader) const {
+  for (size_t i = first_block_; i < owners_.size(); ++i) {
+    if (owners_[i].rows.row_size() != 1)
+      return reader.Damaged(name, "is not one value in each row");
+  }
+  return OkStatus();
+}
+
 std::string ColumnName(size_t column) {
   return absl::StrCat("column[", column, "]");
 }

@@ -83,6 +83,9 @@ class RowStore final : public ColumnRows {
   Status Restore(const std::string& name, DataType dtype, RowDemand demand,
                  int64_t anchor, int64_t end_row, const StateReader& reader);
 
+  // Refuses restored rows that are not one value each.
+  Status CheckScalars(const std::string& name, const StateReader& reader) const;
+
  private:
   // A block's memory: its first row is row `begin` of `rows`.
   struct Owner {

@@ -57,14 +57,15 @@ void ShuffleBuffer::Seal() {
 }
 
 Status ShuffleBuffer::CopyWindows(const Resources& resources, bool last,
-                                  ElementBuilder& builder) {
+                                  LookbackFilter& output) {
+  ElementBuilder& builder = output.builder();
   const int64_t left = size() - position_;
   builder.Expect(left, last);
   const int64_t count =
       std::min({left, builder.wanted(), ElementBuilder::kMaxWindowsPerAdd});
   int64_t used;
-  const Status status = builder.Add(resources, plan_.selection, columns_,
-                                    ListWindows(count), count, &used);
+  const Status status = output.Add(resources, plan_.selection, columns_,
+                                   ListWindows(count), count, &used);
   position_ += used;
   if (position_ == size()) BeginFilling(filling_ + 1);
   return status;
@@ -83,7 +84,8 @@ WindowList ShuffleBuffer::ListWindows(int64_t count) {
     found.anchor += (number - ends_[index] + stretches_[index].count) * shift;
     return found;
   };
-  if (plan_.selection.ReadsPastEdges() || !plan_.static_components.empty()) {
+  if (plan_.selection.ReadsPastEdges() || plan_.lookback ||
+      !plan_.static_components.empty()) {
     windows_.resize(count);
     std::transform(numbers_.begin(), numbers_.end(), windows_.begin(), window);
     return windows_.data();
@@ -155,6 +157,9 @@ Status ShuffleBuffer::Restore(const StateReader& whole) {
                                  plan_.selection.columns[i].dtype, {}, end_row_,
                                  end_row_, reader));
   }
+  if (plan_.lookback)
+    SLIDE_TRY(
+        stores_.back().CheckScalars(ColumnName(stores_.size() - 1), reader));
   return epoch_.Restore(whole);
 }
 

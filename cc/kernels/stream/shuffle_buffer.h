@@ -7,6 +7,7 @@
 #include "cc/core/range_index.h"
 #include "cc/kernels/element/element_builder.h"
 #include "cc/kernels/order/epoch_source.h"
+#include "cc/kernels/stream/lookback.h"
 #include "cc/kernels/stream/row_store.h"
 #include "cc/kernels/stream/stream_plan.h"
 
@@ -36,10 +37,10 @@ class ShuffleBuffer {
   void Seal();
   bool sealed() const { return sealed_; }
 
-  // Adds some windows of a sealed filling to `builder`. After its last, the
+  // Adds some windows of a sealed filling to `output`. After its last, the
   // next filling begins. `last` says that no other filling has windows.
   Status CopyWindows(const Resources& resources, bool last,
-                     ElementBuilder& builder);
+                     LookbackFilter& output);
 
   Status Save(StateWriter& writer) const;
   Status Restore(const StateReader& reader);

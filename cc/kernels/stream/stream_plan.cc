@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "tensorflow/core/framework/dataset.h"
 
@@ -21,6 +22,7 @@ constexpr char kInputElements[] = "input_elements";
 constexpr char kChunkRows[] = "chunk_rows";
 constexpr char kDropRemainder[] = "drop_remainder";
 constexpr char kWorkersDiffer[] = "workers_differ";
+constexpr char kLookback[] = "lookback";
 constexpr char kOpenKeys[] = "open_keys";
 constexpr char kShuffleRows[] = "shuffle_rows";
 constexpr char kShuffleSeed[] = "seed";
@@ -86,6 +88,26 @@ Status ParseOpenKeys(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
                          "windows or with chunks that are runs.");
 }
 
+Status ParseLookback(tensorflow::OpKernelContext* ctx, StreamPlan* plan,
+                     std::string* text) {
+  SLIDE_TRY(GetAttr(ctx, kLookback, text));
+  if (text->empty()) return OkStatus();
+  int64_t whole;
+  double real = -1;
+  const int time = plan->run_fields.time;
+  if (!absl::SimpleAtod(*text, &real) || !(real >= 0) ||
+      time == RunFields::kNone || !plan->drop_remainder) {
+    return InvalidArgument(kLookback,
+                           " must be a number of at least 0, and needs a time "
+                           "and whole windows. Got ",
+                           *text, ".");
+  }
+  plan->lookback = absl::SimpleAtoi(*text, &whole) ? MaxGap::FromInteger(whole)
+                                                   : MaxGap::FromReal(real);
+  plan->selection.columns.push_back({{time}, plan->row_dtypes[time], {}});
+  return OkStatus();
+}
+
 Status ParseStatic(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
   std::vector<int> listed;
   SLIDE_TRY(GetAttr(ctx, kStaticComponents, &listed));
@@ -104,14 +126,17 @@ Status ParseStatic(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
               count_static(plan->run_fields.Components()) == 0;
   bool has_rows = !plan->run_fields.empty();
   for (const Read& read : plan->selection.reads) {
-    if (read.is_mask()) continue;
-    Column& column = plan->selection.columns[read.column];
-    column.is_static = count_static(column.components) > 0;
-    has_rows |= !column.is_static;
-    fits &= !column.is_static ||
-            (count_static(column.components) == column.components.size() &&
-             !read.adds_axis && read.offsets.reach().lowest == 0 &&
-             read.pad == Pad::kNone);
+    for (int index : read.sources) {
+      Column& column = plan->selection.columns[index];
+      column.is_static = count_static(column.components) > 0;
+      has_rows |= !column.is_static;
+      fits &= column.is_static ==
+              plan->selection.columns[read.sources[0]].is_static;
+      fits &= !column.is_static ||
+              (count_static(column.components) == column.components.size() &&
+               !read.adds_axis && read.offsets.reach().lowest == 0 &&
+               read.pad == Pad::kNone);
+    }
   }
   if (fits && has_rows) return OkStatus();
   return InvalidArgument(
@@ -129,6 +154,7 @@ void Derive(StreamPlan* plan) {
     plan->demands.push_back(
         plan->selection.Demand(plan->demands.size(), plan->rule.shift));
   }
+  if (plan->lookback) plan->demands.back() = {plan->rule.full.lowest, 1};
   // Masks alone read nothing, but a chunk must still say how many rows it has.
   if (used.empty()) used.insert(0);
   plan->used_components.assign(used.begin(), used.end());
@@ -138,7 +164,7 @@ void Derive(StreamPlan* plan) {
                   [&](const Read& read) {
                     return plan->rule.shift <= read.offsets.size() ||
                            (!read.is_mask() &&
-                            plan->selection.columns[read.column].is_static);
+                            plan->selection.columns[read.sources[0]].is_static);
                   });
 }
 
@@ -165,6 +191,8 @@ Status StreamPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   SLIDE_TRY(ParseShuffle(ctx, plan));
   SLIDE_TRY(ParseOpenKeys(ctx, plan));
   SLIDE_TRY(ParseStatic(ctx, plan));
+  std::string lookback;
+  SLIDE_TRY(ParseLookback(ctx, plan, &lookback));
   Derive(plan);
 
   ArgumentList arguments = {
@@ -185,6 +213,10 @@ Status StreamPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
          absl::StrCat(kStaticComponents, "=[",
                       absl::StrJoin(plan->static_components, ","), "]")});
   }
+  if (plan->lookback) {
+    plan->format = 3;
+    arguments.push_back(absl::StrCat(kLookback, "=", lookback));
+  }
   plan->arguments = EncodeArguments(arguments);
   return OkStatus();
 }
@@ -197,6 +229,8 @@ int64_t StreamPlan::Cardinality(int64_t elements) const {
   const bool runs = input_elements == InputElements::kRuns;
   if (runs && rule.WindowsIn(rows_each) == 0) return 0;
   if (elements == kUnknownCardinality) return kUnknownCardinality;
+  // Only the times can say which windows these would drop.
+  if (lookback && rule.required.lowest < 0) return kUnknownCardinality;
 
   // With every offset padded, even a run of one row has a window.
   const bool no_run_is_too_short = rule.required.span() == 1;

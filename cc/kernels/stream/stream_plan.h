@@ -2,6 +2,7 @@
 #define TF_SLIDING_CC_KERNELS_STREAM_STREAM_PLAN_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "cc/core/anchors.h"
@@ -48,6 +49,8 @@ struct StreamPlan {
   Batching batching;
   bool drop_remainder = true;
   bool workers_differ = false;
+  // If set, the selection's last column holds the times, and no read uses it.
+  std::optional<MaxGap> lookback;
   int64_t open_keys = 1;
   int64_t shuffle_rows = 0;  // 0 for no shuffle.
   int64_t seed = 0;

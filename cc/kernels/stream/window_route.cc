@@ -10,7 +10,7 @@ namespace {
 class DirectRoute final : public WindowRoute {
  public:
   DirectRoute(const StreamPlan& plan, RunSource& runs, ElementBuilder& builder)
-      : plan_(plan), runs_(runs), builder_(builder) {}
+      : plan_(plan), runs_(runs), builder_(builder), output_(plan, builder) {}
 
   bool HasWindowsDue() const override {
     const OpenRun* run = runs_.current();
@@ -21,7 +21,7 @@ class DirectRoute final : public WindowRoute {
   Status MoveWindows(const Resources& resources, bool input_ended) override {
     OpenRun& run = *runs_.current();
     builder_.Expect(run.ready(), input_ended && plan_.open_keys == 1);
-    return run.CopyWindows(resources, run.ready(), builder_);
+    return run.CopyWindows(resources, run.ready(), output_);
   }
   int64_t RowsWanted() const override {
     return runs_.RowsLacking(builder_.wanted());
@@ -34,6 +34,7 @@ class DirectRoute final : public WindowRoute {
   const StreamPlan& plan_;
   RunSource& runs_;
   ElementBuilder& builder_;
+  LookbackFilter output_;
 };
 
 // A run leaves its windows to the buffer when it ends, or the buffer is full.
@@ -41,7 +42,7 @@ class ShuffledRoute final : public WindowRoute {
  public:
   ShuffledRoute(const StreamPlan& plan, RunSource& runs,
                 ElementBuilder& builder, EpochCounter& epochs)
-      : runs_(runs), builder_(builder), buffer_(plan, epochs) {}
+      : runs_(runs), output_(plan, builder), buffer_(plan, epochs) {}
 
   void Start(tensorflow::data::IteratorContext* ctx,
              const std::string& prefix) override {
@@ -53,7 +54,7 @@ class ShuffledRoute final : public WindowRoute {
   }
   Status MoveWindows(const Resources& resources, bool input_ended) override {
     if (buffer_.sealed())
-      return buffer_.CopyWindows(resources, input_ended, builder_);
+      return buffer_.CopyWindows(resources, input_ended, output_);
     runs_.current()->MoveWindows(buffer_);
     return OkStatus();
   }
@@ -85,7 +86,7 @@ class ShuffledRoute final : public WindowRoute {
 
  private:
   RunSource& runs_;
-  ElementBuilder& builder_;
+  LookbackFilter output_;
   ShuffleBuffer buffer_;
 };
 

@@ -63,7 +63,9 @@ Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
 Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
                           tensorflow::data::IteratorBase* input,
                           const Resources& resources) {
-  const bool may_overlap = resources.threads > 1 && plan_.collects_batch &&
+  // A conversion reads the columns' own lists, which reading on would change.
+  const bool may_overlap = !plan_.selection.Converts() &&
+                           resources.threads > 1 && plan_.collects_batch &&
                            plan_.input_elements == InputElements::kRows &&
                            !sliced_ && plan_.shuffle_rows == 0;
   const int64_t head_start = may_overlap ? builder_.HeadStart() : 0;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "cc/core/anchors.h"
 #include "cc/core/range_index.h"
 #include "cc/kernels/common/op_call.h"
 
@@ -31,11 +32,16 @@ class ListedAnchors final : public TableAnchors {
 // Anchors that are computed, not stored.
 class SpacedAnchors final : public TableAnchors {
  public:
-  // For each run that has anchors: the last one, and the number after its own.
+  // For each run that has anchors: the last one, the number after its own and,
+  // if the last may overshoot, the row that it is moved back to.
   SpacedAnchors(std::vector<int64_t> lasts, std::vector<int64_t> ends,
-                int64_t step)
-      : lasts_(std::move(lasts)), ends_(std::move(ends)), step_(step) {
-    if (ends_.size() > 1) index_.emplace(ends_.data(), ends_.size());
+                std::vector<int64_t> caps, int64_t step)
+      : lasts_(std::move(lasts)),
+        ends_(std::move(ends)),
+        caps_(std::move(caps)),
+        step_(step) {
+    if (ends_.size() > 1 || !caps_.empty())
+      index_.emplace(ends_.data(), ends_.size());
   }
 
   int64_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
@@ -57,18 +63,20 @@ class SpacedAnchors final : public TableAnchors {
   }
 
   uint64_t BriefDigest() const override {
-    return Digest(lasts_, Digest(ends_, step_));
+    return Digest(caps_, Digest(lasts_, Digest(ends_, step_)));
   }
 
  private:
   int64_t Row(int64_t run, int64_t number) const {
-    return lasts_[run] - (ends_[run] - 1 - number) * step_;
+    const int64_t row = lasts_[run] - (ends_[run] - 1 - number) * step_;
+    return caps_.empty() ? row : std::min(row, caps_[run]);
   }
 
   const std::vector<int64_t> lasts_;
   const std::vector<int64_t> ends_;
+  const std::vector<int64_t> caps_;
   const int64_t step_;
-  std::optional<RangeIndex> index_;  // Over `ends_`, if there are several.
+  std::optional<RangeIndex> index_;  // Over `ends_`, unless one sum will do.
 };
 
 Status MakeListedAnchors(IntVector listed, const TableRuns& runs,
@@ -94,7 +102,8 @@ Status MakeListedAnchors(IntVector listed, const TableRuns& runs,
 }
 
 Status MakeSpacedAnchors(const IntVector& firsts, int64_t step,
-                         const TableRuns& runs, Reach required,
+                         int64_t overshoot, const TableRuns& runs,
+                         Reach required,
                          std::unique_ptr<const TableAnchors>* anchors) {
   if (step < 1 || firsts.values().size() != runs.ends().size()) {
     return InvalidArgument(
@@ -102,7 +111,12 @@ Status MakeSpacedAnchors(const IntVector& firsts, int64_t step,
         runs.ends().size(), " runs, got the step ", step, " and ",
         firsts.values().size(), ".");
   }
-  std::vector<int64_t> lasts, ends;
+  if (overshoot < 0 || overshoot >= step || overshoot > kMaxRunRows / 2) {
+    return InvalidArgument(
+        "anchor_overshoot must be at least 0 and less than the step, ", step,
+        ", got ", overshoot, ".");
+  }
+  std::vector<int64_t> lasts, ends, caps;
   int64_t begin = 0, count = 0;
   for (size_t run = 0; run < runs.ends().size(); begin = runs.ends()[run++]) {
     const int64_t first = firsts.values()[run];
@@ -111,13 +125,15 @@ Status MakeSpacedAnchors(const IntVector& firsts, int64_t step,
                              " has a window that begins before its run.");
     }
     const int64_t limit = runs.ends()[run] - required.highest;
-    if (first >= limit) continue;
-    const int64_t steps = (limit - 1 - first) / step;
+    if (first >= limit + overshoot || limit <= begin - required.lowest)
+      continue;
+    const int64_t steps = (limit + overshoot - 1 - first) / step;
+    if (overshoot > 0) caps.push_back(limit - 1);
     lasts.push_back(first + steps * step);
     ends.push_back(count += steps + 1);
   }
-  *anchors =
-      std::make_unique<SpacedAnchors>(std::move(lasts), std::move(ends), step);
+  *anchors = std::make_unique<SpacedAnchors>(std::move(lasts), std::move(ends),
+                                             std::move(caps), step);
   return OkStatus();
 }
 
@@ -125,13 +141,15 @@ Status MakeSpacedAnchors(const IntVector& firsts, int64_t step,
 
 Status TableAnchors::Parse(tensorflow::OpKernelContext* ctx,
                            const TableRuns& runs, Reach required,
+                           int64_t overshoot,
                            std::unique_ptr<const TableAnchors>* anchors) {
   IntVector rows;
   int64_t step;
   SLIDE_TRY(IntVector::Parse(ctx, "anchors", &rows));
   SLIDE_TRY(GetAttr(ctx, "anchor_step", &step));
   return step == 0 ? MakeListedAnchors(std::move(rows), runs, required, anchors)
-                   : MakeSpacedAnchors(rows, step, runs, required, anchors);
+                   : MakeSpacedAnchors(rows, step, overshoot, runs, required,
+                                       anchors);
 }
 
 uint64_t TableAnchors::FullDigest() const {

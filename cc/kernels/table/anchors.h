@@ -17,7 +17,7 @@ class TableAnchors {
   // The op's `anchors`: listed one by one or, with an `anchor_step`, the first
   // of each run. Refuses one whose `required` offsets leave its run.
   static Status Parse(tensorflow::OpKernelContext* ctx, const TableRuns& runs,
-                      Reach required,
+                      Reach required, int64_t overshoot,
                       std::unique_ptr<const TableAnchors>* anchors);
 
   virtual ~TableAnchors() = default;

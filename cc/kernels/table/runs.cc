@@ -11,7 +11,8 @@ constexpr char kRunEnds[] = "run_ends";
 
 }  // namespace
 
-Status TableRuns::Parse(tensorflow::OpKernelContext* ctx, TableRuns* runs) {
+Status TableRuns::Parse(tensorflow::OpKernelContext* ctx, const Tensor& history,
+                        TableRuns* runs) {
   SLIDE_TRY(IntVector::Parse(ctx, kRunEnds, &runs->ends_));
   int64_t begin = 0;
   for (int64_t end : runs->ends()) {
@@ -22,7 +23,33 @@ Status TableRuns::Parse(tensorflow::OpKernelContext* ctx, TableRuns* runs) {
     }
     begin = end;
   }
-  return OkStatus();
+  runs->history_ = history;
+  if (history.NumElements() == 0 || history.NumElements() == begin)
+    return OkStatus();
+  return InvalidArgument("history needs a number for each of ", begin,
+                         " rows, got ", history.NumElements(), ".");
+}
+
+template <typename Work>
+void TableRuns::WithHistory(Work work) const {
+  switch (history_.dtype()) {
+    case tensorflow::DT_UINT8:
+      return work(history_.unaligned_flat<uint8_t>().data());
+    case tensorflow::DT_UINT16:
+      return work(history_.unaligned_flat<uint16_t>().data());
+    default:
+      return work(history_.unaligned_flat<uint32_t>().data());
+  }
+}
+
+std::optional<uint64_t> TableRuns::HistoryDigest() const {
+  if (history_.NumElements() == 0) return std::nullopt;
+  uint64_t digest = 0;
+  WithHistory([&](const auto* history) {
+    for (int64_t row = 0; row < num_rows(); ++row)
+      digest = Digest({history[row]}, digest);
+  });
+  return digest;
 }
 
 void TableRuns::Enclose(absl::Span<Window> windows) const {
@@ -32,6 +59,12 @@ void TableRuns::Enclose(absl::Span<Window> windows) const {
     window.run_begin = end == all.begin() ? 0 : end[-1];
     window.run_end = *end;
   }
+  if (history_.NumElements() == 0) return;
+  WithHistory([&](const auto* history) {
+    for (Window& window : windows)
+      window.run_begin = std::max<int64_t>(
+          window.run_begin, window.anchor - history[window.anchor]);
+  });
 }
 
 }  // namespace tf_sliding

@@ -2,6 +2,7 @@
 #define TF_SLIDING_CC_KERNELS_TABLE_RUNS_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "absl/types/span.h"
 #include "cc/core/window.h"
@@ -14,17 +15,27 @@ namespace tf_sliding {
 // The runs of a table. They are not empty, and together hold every row.
 class TableRuns {
  public:
-  static Status Parse(tensorflow::OpKernelContext* ctx, TableRuns* runs);
+  static Status Parse(tensorflow::OpKernelContext* ctx, const Tensor& history,
+                      TableRuns* runs);
 
   // For each run, the row after its last.
   absl::Span<const int64_t> ends() const { return ends_.values(); }
   int64_t num_rows() const { return ends().empty() ? 0 : ends().back(); }
 
-  // Sets the run of each window to the one that holds its anchor.
+  // Stands for the lookback in a checkpoint. Unset if there is none.
+  std::optional<uint64_t> HistoryDigest() const;
+
+  // Sets the run of each window to the one that holds its anchor, less the rows
+  // that a lookback leaves out.
   void Enclose(absl::Span<Window> windows) const;
 
  private:
+  // Returns `work(values)` for the values of `history_`, which has some.
+  template <typename Work>
+  void WithHistory(Work work) const;
+
   IntVector ends_;
+  Tensor history_;  // Empty with no lookback.
 };
 
 }  // namespace tf_sliding

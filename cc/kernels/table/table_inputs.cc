@@ -69,6 +69,10 @@ Status TableInputs::Parse(tensorflow::OpKernelContext* ctx,
   SLIDE_TRY(
       IntVector::Parse(ctx, "cumulative_weights", &inputs->cumulative_weights));
   SLIDE_TRY(GetAttr(ctx, "part", &inputs->part));
+  SLIDE_TRY(GetAttr(ctx, "anchor_overshoot", &inputs->anchor_overshoot));
+  const Tensor* history;
+  SLIDE_TRY(ctx->input("history", &history));
+  inputs->history = *history;
   bool in_files;
   SLIDE_TRY(GetAttr(ctx, "in_files", &in_files));
   return in_files ? FileInputs::Parse(ctx, &inputs->files.emplace())

@@ -25,6 +25,8 @@ struct TableInputs {
   IntVector group_ends;
   IntVector cumulative_weights;     // Empty if all windows weigh the same.
   std::optional<FileInputs> files;  // Unset if the rows are in memory.
+  Tensor history;                   // Empty with no lookback.
+  int64_t anchor_overshoot = 0;
   std::string part;
 };
 

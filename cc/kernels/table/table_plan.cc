@@ -20,9 +20,9 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   SLIDE_TRY(Selection::Parse(ctx, dtypes, call.output_dtypes(), &selection));
   SLIDE_TRY(selection.CheckOutputs(call.output_dtypes(), call.output_shapes()));
 
-  SLIDE_TRY(TableRuns::Parse(ctx, &plan->runs));
+  SLIDE_TRY(TableRuns::Parse(ctx, inputs.history, &plan->runs));
   SLIDE_TRY(TableAnchors::Parse(ctx, plan->runs, selection.Anchors(1).required,
-                                &plan->anchors));
+                                inputs.anchor_overshoot, &plan->anchors));
   SLIDE_TRY(EpochOrder::Parse(ctx, plan->anchors->size(), inputs.group_ends,
                               inputs.cumulative_weights, &plan->order));
   SLIDE_TRY(EpochSource::ParseFirstEpoch(ctx, &plan->first_epoch));
@@ -44,6 +44,8 @@ ArgumentList TablePlan::Describe() const {
       "digest of anchors=",
       rows->on_disk() ? anchors->BriefDigest() : anchors->FullDigest()));
   arguments.push_back(absl::StrCat("digest of runs=", Digest(runs.ends())));
+  if (const auto digest = runs.HistoryDigest())
+    arguments.push_back(absl::StrCat("digest of lookback=", *digest));
   return arguments;
 }
 

@@ -57,9 +57,10 @@ void TableReader::AnnounceWindows(WindowList windows, int64_t count) const {
       continue;
     for (int64_t i = 0; i < count; ++i) {
       const Window window = windows[i];
-      plan_.rows->WillRead(
-          read.column, std::max(window.anchor + reach.lowest, window.run_begin),
-          std::min(window.anchor + reach.highest + 1, window.run_end));
+      for (int column : read.sources)
+        plan_.rows->WillRead(
+            column, std::max(window.anchor + reach.lowest, window.run_begin),
+            std::min(window.anchor + reach.highest + 1, window.run_end));
     }
   }
 }

@@ -192,6 +192,14 @@ SHARED_MISFITS = [
     ("greater than zero. Got -1", {"batch_size": -1, "batched": True}),
 ]
 STREAM_MISFITS = [
+    (
+        "Cannot convert int64 to string",
+        {"converts": [True], "output_types": [tf.string]},
+    ),
+    ("converts needs an entry for each of 1", {"converts": [True, True]}),
+    ("pad_sides needs an entry for each of 1", {"pad_sides": ["both"] * 2}),
+    ("needs a time and whole windows. Got 1", {"lookback": "1"}),
+    ("at least 0, and needs", {"lookback": "nan", "time_component": 0}),
     ("open_keys is 0", {"open_keys": 0}),
     ("open_keys is 2", {"open_keys": 2}),
     ("static_components names component 1", {"static_components": [1]}),

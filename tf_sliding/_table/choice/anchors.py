@@ -65,18 +65,29 @@ class Listed(Anchors):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Spaced(Anchors):
-    """For each run, the rows `range(first, limit, step)`."""
+    """For each run, the rows `range(first, limit, step)`.
+
+    To cover a run, its limit lies `overshoot` rows too far, and an anchor among those
+    rows is moved back to the last that fits.
+    """
 
     firsts: Array
     limits: Array
     step: int
     run_ends: Array
+    overshoot: int = 0
 
     @classmethod
-    def of_runs(cls, run_ends: Array, reach: tuple[int, int], shift: int) -> "Spaced":
+    def of_runs(
+        cls, run_ends: Array, reach: tuple[int, int], shift: int, cover: bool
+    ) -> "Spaced":
         """Returns every `shift`th row of each run from which `reach` fits."""
-        firsts = begins_of(run_ends) - reach[0]
-        return cls(firsts, run_ends - reach[1], min(shift, _LONGEST_STEP), run_ends)
+        firsts, limits = begins_of(run_ends) - reach[0], run_ends - reach[1]
+        step = min(shift, _LONGEST_STEP)
+        overshoot = step - 1 if cover else 0
+        return cls(
+            firsts, limits + overshoot * (firsts < limits), step, run_ends, overshoot
+        )
 
     def __len__(self) -> int:
         return int(self._counts_before[-1])
@@ -90,6 +101,9 @@ class Spaced(Anchors):
         # The products may wrap around, but their sum does not.
         origins = self.firsts[first : last + 1] - before[first : last + 1] * self.step
         rows: Array = np.repeat(origins, lengths) + numbers * self.step
+        if self.overshoot:
+            lasts = self.limits[first : last + 1] - self.overshoot - 1
+            np.minimum(rows, np.repeat(lasts, lengths), out=rows)
         return rows
 
     def count_below(self, run_ends: Array) -> Array:
@@ -101,8 +115,8 @@ class Spaced(Anchors):
         before = self._counts_before
         skipped = np.minimum((index - before[:-1]) % count, np.diff(before))
         step = min(self.step * count, _LONGEST_STEP)
-        return Spaced(
-            self.firsts + skipped * self.step, self.limits, step, self.run_ends
+        return dataclasses.replace(
+            self, firsts=self.firsts + skipped * self.step, step=step
         )
 
     @functools.cached_property

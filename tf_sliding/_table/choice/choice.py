@@ -8,9 +8,13 @@ import numpy as np
 from tf_sliding._columns.column import Array, blocks
 from tf_sliding._selection.offsets import Offsets
 from tf_sliding._selection.reads import Selection
-from tf_sliding._table.choice import anchors, footprints
+from tf_sliding._table.choice import anchors
 from tf_sliding._table.choice.anchors import Anchors
+from tf_sliding._table.choice.footprints import Footprint, MarkedRows
 from tf_sliding._table.runs.layout import Layout
+
+# An offset that lies outside every run.
+_NEVER = 2**62
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -19,26 +23,27 @@ class Choice:
 
     layout: Layout
     reach: tuple[int, int]
-    # What each `at` reads at positive offsets, if anything.
-    targets: tuple[footprints.Footprint, ...]
+    reads: tuple[Footprint, ...]  # One for each `at`.
     anchors: Anchors
-    # The rows that would be anchors too, but for a time gap, or but for `dropna`.
+    # The rows that would be anchors too, but for a time gap, `lookback` or `dropna`.
     lost: tuple[Anchors, ...]
 
     @classmethod
-    def of_all(cls, layout: Layout, selection: Selection, shift: int) -> "Choice":
-        """Returns every window of the runs."""
+    def of_all(
+        cls, layout: Layout, selection: Selection, shift: int, cover: bool
+    ) -> "Choice":
+        """Returns every window of the runs that the lookback leaves."""
         reach = selection.required_reach()
-        ahead = [
-            footprints.Footprint.of(r).ahead() for r in selection.reads if r.fields
-        ]
-        return cls(
+        choice = cls(
             layout,
             reach,
-            tuple(footprint for footprint in ahead if footprint.ranges),
-            anchors.Spaced.of_runs(layout.run_ends, reach, shift),
+            tuple(Footprint.of(read) for read in selection.reads if read.fields),
+            anchors.Spaced.of_runs(layout.run_ends, reach, shift, cover),
             (_across_gaps(layout, reach),),
         )
+        if layout.history is None or not reach[0]:
+            return choice
+        return choice.without_incomplete(layout.history < -reach[0])
 
     def without_incomplete(self, incomplete: Array) -> "Choice":
         """Drops the anchors at which `incomplete` is true, and notes their loss."""
@@ -48,9 +53,15 @@ class Choice:
         kept = anchors.Listed(self.anchors.without(incomplete))
         return dataclasses.replace(self, anchors=kept, lost=(*self.lost, lost))
 
-    def where(self, at_anchor: Array | None, at_targets: Array | None) -> "Choice":
+    def where(
+        self,
+        at_anchor: Array | None,
+        at_targets: Array | None,
+        at_rows: Array | None = None,
+        offsets: Offsets | None = None,
+    ) -> "Choice":
         """Keeps the windows that pass some flags, one for each sorted row."""
-        if at_anchor is None and at_targets is None:
+        if at_anchor is None and at_targets is None and at_rows is None:
             return self
         dropped = (
             np.zeros(self.layout.sorting.num_rows, bool)
@@ -58,7 +69,12 @@ class Choice:
             else ~at_anchor
         )
         if at_targets is not None:
-            self._mark_by_targets(~at_targets, dropped)
+            self._mark(~at_targets, [read.ahead() for read in self.reads], dropped)
+        if at_rows is not None and offsets is None:
+            self._mark(~at_rows, list(self.reads), dropped)
+        elif at_rows is not None and offsets is not None:
+            edges = [r.within(offsets) for r in self.reads if r.pad_mode == "edge"]
+            self._mark(~at_rows, [Footprint.at(offsets), *edges], dropped)
         kept, *lost = (
             anchors.Listed(each.without(dropped)) for each in (self.anchors, *self.lost)
         )
@@ -77,7 +93,7 @@ class Choice:
         """Keeps `count` windows a series, at multiples of `shift` from its last."""
         if len(stale := self._latest_lost()):
             warnings.warn(
-                f"A time gap or `dropna` cost {len(stale)} of "
+                f"A time gap, `lookback` or `dropna` cost {len(stale)} of "
                 f"{len(self.layout.series_ends)} series their latest window, so "
                 "`last` gives an earlier one, or none. The first would have its "
                 f"anchor in row {self.layout.sorting.row(stale[0])}. Fill in the "
@@ -110,33 +126,38 @@ class Choice:
         """Returns, for each window, the rows of the table as given at `offsets`."""
         rows = anchors.joined(self.anchors.blocks(), len(self.anchors))
         self._check_inside_runs(rows, offsets)
-        steps = np.concatenate(
-            [np.arange(r.start, r.stop, r.step) for r in offsets.ranges]
-        )
+        steps = offsets.values
         places = np.add.outer(rows, steps if offsets.adds_axis else steps[0])
         given = self.layout.sorting.rows
         positions: Array = places if given is None else given[places].astype(np.int64)
         return positions
 
-    def _mark_by_targets(self, barred: Array, dropped: Array) -> None:
+    def _mark(self, barred: Array, tested: list[Footprint], dropped: Array) -> None:
+        """Marks the windows that read a barred row, or read none and are barred."""
         layout = self.layout
+        tested = Footprint.merged(each for each in tested if each.ranges)
         # A window that needs no padding lies in its run anyway. By series, the flags
         # also reach the windows that gaps have cost.
-        by_series = footprints.MarkedRows(barred, layout.series_ends)
-        by_run = footprints.MarkedRows(barred, layout.run_ends)
-        for footprint in self.targets:
+        by_series = MarkedRows(barred, layout.series_ends)
+        by_run = MarkedRows(barred, layout.run_ends, layout.history)
+        for footprint in tested:
             marked = by_series if footprint.pad_mode == "none" else by_run
             marked.mark_readers(footprint, dropped)
 
-        # The anchor stands in where a window has no target but padding, or none.
-        if not self.targets:
+        if not tested:
             dropped |= barred
-        elif all(footprint.pad_mode == "value" for footprint in self.targets):
-            nearest = min(part[0] for each in self.targets for part in each.ranges)
-            ends = layout.run_ends
-            begins = np.maximum(ends - nearest, anchors.begins_of(ends))
-            for rows in anchors.between(begins, ends).blocks():
-                dropped[rows] |= barred[rows]
+            return
+        if any(f.pad_mode != "value" or any(0 in r for r in f.ranges) for f in tested):
+            return
+        # The anchor stands in if the nearest offset on each side is outside the run.
+        ranges = [part for footprint in tested for part in footprint.ranges]
+        behind = (range(r.start, min(r.stop, 0), r.step) for r in ranges)
+        before = max((r[-1] for r in behind if r), default=-_NEVER)
+        after = min((r[0] for f in tested for r in f.ahead().ranges), default=_NEVER)
+        for block in blocks(range(len(barred))):
+            rows = block.start + np.flatnonzero(barred[block.start : block.stop])
+            begins, ends = layout.run_bounds(rows)
+            dropped[rows] |= (rows + before < begins) & (rows + after >= ends)
 
     def _aligned(self, firsts: Array, ends: Array, shift: int) -> Array:
         """Lists the windows a multiple of `shift` from the last of their stretch."""
@@ -174,13 +195,10 @@ class Choice:
     def _check_inside_runs(self, rows: Array, offsets: Offsets) -> None:
         if self.reach[0] <= offsets.lowest and offsets.highest <= self.reach[1]:
             return
-        bounds = np.append(0, self.layout.run_ends)
         for block in blocks(rows):
-            run = np.searchsorted(bounds, block, side="right")
+            begins, ends = self.layout.run_bounds(block)
             for offset in (offsets.lowest, offsets.highest):
-                outside = (block + offset < bounds[run - 1]) | (
-                    block + offset >= bounds[run]
-                )
+                outside = (block + offset < begins) | (block + offset >= ends)
                 if outside.any():
                     row = self.layout.sorting.row(block[outside.argmax()])
                     raise ValueError(

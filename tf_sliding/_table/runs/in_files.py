@@ -36,7 +36,7 @@ class FileScan:
             # With the row before it, a block holds each of its steps.
             self._add_block(table, slice(max(rows.start - 1, 0), rows.stop))
         self.num_rows += table.num_rows
-        self._scanner.end_series(self.num_rows)
+        self._scanner.end_table(self.num_rows)
 
     def layout(self) -> Layout:
         """Returns the runs and the series of all tables."""

@@ -30,7 +30,7 @@ def find(rows: frames.Source, boundaries: Boundaries) -> tuple[Layout, list[Colu
     by_time = [time.values] if time and start is None else []
     sorting = _sort(rows.num_rows, key_values + by_time)
     scanner.scan(Markers(key_values, start, time), sorting)
-    scanner.end_series(rows.num_rows)
+    scanner.end_table(rows.num_rows)
     return scanner.layout(sorting), keys
 
 

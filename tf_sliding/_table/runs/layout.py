@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from tf_sliding._columns.column import Array, blocks
 
 
@@ -42,6 +44,7 @@ class Boundaries:
     max_gap: Any
     start: Any
     allow_ties: bool
+    lookback: Any
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,3 +55,12 @@ class Layout:
     # For each run and each series, the place after its last row.
     run_ends: Array
     series_ends: Array
+    # Under a `lookback`, how many rows before each place are young enough.
+    history: Array | None = None
+
+    def run_bounds(self, anchors: Array) -> tuple[Array, Array]:
+        """Returns, for some windows, the first place they may read and the end."""
+        run = np.searchsorted(self.run_ends, anchors, side="right")
+        if self.history is not None:
+            return anchors - self.history[anchors], self.run_ends[run]
+        return np.where(run > 0, self.run_ends[run - 1], 0), self.run_ends[run]

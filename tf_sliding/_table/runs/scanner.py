@@ -7,7 +7,7 @@ import numpy as np
 from tf_sliding._columns.column import Array, Column
 from tf_sliding._selection.fields import Fields
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting
-from tf_sliding._time import gaps
+from tf_sliding._time import gaps, lookback
 from tf_sliding._time.gap_finder import GapFinder
 
 
@@ -46,6 +46,11 @@ class RunScanner:
         self._gaps = GapFinder(boundaries.max_gap)
         self._series_ends = [np.empty(0, np.int64)]
         self._run_ends = [np.empty(0, np.int64)]
+        # Under a `lookback`: the sorted times of the current table, where it begins
+        # among the places and among `_run_ends`, and the history of earlier tables.
+        self._times: list[Column] = []
+        self._table_begin = (0, 0)
+        self._histories: list[Array] = []
 
     def scan(self, markers: Markers, sorting: Sorting, first_place: int = 0) -> Array:
         """Looks at each step between these rows, and marks where the key changes."""
@@ -73,18 +78,36 @@ class RunScanner:
             self._run_ends.append(second_place + np.flatnonzero(ends))
         if time and any(map(len, stalls)):
             raise self._not_increasing(time, sorting, np.concatenate(stalls))
+        if time and self._boundaries.lookback is not None:
+            # A later block begins with the last row of the one before.
+            values = sorting.take(time.values)[bool(self._times) :]
+            self._times.append(Column(time.name, values))
         return key_changes
 
-    def end_series(self, place: int) -> None:
-        """Ends the series before `place`, as the end of a table does."""
+    def end_table(self, place: int) -> None:
+        """Ends the table, and so its last series, before `place`."""
         self._series_ends.append(np.array([place]))
         self._run_ends.append(np.array([place]))
+        if self._times:
+            first_place, first_run = self._table_begin
+            time = Column(
+                self._times[0].name, np.concatenate([t.values for t in self._times])
+            )
+            ends = np.concatenate(self._run_ends[first_run:]) - first_place
+            self._times.clear()
+            self._histories.append(
+                lookback.history(time, ends, self._boundaries.lookback)
+            )
+            self._table_begin = (place, len(self._run_ends))
 
     def layout(self, sorting: Sorting) -> Layout:
         """Returns all that was found, and warns if `max_gap` seems too tight."""
         self._gaps.warn_of_doubts()
         return Layout(
-            sorting, np.concatenate(self._run_ends), np.concatenate(self._series_ends)
+            sorting,
+            np.concatenate(self._run_ends),
+            np.concatenate(self._series_ends),
+            np.concatenate(self._histories) if self._histories else None,
         )
 
     def _not_increasing(

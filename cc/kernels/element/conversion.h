@@ -1,0 +1,22 @@
+#ifndef TF_SLIDING_CC_KERNELS_ELEMENT_CONVERSION_H_
+#define TF_SLIDING_CC_KERNELS_ELEMENT_CONVERSION_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cc/kernels/common/common.h"
+
+namespace tf_sliding {
+
+// Converts `count` values, which need no alignment, or names one that does not
+// fit.
+using Converter = Status (*)(const std::byte* values, int64_t count,
+                             std::byte* out);
+
+// Null unless a number or a boolean becomes a float, a boolean or an integer
+// becomes an integer, or booleans stay so. Floats are rounded as by NumPy.
+Converter FindConverter(DataType from, DataType to);
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_ELEMENT_CONVERSION_H_

@@ -1,0 +1,57 @@
+#include "cc/kernels/stream/lookback.h"
+
+#include <algorithm>
+
+#include "cc/core/boundaries.h"
+#include "cc/kernels/common/values.h"
+
+namespace tf_sliding {
+
+template <typename Time>
+Status LookbackFilter::Filter(BlockFinder times, WindowList windows,
+                              int64_t count) {
+  bool complete = true;
+  const auto time_at = [&](int64_t row) {
+    const Block* block = times.Find(row);
+    complete &= block != nullptr;
+    return block ? reinterpret_cast<const Time*>(
+                       block->data)[row - block->first_row]
+                 : Time();
+  };
+  kept_.clear();
+  indexes_.clear();
+  for (int64_t i = 0; i < count; ++i) {
+    Window window = windows[i];
+    const int64_t first =
+        std::max(window.run_begin, window.anchor + plan_.rule.full.lowest);
+    const int64_t young =
+        FirstYoungRow(first, window.anchor, time_at, *plan_.lookback);
+    if (!complete) return MissingRow(window.anchor);
+    if (window.anchor + plan_.rule.required.lowest < young) continue;
+    window.expired = young - std::exchange(window.run_begin, young);
+    kept_.push_back(window);
+    indexes_.push_back(i);
+  }
+  return OkStatus();
+}
+
+Status LookbackFilter::Add(const Resources& resources,
+                           const Selection& selection, Columns columns,
+                           WindowList windows, int64_t count, int64_t* used) {
+  if (!plan_.lookback)
+    return builder_.Add(resources, selection, columns, windows, count, used);
+  *used = count;
+  Status status;
+  WithRealType(selection.columns.back().dtype, [&](auto zero) {
+    status = Filter<decltype(zero)>(columns.back()->blocks(), windows, count);
+  });
+  if (!status.ok() || kept_.empty()) return status;
+  int64_t added;
+  // The times are no read's, and whatever their shapes, they must not matter.
+  status = builder_.Add(resources, selection, columns.first(columns.size() - 1),
+                        kept_.data(), kept_.size(), &added);
+  if (!status.ok()) *used = indexes_[added - 1] + 1;
+  return status;
+}
+
+}  // namespace tf_sliding

@@ -17,6 +17,7 @@ from benchmarks import (
     options,
     report,
     scaling,
+    stitching,
     streams,
     timing,
     training,
@@ -30,6 +31,7 @@ SECTIONS = {
     "calendars": calendars,
     "choosing": choosing,
     "options": options,
+    "stitching": stitching,
     "files": files,
     "streams": streams,
 }

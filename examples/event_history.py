@@ -33,7 +33,7 @@ def load() -> pd.DataFrame:
 
 
 def windows(flights: pd.DataFrame) -> tfs.TableWindows:
-    """Returns a window for each flight. Earlier flights that are too old are padding."""
+    """Returns a window for each flight. Flights that are too old are padding."""
     inputs = {
         "codes": tfs.at("code", HISTORY, pad=0, dtype="int32"),
         "were_late": tfs.at("is_late", HISTORY, pad=0, dtype="float32"),
@@ -93,7 +93,7 @@ def main() -> None:
         model.fit(training.shuffled().batch(1024), shuffle=False, verbose=0)
         scores.append(model.evaluate(validation.batch(4096), verbose=0)[1])
         print(
-            f"Trained on {len(training):,} flights, and validated on {len(validation):,}."
+            f"Trained on {len(training):,} flights, validated on {len(validation):,}."
         )
     print(f"Mean area under the ROC curve: {np.mean(scores):.2f}")
 

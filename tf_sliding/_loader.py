@@ -1,5 +1,6 @@
 """Finds the op library that fits this TensorFlow, and loads it."""
 
+import ctypes
 import dataclasses
 import functools
 import os
@@ -54,9 +55,15 @@ def load() -> None:
 
 
 @functools.cache
+def _loaded_path() -> pathlib.Path:
+    # Worked out once, as the sources of an editable install may change meanwhile.
+    return ensure_library().path
+
+
+@functools.cache
 def ops() -> types.ModuleType:
     """Returns the module of generated op wrappers."""
-    path = ensure_library().path
+    path = _loaded_path()
     try:
         module: types.ModuleType = tf.load_op_library(str(path))
     except tf.errors.OpError as error:
@@ -66,6 +73,13 @@ def ops() -> types.ModuleType:
             "python -m tf_sliding build"
         ) from error
     return module
+
+
+@functools.cache
+def functions() -> ctypes.CDLL:
+    """Returns the library, for the functions that are no ops."""
+    ops()
+    return ctypes.CDLL(str(_loaded_path()))
 
 
 def find_library() -> Library | None:

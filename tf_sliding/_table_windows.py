@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tf_sliding import _arguments, _dataset, _tf_private
 from tf_sliding._selection.offsets import Offsets
+from tf_sliding._table import stitching
 from tf_sliding._table.table import Table
 
 # Far beyond any real count of windows or epochs, and safe to add to.
@@ -15,15 +16,15 @@ _MOST = 2**60
 
 
 class TableWindows(_dataset.WindowDataset):
-    """The dataset that `from_table` and `from_files` return, with six more methods.
+    """The dataset that `from_table` and `from_files` return, with more methods.
 
     A *series* is the rows of one key, cut wherever `start` is true or a file begins.
     *Table order* is the order of the unshuffled windows. Flags and weights are one
     value for each row, by its position in the table as given.
 
-    Each method but `positions` returns a new `TableWindows` that shares the one copy
-    of the rows, has an exact `len`, and fuses `batch`. Ordering comes last: after
-    `shuffled`, `sample` or `shuffle=True`, all six raise `ValueError`.
+    The methods that choose or order windows return a new `TableWindows` that shares
+    the one copy of the rows, has an exact `len`, and fuses `batch`. Ordering comes
+    last: after `shuffled`, `sample` or `shuffle=True`, the methods raise `ValueError`.
 
     >>> days = np.arange(10)
     >>> windows = tfs.from_table(days, (tfs.at(..., [-1, 0]), tfs.at(..., [1, 2])))
@@ -204,7 +205,9 @@ class TableWindows(_dataset.WindowDataset):
         return TableWindows(table, self._name)
 
     @_tf_private.not_converted
-    def positions(self, offsets: Any = 0) -> npt.NDArray[np.int64]:
+    def positions(
+        self, offsets: Any = 0, *, outside: int | None = None
+    ) -> npt.NDArray[np.int64]:
         """Says, for each window, which rows of the table as given lie at `offsets`.
 
         >>> windows.last().positions(range(-1, 3)).tolist()
@@ -212,14 +215,80 @@ class TableWindows(_dataset.WindowDataset):
 
         Args:
           offsets: As for `at`: one integer, or a sequence, which adds a last axis.
+          outside: The number to give for an offset outside the window's run.
 
         Returns:
           An int64 array of positions, for `iloc`, with the windows in table order.
 
         Raises:
-          ValueError: If an offset lies outside some window's run.
+          ValueError: If an offset lies outside some window's run, and `outside` is
+            None.
         """
-        return self._unordered("positions").choice.positions(Offsets.parse(offsets))
+        if outside is not None:
+            most = _arguments.INT64_MAX
+            outside = _arguments.bounded(outside, "outside", -most - 1, most)
+        return self._unordered("positions").choice.positions(
+            Offsets.parse(offsets), outside
+        )
+
+    @_tf_private.not_converted
+    def stitch(
+        self,
+        outputs: Any,
+        offsets: Any,
+        *,
+        reduce: str = "mean",
+        weights: Any = None,
+        fill: Any = np.nan,
+        out: npt.NDArray[Any] | None = None,
+    ) -> npt.NDArray[Any]:
+        """Puts a model's outputs for the windows back onto the rows of the table.
+
+        Offsets outside a window's run are ignored, so padding never reaches a row.
+
+        >>> forecasts = np.array([targets for _, targets in windows], float)
+        >>> windows.stitch(forecasts, [1, 2]).tolist()
+        [nan, nan, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]
+
+        Args:
+          outputs: One array for all windows in table order: anything with `__array__`.
+            Any other iterable, such as a list, a generator or a `tf.data.Dataset`,
+            yields batches of them, which are consumed one at a time.
+          offsets: The rows that the outputs belong to. They need not be the selected
+            ones. For a sequence, axis 1 of the outputs has its length. If that axis
+            has length 1, or the outputs are a vector, one value stands for all the
+            offsets. For one integer there is no such axis. Further axes are kept.
+          reduce: How the values that reach one row are combined: `"mean"`, `"sum"`,
+            `"min"`, `"max"` or `"nearest"`. The last takes the value from the window
+            in which the row is nearest to the middle of `offsets`, or from the earlier
+            window in a tie. It suits class labels. NaN spreads as in NumPy.
+          weights: For `"mean"` and `"sum"`: one number for each offset, or `"hann"` or
+            `"gaussian"`, which favour the middle and are never 0. A weight of 0 skips
+            its value, even a NaN.
+          fill: The result for a row that no window reaches with a weight above 0.
+          out: An array of exactly the result's shape and type, such as a `np.memmap`,
+            to write and return. After an error it may be partly written.
+
+        Returns:
+          An array with one entry for each row, in the order of the table as given. It
+          has the outputs' type. But integers and booleans give float64 for a mean or
+          with weights, and int64 for a plain sum, and 16-bit floats give float32.
+
+        Raises:
+          ValueError: For too few or too many outputs, or a shape that does not fit. For
+            bad weights, for named weights or `"nearest"` with offsets that do not
+            increase, or if a row needs a `fill` that the result's type cannot hold.
+          TypeError: If the outputs are a dict, or are not numbers or booleans.
+        """
+        return stitching.stitch(
+            self._unordered("stitch").choice,
+            outputs,
+            Offsets.parse(offsets),
+            reduce=reduce,
+            weights=weights,
+            fill=fill,
+            out=out,
+        )
 
     def _unordered(self, method: str) -> Table:
         if self._table.is_random:

@@ -9,6 +9,7 @@ import re
 import tempfile
 from unittest import mock
 
+import anomaly_scores
 import event_history
 import forecast
 import image_sequences
@@ -80,6 +81,21 @@ class ExamplesTest(tf.test.TestCase):
         )
         self.assertEqual(np.max(training[1]), -1)
         self.assertAllEqual(np.unique(backtest[1]), range(91))
+
+    def test_anomaly_scores(self):
+        table = anomaly_scores.load()
+        windows, clean = anomaly_scores.windows(table)
+        hours = anomaly_scores.HOURS
+        self.assertFalse(table["is_fault"].to_numpy()[clean.positions(hours)].any())
+        self.assertLess(len(clean), len(windows))
+        values = windows.stitch(windows.batch(512), hours)
+        self.assertAllClose(values, table[anomaly_scores.FIELDS].to_numpy())
+
+        output = self.output_of(anomaly_scores)
+        self.assertIn(f"Scored {len(table):,} of {len(table):,} rows", output)
+        faulty, others = map(float, re.findall(r"\d+\.\d+", output))
+        self.assertGreater(faulty, 5 * others)
+        self.assertTrue((self.folder / anomaly_scores.PLOT).exists())
 
     def test_event_history(self):
         flights = event_history.load()

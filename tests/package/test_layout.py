@@ -16,7 +16,7 @@ CC_LAYERS = [
 ]
 PYTHON_LAYERS = [
     ["_stream", "_table"],
-    ["_files", "_time"],
+    ["_files", "_time", "_stitching"],
     ["_columns"],
     ["_selection"],
 ]

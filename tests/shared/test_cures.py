@@ -79,7 +79,7 @@ def found(pattern, message):
 
 def argument(name, message, index=-1):
     """Returns a keyword argument that a message gives."""
-    values = re.findall(rf"\b{name}=('\w+'|\[\]|\w+(?:\.\d+)?)", message)
+    values = re.findall(rf"\b{name}=('\w+'|\[\]|-?\w+(?:\.\d+)?)", message)
     return {name: ast.literal_eval(values[index])}
 
 
@@ -398,6 +398,24 @@ class CuresTest(FilesTestCase):
         call = found(r"\w+\(\)", self.drawn_by("latest window", windows.last))
         with warnings.catch_warnings(action="ignore"):
             self.assertEqual(value_of(f"last.{call}", last=windows.last()), [0])
+
+    def cure_positions_and_stitching(self):
+        windows = tfs.from_table(np.arange(3), at(..., [0, 1]))
+        message = self.drawn_by("no position", windows.positions, 2)
+        self.assertEqual(
+            windows.positions(2, **argument("outside", message)).tolist(), [2, -1]
+        )
+        message = self.drawn_by(
+            "cannot hold", windows.stitch, np.array([7, 8]), 0, reduce="max"
+        )
+        stitched = windows.stitch(
+            np.array([7, 8]), 0, reduce="max", **argument("fill", message)
+        )
+        self.assertEqual(stitched.tolist(), [7, 8, 0])
+        outputs = np.array([[0, 0, 2], [0, 0, 4]])
+        message = self.drawn_by("one vector", windows.stitch, outputs, [0, 1])
+        cured = value_of(found(r"outputs\[.*\]", message), outputs=outputs)
+        self.assertEqual(windows.stitch(cured, [0, 1])[:, 2].tolist(), [2, 3, 4])
 
     def cure_selections(self):
         offsets = [range(-1, 0), [1]]

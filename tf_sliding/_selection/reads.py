@@ -70,8 +70,8 @@ class Selection:
 
     `spec_of` gives the type of one row of a field. `why_text` may say why a field
     is text, for the message if it is listed among numbers. `static_spec_of` gives the
-    type of a whole field, where `static` is allowed. `holds_times` says whether a field's
-    int64 values are times.
+    type of a whole field, where `static` is allowed. `holds_times` says whether a
+    field's int64 values are times.
     """
 
     def __init__(

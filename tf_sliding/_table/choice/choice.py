@@ -122,15 +122,26 @@ class Choice:
         """Returns, for each series, the number of windows up to its end."""
         return self.anchors.count_below(self.layout.series_ends)
 
-    def positions(self, offsets: Offsets) -> Array:
+    def positions(self, offsets: Offsets, outside: int | None) -> Array:
         """Returns, for each window, the rows of the table as given at `offsets`."""
-        rows = anchors.joined(self.anchors.blocks(), len(self.anchors))
-        self._check_inside_runs(rows, offsets)
-        steps = offsets.values
-        places = np.add.outer(rows, steps if offsets.adds_axis else steps[0])
-        given = self.layout.sorting.rows
-        positions: Array = places if given is None else given[places].astype(np.int64)
-        return positions
+        steps, given = offsets.values, self.layout.sorting.rows
+        may_leave = offsets.lowest < self.reach[0] or offsets.highest > self.reach[1]
+        positions = np.empty((len(self.anchors), len(steps)), np.int64)
+        for numbers in blocks(range(len(positions)), len(steps) // 16):
+            rows = self.anchors.rows(np.arange(numbers.start, numbers.stop))
+            places = positions[numbers.start : numbers.stop]
+            np.add.outer(rows, steps, out=places)
+            if may_leave:
+                begins, ends = self.layout.run_bounds(rows)
+                is_outside = (places < begins[:, None]) | (places >= ends[:, None])
+            if given is not None:
+                places[:] = given.take(places, mode="clip")
+            if may_leave and is_outside.any():
+                if outside is None:
+                    window, index = np.argwhere(is_outside)[0]
+                    raise self._no_position(steps[index], rows[window])
+                places[is_outside] = outside
+        return positions if offsets.adds_axis else positions.reshape(-1)
 
     def _mark(self, barred: Array, tested: list[Footprint], dropped: Array) -> None:
         """Marks the windows that read a barred row, or read none and are barred."""
@@ -192,20 +203,12 @@ class Choice:
         lasts[has_any] = some.rows(ends[has_any] - 1)
         return lasts
 
-    def _check_inside_runs(self, rows: Array, offsets: Offsets) -> None:
-        if self.reach[0] <= offsets.lowest and offsets.highest <= self.reach[1]:
-            return
-        for block in blocks(rows):
-            begins, ends = self.layout.run_bounds(block)
-            for offset in (offsets.lowest, offsets.highest):
-                outside = (block + offset < begins) | (block + offset >= ends)
-                if outside.any():
-                    row = self.layout.sorting.row(block[outside.argmax()])
-                    raise ValueError(
-                        f"Offset {offset} lies outside the run of the window whose "
-                        f"anchor is row {row}, so it has no position. Ask for offsets "
-                        "that the selection reads with no padding."
-                    )
+    def _no_position(self, offset: int, anchor: int) -> ValueError:
+        return ValueError(
+            f"Offset {offset} lies outside the run of the window whose anchor is row "
+            f"{self.layout.sorting.row(anchor)}, so it has no position. To get a "
+            "number in its place, pass outside=-1."
+        )
 
 
 def _across_gaps(layout: Layout, reach: tuple[int, int]) -> Anchors:

@@ -114,6 +114,7 @@ class MarkedRows:
     @functools.cached_property
     def _first_young(self) -> Array:
         """For each anchor, the first row that it may read. They never decrease."""
+        assert self._history is not None
         rows: Array = np.arange(len(self._marked)) - self._history
         return rows
 

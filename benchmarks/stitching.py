@@ -1,0 +1,58 @@
+"""`stitch` beside the NumPy that users would write, and its memory."""
+
+import itertools
+
+import numpy as np
+
+import tf_sliding as tfs
+from benchmarks import memory, report, timing
+from benchmarks.timing import Effort
+
+STEPS = range(64)
+
+
+def _windows(count: int) -> tfs.TableWindows:
+    return tfs.from_table(np.zeros(count + STEPS[-1], np.int8), tfs.at(..., STEPS))
+
+
+def _by_bincount(windows: tfs.TableWindows, outputs: np.ndarray) -> np.ndarray:
+    rows = windows.positions(STEPS).ravel()
+    return np.bincount(rows, outputs.ravel()) / np.bincount(rows)
+
+
+def _bytes_beyond_the_result(count: int) -> int:
+    windows, batch = _windows(count), np.ones((1000, len(STEPS)), np.float32)
+    batches = itertools.repeat(batch, count // len(batch))
+    return memory.peak_of(lambda: windows.stitch(batches, STEPS)) - 4 * count
+
+
+def run(effort: Effort, pages: report.Pages) -> None:
+    count = int(10**6 * effort.scale)
+    windows = _windows(count)
+    outputs = np.random.default_rng(0).random((count, len(STEPS)), np.float32)
+    np.testing.assert_allclose(
+        windows.stitch(outputs, STEPS), _by_bincount(windows, outputs), 1e-6
+    )
+    batches = np.array_split(outputs, count // timing.BATCH)
+    seconds = timing.median_seconds(
+        {
+            "NumPy": lambda: _by_bincount(windows, outputs),
+            "`stitch`": lambda: windows.stitch(outputs, STEPS),
+            "`stitch`, from batches of 256": lambda: windows.stitch(batches, STEPS),
+            "reading the outputs once": outputs.max,
+        },
+        effort,
+    )
+    lines = [[name, 1000 * s, seconds["NumPy"] / s] for name, s in seconds.items()]
+    pages.table("stitching", ["way", "ms", "times as fast as NumPy"], lines)
+
+    extra = (
+        memory.in_new_process(_bytes_beyond_the_result, 10**7)
+        if effort.scale == 1
+        else 0
+    )
+    pages.text(
+        "stitching memory",
+        f"Ten million such windows, from batches, take {report.number(extra / 2**20)} "
+        "MiB beyond the result.",
+    )

@@ -1,0 +1,68 @@
+"""Some consecutive rows, into which outputs are combined by cc/core/stitch.cc."""
+
+import ctypes
+import math
+from typing import Any
+
+import numpy as np
+
+from tf_sliding import _loader
+from tf_sliding._stitching.reduction import Array, Reduction
+
+_REDUCE_CODES = {"mean": 0, "sum": 0, "min": 1, "max": 2, "nearest": 3}
+# The types of the values that the loop takes, in the order of its `StitchTypes`.
+_VALUE_TYPES = [np.dtype(name) for name in ("float32", "float64", "int64", "uint64")]
+
+
+class Totals:
+    """`capacity` rows, each with the shape and the type of a row of the result."""
+
+    def __init__(
+        self,
+        reduction: Reduction,
+        capacity: int,
+        row_shape: tuple[int, ...],
+        dtype: np.dtype[Any],
+    ) -> None:
+        self._reduction = reduction
+        self._dtype = dtype
+        # The loop takes a complex number for two floats.
+        self._value_dtype = dtype
+        if dtype.kind in "biu":
+            self._value_dtype = np.dtype(np.uint64 if dtype.kind == "u" else np.int64)
+        wide = {"f": np.float64, "c": np.complex128}.get(dtype.kind, self._value_dtype)
+        self._totals = np.zeros((capacity, *row_shape), wide)
+        self._reached = np.zeros(capacity)
+
+    def add(
+        self, outputs: Array, ranges: Array, anchors: Array, begins: Array, ends: Array
+    ) -> None:
+        """Adds outputs of shape (windows, offsets or 1, *row). See `StitchJob`."""
+        values = np.require(outputs, self._value_dtype, ["C", "A"])
+        width = math.prod(values.shape[2:]) * (2 if values.dtype.kind == "c" else 1)
+        # It may reach no other rows than these, whatever it is given.
+        begins, ends = np.maximum(begins, 0), np.minimum(ends, len(self._reached))
+        job: list[Any] = [
+            _REDUCE_CODES[self._reduction.reduce],
+            _VALUE_TYPES.index(values.real.dtype),
+            len(values), anchors, begins, ends,
+            len(ranges), ranges, self._reduction.weights,
+            width, values.shape[1], values,
+            self._totals, self._reached,
+        ]  # fmt: skip
+        words = [x.ctypes.data if isinstance(x, np.ndarray) else x for x in job]
+        _loader.functions().TfSlidingStitch((ctypes.c_int64 * len(words))(*words))
+
+    def pop(self, count: int) -> Array:
+        """Returns the results of the first `count` rows. The others move up."""
+        totals, reached = self._totals[:count], self._reached[:count]
+        with np.errstate(all="ignore"):
+            if self._reduction.reduce == "mean":
+                totals = totals / reached.reshape(count, *[1] * (totals.ndim - 1))
+            results = totals.astype(self._dtype)
+        if not reached.all():
+            results[reached == 0] = self._reduction.fill_as(self._dtype)
+        for rows in (self._totals, self._reached):
+            rows[: len(rows) - count] = rows[count:]
+            rows[len(rows) - count :] = 0
+        return results

@@ -8,7 +8,17 @@ from collections.abc import Callable
 import tf_sliding as tfs
 
 PAGE = pathlib.Path(__file__).with_name("reference.md")
-METHODS = ["where", "last", "part", "shuffled", "sample", "positions", "stitch"]
+METHODS = [
+    "where",
+    "last",
+    "part",
+    "shuffled",
+    "sample",
+    "endless",
+    "lanes",
+    "positions",
+    "stitch",
+]
 FUNCTIONS = [
     tfs.sliding_window_batch,
     tfs.windows,

@@ -64,13 +64,14 @@ def folds(flights: pd.DataFrame) -> Iterator[tuple[tfs.TableWindows, tfs.TableWi
 
 def build_model(num_codes: int) -> keras.Model:
     steps = (len(HISTORY),)
-    inputs = {
-        "codes": keras.Input(steps, dtype="int32"),
-        "were_late": keras.Input(steps),
-        "then": keras.Input(steps),
-        "is_real": keras.Input(steps, dtype="bool"),
-        "now": keras.Input((1,)),
-    }
+    layers = [
+        keras.Input(steps, dtype="int32", name="codes"),
+        keras.Input(steps, name="were_late"),
+        keras.Input(steps, name="then"),
+        keras.Input(steps, dtype="bool", name="is_real"),
+        keras.Input((1,), name="now"),
+    ]
+    inputs = {layer.name: layer for layer in layers}
     elapsed = inputs["now"] - inputs["then"]
     numbers = keras.ops.stack([inputs["were_late"], keras.ops.exp(-elapsed)], axis=-1)
     places = keras.layers.Embedding(num_codes, 4)(inputs["codes"])

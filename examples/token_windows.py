@@ -15,7 +15,7 @@ import tensorflow as tf
 
 import tf_sliding as tfs
 
-VOCABULARY, CONTEXT, STEPS = 1000, 32, 30
+VOCABULARY, CONTEXT, BATCH, STEPS = 1000, 32, 32, 30
 
 
 def write_tokens(path: pathlib.Path) -> None:
@@ -26,11 +26,18 @@ def write_tokens(path: pathlib.Path) -> None:
     np.array([numbers.get(word, 0) for word in words], np.uint16).tofile(path)
 
 
-def batches(path: pathlib.Path) -> tf.data.Dataset:
-    """Returns endless batches of tokens, each with the tokens that follow them."""
-    select = (tfs.at(..., range(CONTEXT)), tfs.at(..., range(1, CONTEXT + 1)))
+def batches(
+    path: pathlib.Path, step: int, host: int = 0, hosts: int = 1
+) -> tf.data.Dataset:
+    """Returns one host's batches from `step` on: tokens, and those that follow them."""
+    select = (
+        tfs.at(..., range(CONTEXT), dtype="int32"),
+        tfs.at(..., range(1, CONTEXT + 1), dtype="int32"),
+    )
     windows = tfs.from_files(np.memmap(path, np.uint16, "r"), select)
-    return windows.shuffled(seed=0).batch(32, drop_remainder=True).repeat()
+    # The blocks of an epoch do not overlap, and each epoch cuts them elsewhere.
+    sequence = windows.shuffled(seed=0, every=CONTEXT).endless(start=step * BATCH)
+    return sequence.part(index=host, count=hosts).batch(BATCH // hosts)
 
 
 def build_model() -> keras.Model:
@@ -49,14 +56,14 @@ def build_model() -> keras.Model:
 
 def train(path: pathlib.Path, folder: pathlib.Path, steps: int) -> list[float]:
     """Goes on from the checkpoint in `folder`, if any, and returns each step's loss."""
-    model, iterator = build_model(), iter(batches(path))
+    model = build_model()
     variables = [each.value for each in (*model.weights, *model.optimizer.variables)]
-    checkpoint = tf.train.Checkpoint(variables=variables, iterator=iterator)
+    checkpoint = tf.train.Checkpoint(variables=variables)
     manager = tf.train.CheckpointManager(checkpoint, str(folder), max_to_keep=1)
     manager.restore_or_initialize()
     losses = []
-    for _ in range(steps):
-        inputs, targets = (tf.cast(tokens, tf.int32) for tokens in next(iterator))
+    # The step count is all that the input needs, on any number of hosts.
+    for inputs, targets in batches(path, int(model.optimizer.iterations)).take(steps):
         model.reset_metrics()
         losses.append(float(model.train_on_batch(inputs, targets)))
     manager.save()

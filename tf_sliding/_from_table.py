@@ -110,4 +110,4 @@ def from_table(
         period=period,
         dropna=dropna,
     )
-    return TableWindows(prepared.shuffled(seed, 0) if shuffle else prepared, name)
+    return TableWindows(prepared.shuffled(seed) if shuffle else prepared, name)

@@ -1,5 +1,6 @@
 """`TableWindows`: the windows of a table, and the ways to choose among them."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,10 @@ import numpy.typing as npt
 import tensorflow as tf
 
 from tf_sliding import _arguments, _dataset, _tf_private
+from tf_sliding._orders import MOST
 from tf_sliding._selection.offsets import Offsets
 from tf_sliding._table import stitching
 from tf_sliding._table.table import Table
-
-# Far beyond any real count of windows or epochs, and safe to add to.
-_MOST = 2**60
 
 
 class TableWindows(_dataset.WindowDataset):
@@ -24,7 +23,8 @@ class TableWindows(_dataset.WindowDataset):
 
     The methods that choose or order windows return a new `TableWindows` that shares
     the one copy of the rows, has an exact `len`, and fuses `batch`. Ordering comes
-    last: after `shuffled`, `sample` or `shuffle=True`, the methods raise `ValueError`.
+    last: after `shuffled`, `sample` or `shuffle=True`, only `endless` may follow, and
+    after that only `part`. The others raise `ValueError`.
 
     >>> days = np.arange(10)
     >>> windows = tfs.from_table(days, (tfs.at(..., [-1, 0]), tfs.at(..., [1, 2])))
@@ -115,7 +115,7 @@ class TableWindows(_dataset.WindowDataset):
         """
         table = self._unordered("last")
         table.check_whole_series("`last`")
-        count = _MOST if n is None else _arguments.bounded(n, "n", 1, _MOST)
+        count = MOST if n is None else _arguments.bounded(n, "n", 1, MOST)
         choice = table.choice.last(count, _arguments.positive(shift, "shift"))
         return TableWindows(table.choosing(choice), self._name)
 
@@ -125,6 +125,9 @@ class TableWindows(_dataset.WindowDataset):
 
         Those are one host's windows, whatever seed or epoch each host then uses. Parts
         may differ in length by one. Their orders and draws differ even with one seed.
+
+        After `endless`, it deals out that sequence instead. All hosts then have equally
+        many steps, and together read what one host would.
 
         >>> windows.part(index=1, count=3).positions().tolist()
         [2, 5]
@@ -136,13 +139,15 @@ class TableWindows(_dataset.WindowDataset):
         Raises:
           ValueError: If `count` is below 1, or `index` is out of range.
         """
-        table = self._unordered("part")
-        count = _arguments.bounded(count, "count", 1, _MOST)
+        table = self._table if self._table.order.is_endless else self._unordered("part")
+        count = _arguments.bounded(count, "count", 1, MOST)
         index = _arguments.bounded(index, "index", 0, count - 1)
         return TableWindows(table.part(index, count), self._name)
 
     @_tf_private.not_converted
-    def shuffled(self, seed: int | None = None, *, epoch: int = 0) -> "TableWindows":
+    def shuffled(
+        self, seed: int | None = None, *, epoch: int = 0, every: int = 1
+    ) -> "TableWindows":
         """Visits each window once in each epoch, in the orders of `shuffle=True`.
 
         Each new iterator or repetition is a new epoch.
@@ -154,20 +159,24 @@ class TableWindows(_dataset.WindowDataset):
           seed: Defaults to TensorFlow's global seed if that is set, and else to 0, so
             that all workers agree.
           epoch: The first epoch. So a job can resume with no iterator checkpoint.
+          every: With `N` windows, an epoch visits only `N // every` of them. They lie
+            `every` apart in table order, from a first one that is drawn anew for each
+            epoch. At a `shift` of 1, the window's length gives blocks or crops that do
+            not overlap, and that move from epoch to epoch.
 
         Raises:
-          ValueError: If `epoch` is negative.
+          ValueError: If `epoch` is negative. If `every` exceeds the number of windows,
+            or follows `part`.
         """
-        table = self._unordered("shuffled")
-        epoch = _arguments.bounded(epoch, "epoch", 0, _MOST)
-        return TableWindows(table.shuffled(_arguments.seed(seed), epoch), self._name)
+        table = self._unordered("shuffled").shuffled(seed, epoch, every)
+        return TableWindows(table, self._name)
 
     @_tf_private.not_converted
     def sample(
         self,
         n: int,
         *,
-        per_series: bool = False,
+        per_series: Any = False,
         weights: Any = None,
         seed: int | None = None,
         epoch: int = 0,
@@ -183,7 +192,9 @@ class TableWindows(_dataset.WindowDataset):
         Args:
           n: The number of draws in an epoch.
           per_series: Whether to first draw, equally, a series that has a window to
-            draw. Otherwise long series come more often.
+            draw. Otherwise long series come more often. A dict with a weight for each
+            key draws a key by those weights, and then one of its windows. Files with no
+            `key` take a list, with a weight for each file.
           weights: One number for each row, finite and not negative. A window has that
             of its anchor, and is never drawn with 0. With `per_series`, they apply
             within the series.
@@ -192,17 +203,92 @@ class TableWindows(_dataset.WindowDataset):
 
         Raises:
           ValueError: If there is nothing to draw, `n` is below 1, or a weight is
-            negative or not finite. As for the flags of `where`.
+            negative or not finite. If `per_series` lacks a key, or has an unknown one.
+            As for the flags of `where`.
           TypeError: If the weights are not numbers.
         """
         table = self._unordered("sample").sampled(
-            _arguments.bounded(n, "n", 1, _MOST),
-            _arguments.flag(per_series, "per_series"),
-            weights,
-            _arguments.seed(seed),
-            _arguments.bounded(epoch, "epoch", 0, _MOST),
+            _arguments.bounded(n, "n", 1, MOST), per_series, weights, seed, epoch
         )
         return TableWindows(table, self._name)
+
+    @_tf_private.not_converted
+    def endless(self, *, start: int = 0) -> "TableWindows":
+        """Joins all epochs into one infinite sequence, and begins anywhere in it.
+
+        The first epoch is the one that `epoch=` names. Every iterator gives the same
+        sequence, so a second `fit` begins at `start` again. `batch` stays fused and
+        runs on across the end of an epoch, and `len` raises.
+
+        With `part` after it, a job resumes from its step count alone, on any number of
+        hosts that divides the global batch. Here that is 4, and 3 steps are done:
+
+        >>> sequence = windows.endless(start=3 * 4)
+        >>> for host in range(2):
+        ...     history, _ = next(iter(sequence.part(index=host, count=2).batch(2)))
+        ...     print(history[:, -1].numpy())
+        [6 1]
+        [7 2]
+
+        Args:
+          start: The number of windows to pass over, which takes no time.
+
+        Raises:
+          ValueError: If `start` is negative, or there is no window.
+        """
+        table = self._table
+        order = table.order.endless(len(table.choice.anchors), start)
+        return TableWindows(table.ordering(order), self._name)
+
+    @_tf_private.not_converted
+    def lanes(self, n: int) -> tf.data.Dataset:
+        """Makes batches for a stateful model, in which each lane goes on where it was.
+
+        Give the table a `shift` as long as the inputs. Its `N` windows are cut into `n`
+        consecutive parts of `N // n`, and the last `N % n` are left out. Batch `j`
+        holds window `j` of each part.
+
+        >>> pairs = tfs.from_table(np.arange(8), tfs.at(..., [0, 1]), shift=2)
+        >>> for batch, is_start in pairs.lanes(2).as_numpy_iterator():
+        ...     print(batch.tolist(), is_start.tolist())
+        [[0, 1], [4, 5]] [True, True]
+        [[2, 3], [6, 7]] [False, False]
+
+        Args:
+          n: The number of lanes, which is the batch size.
+
+        Returns:
+          A plain dataset of `(batch, is_start)`. Reset a lane's state where `is_start`
+          is true. It is false only if the window's anchor lies exactly `shift` rows
+          after that of the lane's previous window, in the same run.
+
+        Raises:
+          ValueError: If `n` is below 1 or exceeds the number of windows, or after
+            `part`.
+        """
+        table = self._unordered("lanes")
+        n, count = _arguments.positive(n, "n"), len(table.choice.anchors)
+        if n > count:
+            raise ValueError(f"{n} lanes need as many windows, but there are {count}.")
+        if table.order.parts:
+            raise ValueError(
+                "`lanes` cannot follow `part`, whose windows are no neighbours. Give "
+                "each "
+                "host its own series, with `where`."
+            )
+        call = functools.partial(
+            self._call_op,
+            batched=True,
+            batch_size=n,
+            drop_short_batch=True,
+            lanes=n,
+            lane_shift=table.shift,
+        )
+        spec = (
+            _dataset.with_first_axis(self.element_spec, n),
+            tf.TensorSpec([n], tf.bool),
+        )
+        return _tf_private.OpDataset(call, [], spec, self._name)
 
     @_tf_private.not_converted
     def positions(
@@ -291,15 +377,11 @@ class TableWindows(_dataset.WindowDataset):
         )
 
     def _unordered(self, method: str) -> Table:
-        if self._table.is_random:
-            raise ValueError(
-                f"`{method}` cannot follow `shuffle=True`, `shuffled` or `sample`: "
-                "ordering comes last. Call it on the windows in table order."
-            )
+        self._table.order.check_unordered(method)
         return self._table
 
     def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
         source = self._epoch_source(batched)
         return self._table.arguments.call(
-            batched=batched, epoch_source=source, **common
+            self._table.order, batched=batched, epoch_source=source, **common
         )

@@ -12,19 +12,24 @@ namespace tf_sliding {
 class Draws {
  public:
   // The ranges, or groups, lie end to end from 0 on, and none is empty.
-  // `group_ends` must outlive this object.
-  Draws(const int64_t* group_ends, int64_t num_groups, int64_t seed,
-        int64_t epoch);
+  // `group_weights` are cumulative, or null if all groups are equally likely.
+  // Both arrays must outlive this object.
+  Draws(const int64_t* group_ends, const int64_t* group_weights,
+        int64_t num_groups, int64_t seed, int64_t epoch);
 
   // Replaces each of `count` positions by the number drawn there.
   void Apply(int64_t* positions, int64_t count) const;
 
  private:
   const int64_t* group_ends_;
+  const int64_t* group_weights_;
   int64_t num_groups_;
   uint64_t number_key_;
   uint64_t group_key_;
 };
+
+// One number of `[0, size)` for each seed and epoch. Part of the format too.
+int64_t DrawPhase(int64_t size, int64_t seed, int64_t epoch);
 
 }  // namespace tf_sliding
 

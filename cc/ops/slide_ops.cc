@@ -186,7 +186,9 @@ REGISTER_OP("SlideTableDatasetV2")
     .Input("pad_values: Tpad_values")
     .Input("seed: int64")
     .Input("group_ends: int64")
+    .Input("group_weights: int64")
     .Input("cumulative_weights: int64")
+    .Input("endless_start: int64")
     .Input("epoch_source: num_epoch_sources * variant")
     .Input("batch_size: int64")
     .Input("drop_short_batch: bool")
@@ -203,6 +205,10 @@ REGISTER_OP("SlideTableDatasetV2")
     .Attr("anchor_step: int = 0")
     .Attr("anchor_overshoot: int = 0")
     .Attr("part: string = ''")
+    .Attr("every: int = 1")
+    .Attr("endless_step: int = 0")
+    .Attr("lanes: int = 0")
+    .Attr("lane_shift: int = 1")
     .Attr("shuffle: bool = false")
     .Attr("draws: int = 0")
     .Attr("first_epoch: int = 0")
@@ -221,6 +227,8 @@ REGISTER_OP("SlideTableDatasetV2")
                                {"file_checksums", 1, 1},
                                {"pieces", 1, 1},
                                {"group_ends", 1, 1},
+                               {"group_weights", 1, 1},
+                               {"endless_start", 0, 0},
                                {"cumulative_weights", 1, 1}}));
       return TableShape(c, "components");
     })
@@ -250,6 +258,9 @@ anchors: The anchor rows, in increasing order. With an `anchor_step`, the first
   of each run.
 seed: With the epoch, decides the order under `shuffle` or `draws`.
 group_ends: For each group of windows, the total weight up to its end.
+group_weights: For each group, the total up to it of the weights by which groups
+  are drawn. If it is empty, all groups are equally likely.
+endless_start: See `endless_step`.
 cumulative_weights: For each window, the total weight up to its end. If it is
   empty, each window weighs 1.
 epoch_source: At most one other dataset of this op, whose count of epochs this
@@ -261,6 +272,14 @@ anchor_overshoot: A run's last anchor may lie up to this many rows after the
 part: The calls of `part` that chose the anchors. It serves only to explain a
   checkpoint that does not fit.
 shuffle: Whether each epoch visits the anchors in a pseudo-random order.
+every: Under `shuffle`, an epoch visits only windows that lie this far apart,
+  from a first one that it draws.
+endless_step: If not 0, all epochs from `first_epoch` on are joined, and the
+  dataset is the windows that lie this far apart among them, from
+  `endless_start` on.
+lanes: If not 0, table order is cut into this many equal parts, and a batch has
+  one window of each. One more output, the last, says which of them start anew.
+lane_shift: A lane goes on if its anchor moves by this many rows within a run.
 draws: If not 0, an epoch is this many independent draws instead. Each picks a
   group, and then one of its windows by weight.
 )doc");

@@ -86,7 +86,11 @@ class ExamplesTest(tf.test.TestCase):
         table = anomaly_scores.load()
         windows, clean = anomaly_scores.windows(table)
         hours = anomaly_scores.HOURS
-        self.assertFalse(table["is_fault"].to_numpy()[clean.positions(hours)].any())
+        self.assertFalse(
+            np.append(table["is_fault"], False)[
+                clean.positions(hours, outside=-1)
+            ].any()
+        )
         self.assertLess(len(clean), len(windows))
         values = windows.stitch(windows.batch(512), hours)
         self.assertAllClose(values, table[anomaly_scores.FIELDS].to_numpy())
@@ -133,10 +137,10 @@ class ExamplesTest(tf.test.TestCase):
         path = self.folder / "tokens.bin"
         token_windows.write_tokens(path)
         text = path.read_bytes()
-        inputs, targets = next(token_windows.batches(path).as_numpy_iterator())
+        inputs, targets = next(token_windows.batches(path, 0).as_numpy_iterator())
         self.assertAllEqual(inputs[:, 1:], targets[:, :-1])
         for window in np.hstack([inputs, targets[:, -1:]]):
-            self.assertIn(window.tobytes(), text)
+            self.assertIn(window.astype(np.uint16).tobytes(), text)
 
         losses = re.findall(r"\d\.\d\d", self.output_of(token_windows))
         keras.utils.set_random_seed(0)

@@ -395,6 +395,14 @@ class CuresTest(FilesTestCase):
             "ordering comes last", windows.shuffled().where, anchors=[True] * 3
         )
         self.assert_gives([[7, 8]], windows.where(anchors=[True] * 3).shuffled)
+        days, half = tfs.from_table(np.arange(4), at(..., 0)), {"index": 0, "count": 2}
+        for message, every in [
+            (self.drawn_by("among hosts", days.shuffled().part, **half), 1),
+            (self.drawn_by("overlap", days.part(**half).shuffled, every=2), 2),
+        ]:
+            code = "windows" + found(r"\.endless.*\)", message)
+            cured = value_of(code, windows=days.shuffled(every=every), **half)
+            self.assertEqual(read(cured.take(1)), read(days.shuffled(every=every))[:1])
         call = found(r"\w+\(\)", self.drawn_by("latest window", windows.last))
         with warnings.catch_warnings(action="ignore"):
             self.assertEqual(value_of(f"last.{call}", last=windows.last()), [0])

@@ -71,6 +71,26 @@ class ServiceTest(tf.test.TestCase):
             )
         )
 
+    def test_blocks_mixtures_and_endless_orders_are_dealt_out(self):
+        rows = {"k": np.arange(600) // 300, "v": np.arange(600)}
+        select = tfs.at("v", range(3), dtype="int16")
+        windows = tfs.from_table(
+            rows, select, key="k", time="v", lookback=1, shift=2, cover=True
+        )
+        for order in (
+            lambda: windows.shuffled(1, every=3),
+            lambda: windows.sample(300, per_series={0: 1, 1: 4}),
+        ):
+            found = [w for batch in read(self.served(order().batch(8))) for w in batch]
+            self.assertCountEqual(found, read(order()))
+        # A split is 4,096 windows, and each worker begins with one of the first two.
+        endless = windows.shuffled(1).endless(start=5).batch(512)
+        found = read(self.served(endless).take(6))
+        self.assertLen({str(batch) for batch in found}, 6)
+        self.assertContainsSubset(map(str, found), map(str, read(endless.take(16))))
+        with self.assertRaisesRegex(tf.errors.OpError, "`lanes` cannot be sharded"):
+            read(self.served(windows.lanes(2)))
+
     def test_a_table_gives_each_window_once(self):
         for seed in (None, 5):
             self.assertEqual(

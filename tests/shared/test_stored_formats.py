@@ -49,9 +49,17 @@ class StoredFormatsTest(tf.test.TestCase):
                 self.assertEqual(as_json(dataset), expected(folder, name))
 
     def test_saved_models_in_a_new_process(self):
-        for folder, names in FOLDERS.items():
-            found = run_child("saved_model.py", folder / "saved_model", *names)
-            self.assertEqual(found, {name: expected(folder, name) for name in names})
+        models = {
+            str(folder / "saved_model"): names for folder, names in FOLDERS.items()
+        }
+        self.assertEqual(
+            run_child("saved_model.py", json.dumps(models)),
+            {
+                name: expected(folder, name)
+                for folder, names in FOLDERS.items()
+                for name in names
+            },
+        )
 
     def test_eager_datasets_in_a_new_saved_model(self):
         module, folder = tf.Module(), self.enterContext(tempfile.TemporaryDirectory())
@@ -64,6 +72,6 @@ class StoredFormatsTest(tf.test.TestCase):
             add(name, make(name))
         tf.saved_model.save(module, folder)
         self.assertEqual(
-            run_child("saved_model.py", folder, *NAMES),
+            run_child("saved_model.py", json.dumps({folder: NAMES})),
             {name: as_json(make(name)) for name in NAMES},
         )

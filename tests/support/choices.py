@@ -87,6 +87,7 @@ def _chosen(case, cover, chain, seed):
     windows = quietly(columns, case.select(), **case.arguments)
     plain = PlainChoice(case)
     plain.whole = windows
+    plain.is_part = any(method == "part" for method, _, _ in chain)
     for method, a, b in chain:
         if method == "where":
             barred = [

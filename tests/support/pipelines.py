@@ -32,6 +32,20 @@ def sampled():
     return windows.sample(9, per_series=True, weights=KEYED["v"], seed=2, epoch=5)
 
 
+def mixed():
+    windows = tfs.from_table(KEYED, PADDED, **RUNS)
+    return windows.sample(5, per_series={"a" * 50: 1, "b": 0, "c": 3}, seed=2)
+
+
+def endless():
+    windows = tfs.from_table(KEYED, PADDED, **RUNS).shuffled(1, epoch=2, every=3)
+    return windows.endless(start=10**15).part(index=1, count=2).batch(3).take(5)
+
+
+def lanes():
+    return tfs.from_table(KEYED, PADDED, **RUNS).lanes(3).repeat(2)
+
+
 def in_turns(chunked=False, **arguments):
     rows = KEYED | {
         "k": np.array([b"a", b"b", b"a", b"c" * 50] * 3),
@@ -151,5 +165,8 @@ ALL = {
     "tables zipped": lambda: Dataset.zip(*[_table().batch(7).repeat(2)] * 2),
     "chosen": lambda: chosen().shuffled(1, epoch=3).batch(3).repeat(2),
     "sampled": lambda: stock_batch(sampled(), 4).repeat(2),
+    "mixed": lambda: mixed().batch(2).repeat(2),
+    "endless": endless,
+    "lanes": lanes,
     "table sharded": lambda: _table().repeat(2).shard(5, 2),
 }

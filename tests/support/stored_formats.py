@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 import tf_sliding as tfs
-from support import ROOT
+from support import ROOT, pipelines
 from support.elements import Dataset, outcomes, stock_batch, with_options
 from support.pipelines import (
     KEYED,
@@ -70,6 +70,9 @@ _MAKERS = {
     "lookback": recent,
     "lookback_shuffled": lambda: recent(True, open_keys=2, shuffle_rows=5, seed=1),
     "lookback_table": lambda: recent("table", shift=2, cover=True).shuffled(1),
+    "mixed": lambda: pipelines.mixed().repeat(2),
+    "endless": pipelines.endless,
+    "lanes": pipelines.lanes,
     "checked_files": lambda: (
         tfs.from_files(
             ["/proc/self/cwd/rows.npy"] * 2, tfs.at("v", [0, 1], dtype="int8")
@@ -85,6 +88,7 @@ FOLDERS = {
     "format_1_files": ["files"],
     "format_2": ["shuffled", "open_keys", "shuffled_keys", "static"],
     "format_3": ["lookback", "lookback_shuffled", "lookback_table", "checked_files"],
+    "format_3_orders": ["mixed", "endless", "lanes"],
 }
 
 

@@ -220,6 +220,7 @@ class KernelTest(FilesTestCase):
                 file_paths=[str(path)], file_sizes=sizes,
                 file_checksums=checksums, pieces=piece, read_components=[0],
                 read_offsets=[0], pad_modes=["none"], pad_values=[], seed=0,
+                group_weights=[], endless_start=0,
                 group_ends=[], cumulative_weights=[], epoch_source=[], batch_size=1,
                 drop_short_batch=False, output_types=[tf.int64], output_shapes=[None],
             )  # fmt: skip

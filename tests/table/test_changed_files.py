@@ -31,6 +31,11 @@ def by_the_next_epoch(windows):
     return lambda: next(epochs)
 
 
+def by_an_endless_order(windows):
+    epochs = iter(with_options(windows.endless().batch(len(windows)), optimize=False))
+    return lambda: next(epochs)
+
+
 @pytest.mark.sanitized
 class ChangedFilesTest(FilesTestCase):
     def assert_noticed(self, write, change, cause, field=..., opened=lambda path: path):
@@ -61,6 +66,15 @@ class ChangedFilesTest(FilesTestCase):
                 self.assert_noticed(
                     lambda: self.npy(VALUES), change, cause, ..., opened
                 )
+
+    def test_each_epoch_of_an_endless_order(self):
+        reading = by_an_endless_order(
+            tfs.from_files(path := self.npy(VALUES), at(..., 0))
+        )
+        reading()
+        os.truncate(path, 0)
+        with self.assertRaisesRegex(tf.errors.FailedPreconditionError, "has 0 bytes"):
+            reading()
 
     def test_the_header_before_a_raw_memmap(self):
         def write(path=None, header=b"kind: a"):

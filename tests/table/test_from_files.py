@@ -2,6 +2,7 @@
 
 import contextlib
 import decimal
+import json
 import os
 import pathlib
 import resource
@@ -344,7 +345,9 @@ class ScaleTest(FilesTestCase):
         module.last = tf.function(lambda: module.dataset, input_signature=[])
         tf.saved_model.save(module, str(self.folder / "model"))
         self.assertEqual(
-            run_child("saved_model.py", self.folder / "model", "last"),
+            run_child(
+                "saved_model.py", json.dumps({str(self.folder / "model"): ["last"]})
+            ),
             {"last": [[5, 6]] * 2},
         )
 

@@ -48,6 +48,17 @@ class Column:
             values = np.unique(self.unrounded, return_inverse=True)[1]
         return list(values.reshape(len(self.values), -1).T)
 
+    def at(self, rows: Array) -> "Column":
+        """Returns some rows of a key, and keeps none of the others alive."""
+        members = [member.at(rows) for member in self.members()] if self.members else []
+        return Column(
+            self.name,
+            self.values[rows],
+            labels=self.labels,
+            unrounded=None if self.unrounded is None else self.unrounded[rows],
+            members=members.copy if members else None,
+        )
+
     def hashables(self, rows: Array) -> list[list[Any]]:
         """Returns the `identities` of some rows, to compare with another column's."""
         if self.members:

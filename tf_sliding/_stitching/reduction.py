@@ -92,7 +92,8 @@ def _named_weights(name: str, size: int) -> Array:
         return np.sin(np.pi * (index + 0.5) / size) ** 2
     if name == "gaussian":
         deviations = (index - (size - 1) / 2) / (size / 8)
-        return np.maximum(np.exp(-(deviations**2) / 2), 0.001)
+        weights: Array = np.maximum(np.exp(-(deviations**2) / 2), 0.001)
+        return weights
     raise ValueError(f"The named `weights` are 'hann' and 'gaussian', got {name!r}.")
 
 

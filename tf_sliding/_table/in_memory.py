@@ -80,6 +80,7 @@ def prepare(
         selection.element_spec,
         choice,
         per_row,
+        shift,
     )
 
 

@@ -55,7 +55,7 @@ def prepare(
         first_rows.append(scan.num_rows)
         if table.num_rows:
             pieces.add(table, scan.num_rows)
-            scan.add(table)
+        scan.add(table)
 
     layout = scan.layout()
     choice = Choice.of_all(layout, selection, shift, cover)
@@ -78,6 +78,6 @@ def prepare(
     components, file_arguments = pieces.arguments()
     rows = op.RowArguments.of(components, layout, reads, file_arguments)
     prepared = Table.of(
-        rows, selection.element_spec, choice, PerRow(layout.sorting, None)
+        rows, selection.element_spec, choice, PerRow(layout.sorting, None), shift
     )
     return dataclasses.replace(prepared, split_key=scan.split_key)

@@ -2,18 +2,16 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _loader
+from tf_sliding._orders import Order, Vector
 from tf_sliding._selection.reads import ReadArguments
 from tf_sliding._table import packing
 from tf_sliding._table.runs.layout import Layout
-
-# An input that is empty where it does not apply.
-Vector: TypeAlias = tf.Tensor | Sequence[int]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,39 +58,26 @@ class AnchorArguments:
     anchors: tf.Tensor
     anchor_step: int = 0
     anchor_overshoot: int = 0
-    part: str = ""
-
-
-@dataclasses.dataclass(frozen=True)
-class OrderArguments:
-    """The order of an epoch. By default, table order."""
-
-    shuffle: bool = False
-    seed: int = 0
-    first_epoch: int = 0
-    draws: int = 0
-    group_ends: Vector = ()
-    cumulative_weights: Vector = ()
 
 
 @dataclasses.dataclass(frozen=True)
 class TableArguments:
-    """What cc/ops/slide_ops.cc documents, less the batching and the outputs."""
+    """What cc/ops/slide_ops.cc documents, less the order, batching and outputs."""
 
     rows: RowArguments
     anchors: AnchorArguments
-    order: OrderArguments
 
-    def call(self, **common: Any) -> tf.Tensor:
+    def call(self, order: Order, **common: Any) -> tf.Tensor:
         """Returns the op's dataset."""
         rows = self.rows
         return _loader.ops().slide_table_dataset_v2(
             components=rows.components,
             run_ends=rows.run_ends,
             history=rows.history,
+            part=order.part_calls,
             **vars(rows.reads)
             | vars(rows.files)
             | vars(self.anchors)
-            | vars(self.order),
+            | vars(order.arguments),
             **common,
         )

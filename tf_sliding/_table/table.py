@@ -1,12 +1,14 @@
 """A table that is ready for the op: its rows, and the windows chosen of them."""
 
 import dataclasses
-import hashlib
 from typing import Any
 
-from tf_sliding import _arguments, _tf_private
+import numpy as np
+
+from tf_sliding import _tf_private
+from tf_sliding._orders import Order
 from tf_sliding._table import op, packing
-from tf_sliding._table.choice import anchors
+from tf_sliding._table.choice import anchors, mixture
 from tf_sliding._table.choice.choice import Choice
 from tf_sliding._table.choice.weights import cumulative
 from tf_sliding._table.per_row import PerRow
@@ -20,28 +22,25 @@ class Table:
     element_spec: Any
     choice: Choice
     per_row: PerRow
-    # The `(index, count)` of each `part` that led here.
-    parts: tuple[tuple[int, int], ...] = ()
+    shift: int
+    order: Order = dataclasses.field(default_factory=Order)
     # Names a key that several files have, if there is one.
     split_key: str | None = None
 
     @classmethod
     def of(
-        cls, rows: op.RowArguments, element_spec: Any, choice: Choice, per_row: PerRow
+        cls,
+        rows: op.RowArguments,
+        element_spec: Any,
+        choice: Choice,
+        per_row: PerRow,
+        shift: int,
     ) -> "Table":
         """Returns the chosen windows, in table order."""
         choice, chosen = _for_the_op(choice)
         return cls(
-            op.TableArguments(rows, chosen, op.OrderArguments()),
-            element_spec,
-            choice,
-            per_row,
+            op.TableArguments(rows, chosen), element_spec, choice, per_row, shift
         )
-
-    @property
-    def is_random(self) -> bool:
-        """Whether the windows are shuffled or sampled."""
-        return self.arguments.order.shuffle or self.arguments.order.draws > 0
 
     def check_whole_series(self, role: str) -> None:
         """Refuses what would take each file's rows of a key for a series."""
@@ -56,54 +55,47 @@ class Table:
         if choice is self.choice:
             return self
         choice, chosen = _for_the_op(choice)
-        calls = (f"part(index={index}, count={count})" for index, count in self.parts)
-        chosen = dataclasses.replace(chosen, part=".".join(calls))
         arguments = dataclasses.replace(self.arguments, anchors=chosen)
         return dataclasses.replace(self, arguments=arguments, choice=choice)
 
+    def ordering(self, order: Order) -> "Table":
+        """Returns the same windows in another order."""
+        return dataclasses.replace(self, order=order)
+
     def part(self, index: int, count: int) -> "Table":
         """Returns every `count`th window, whose orders are its own."""
-        if count == 1:
-            return self
-        table = dataclasses.replace(self, parts=(*self.parts, (index, count)))
+        table = self.ordering(self.order.of_part(index, count))
+        if count == 1 or self.order.is_endless:
+            return table
         return table.choosing(self.choice.part(index, count))
 
-    def shuffled(self, seed: int, epoch: int) -> "Table":
+    def shuffled(self, seed: Any, epoch: Any = 0, every: Any = 1) -> "Table":
         """Returns the windows in a new order for each epoch."""
-        return self._ordering(op.OrderArguments(True, self._own_seed(seed), epoch))
+        return self.ordering(
+            self.order.shuffled(len(self.choice.anchors), seed, epoch, every)
+        )
 
     def sampled(
-        self, draws: int, per_series: bool, weights: Any, seed: int, epoch: int
+        self, draws: int, per_series: Any, weights: Any, seed: Any, epoch: Any
     ) -> "Table":
         """Returns `draws` independent draws for each epoch."""
-        if per_series:
+        layout, mix = self.choice.layout, None
+        if per_series is not False and per_series is not np.False_:
             self.check_whole_series("`per_series`")
-        groups, windows = cumulative(
-            self.choice, per_series, self.per_row.weights(weights)
+        if isinstance(per_series, bool | np.bool_):
+            ends = layout.series_ends if per_series else None
+        else:
+            ends, mix = (
+                layout.sources.ends,
+                mixture.weights_of(layout.sources, per_series),
+            )
+        vectors = cumulative(self.choice, ends, mix, self.per_row.weights(weights))
+        tensors = packing.as_tensors(list(vectors.values()))
+        return self.ordering(
+            self.order.sampled(
+                draws, seed, epoch, **dict(zip(vectors, tensors, strict=True))
+            )
         )
-        order = op.OrderArguments(
-            seed=self._own_seed(seed),
-            first_epoch=epoch,
-            draws=draws,
-            group_ends=packing.as_tensors([groups])[0],
-            cumulative_weights=()
-            if windows is None
-            else packing.as_tensors([windows])[0],
-        )
-        return self._ordering(order)
-
-    def _ordering(self, order: op.OrderArguments) -> "Table":
-        return dataclasses.replace(
-            self, arguments=dataclasses.replace(self.arguments, order=order)
-        )
-
-    def _own_seed(self, seed: int) -> int:
-        """Keeps hosts with one seed from reading neighbouring windows in step."""
-        # The seed is among a checkpoint's arguments, so this must not change.
-        for index, count in self.parts:
-            digest = hashlib.sha256(f"{seed} {index} {count}".encode()).digest()
-            seed = _arguments.seed(int.from_bytes(digest[:8], "little"))
-        return seed
 
 
 def _for_the_op(choice: Choice) -> tuple[Choice, op.AnchorArguments]:

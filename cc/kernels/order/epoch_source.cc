@@ -17,15 +17,6 @@ constexpr int64_t kMaxEpoch = int64_t{1} << 62;
 
 }  // namespace
 
-Status EpochSource::ParseFirstEpoch(tensorflow::OpKernelContext* ctx,
-                                    int64_t* epoch) {
-  constexpr int64_t kMost = EpochCounter::kFirstDerived / 2;
-  SLIDE_TRY(GetAttr(ctx, "first_epoch", epoch));
-  if (*epoch >= 0 && *epoch <= kMost) return OkStatus();
-  return InvalidArgument("first_epoch must be from 0 to ", kMost, ", got ",
-                         *epoch, ".");
-}
-
 Status EpochSource::FindCounter(tensorflow::OpKernelContext* ctx,
                                 int64_t first_epoch,
                                 std::shared_ptr<EpochCounter>* counter) {

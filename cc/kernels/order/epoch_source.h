@@ -26,9 +26,6 @@ class EpochSource : public tensorflow::data::DatasetBase {
   }
   std::string DebugString() const final { return type_string(); }
 
-  static Status ParseFirstEpoch(tensorflow::OpKernelContext* ctx,
-                                int64_t* epoch);
-
   // The counter of the op's `epoch_source`, or else a new one.
   static Status FindCounter(tensorflow::OpKernelContext* ctx,
                             int64_t first_epoch,

@@ -53,11 +53,10 @@ std::optional<uint64_t> TableRuns::HistoryDigest() const {
 }
 
 void TableRuns::Enclose(absl::Span<Window> windows) const {
-  const absl::Span<const int64_t> all = ends();
   for (Window& window : windows) {
-    const auto end = std::upper_bound(all.begin(), all.end(), window.anchor);
-    window.run_begin = end == all.begin() ? 0 : end[-1];
-    window.run_end = *end;
+    const int64_t run = RunOf(window.anchor);
+    window.run_begin = run == 0 ? 0 : ends()[run - 1];
+    window.run_end = ends()[run];
   }
   if (history_.NumElements() == 0) return;
   WithHistory([&](const auto* history) {

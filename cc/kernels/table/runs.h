@@ -1,6 +1,7 @@
 #ifndef TF_SLIDING_CC_KERNELS_TABLE_RUNS_H_
 #define TF_SLIDING_CC_KERNELS_TABLE_RUNS_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -21,6 +22,11 @@ class TableRuns {
   // For each run, the row after its last.
   absl::Span<const int64_t> ends() const { return ends_.values(); }
   int64_t num_rows() const { return ends().empty() ? 0 : ends().back(); }
+
+  // The number of the run that holds `row`.
+  int64_t RunOf(int64_t row) const {
+    return std::upper_bound(ends().begin(), ends().end(), row) - ends().begin();
+  }
 
   // Stands for the lookback in a checkpoint. Unset if there is none.
   std::optional<uint64_t> HistoryDigest() const;

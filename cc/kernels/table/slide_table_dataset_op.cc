@@ -67,6 +67,7 @@ class SlideTableDataset : public EpochSource {
         plan_(std::move(plan)) {}
 
   int64_t CardinalityInternal(data::CardinalityOptions) const override {
+    if (plan_.order->is_endless()) return data::kInfiniteCardinality;
     return plan_.batching.Count(plan_.order->size());
   }
 
@@ -77,6 +78,12 @@ class SlideTableDataset : public EpochSource {
 
   Status MakeSplitProviders(std::vector<std::unique_ptr<data::SplitProvider>>*
                                 providers) const override {
+    if (plan_.lane_shift) {
+      return FailedPrecondition(
+          "`lanes` cannot be sharded dynamically: each batch continues the one "
+          "before it, so all must reach one consumer, in order. Read them "
+          "without the tf.data service.");
+    }
     providers->push_back(std::make_unique<WindowSplitProvider>(
         plan_.order->size(), plan_.batching.size));
     return OkStatus();
@@ -154,6 +161,13 @@ class SlideTableDataset::Iterator : public GuardedIterator<SlideTableDataset> {
     bool ended;
     SLIDE_TRY(cursor_.Claim(&claimed, &ended));
     if (ended) return OkStatus();
+    const TablePlan& plan = dataset()->plan_;
+    // An endless order begins its epochs with no new iterator.
+    if (const int64_t epoch = plan.order->EpochAt(claimed.end - 1);
+        epoch != checked_epoch_) {
+      SLIDE_TRY(plan.rows->CheckUnchanged());
+      checked_epoch_ = epoch;
+    }
     return reader_.Read(
         {ctx->allocator({}), ctx->runner(), ctx->runner_threadpool_size()},
         claimed, element);
@@ -202,6 +216,7 @@ class SlideTableDataset::Iterator : public GuardedIterator<SlideTableDataset> {
   }
 
  private:
+  int64_t checked_epoch_ SLIDE_GUARDED_BY(mutex_) = 0;
   EpochCursor cursor_ SLIDE_GUARDED_BY(mutex_);
   TableReader reader_ SLIDE_GUARDED_BY(mutex_);
 };

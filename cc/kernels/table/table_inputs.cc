@@ -29,8 +29,9 @@ Status ParseFirstVersion(tensorflow::OpKernelContext* ctx,
     SLIDE_TRY(FindEntry(ctx, inputs->components, name, &entry));
     return entry ? vector->Set(name, *entry) : OkStatus();
   };
-  SLIDE_TRY(parse("group_ends_entry", &inputs->group_ends));
-  SLIDE_TRY(parse("ticket_ends_entry", &inputs->cumulative_weights));
+  SLIDE_TRY(parse("group_ends_entry", &inputs->order.group_ends));
+  SLIDE_TRY(parse("ticket_ends_entry", &inputs->order.cumulative_weights));
+  SLIDE_TRY(inputs->order.ParseBasic(ctx));
 
   const Tensor* names;
   SLIDE_TRY(FindEntry(ctx, inputs->components, "files_entry", &names));
@@ -65,9 +66,8 @@ Status TableInputs::Parse(tensorflow::OpKernelContext* ctx,
   if (ctx->op_kernel().type_string() == kFirstOp)
     return ParseFirstVersion(ctx, inputs);
   SLIDE_TRY(ctx->input_list("components", &inputs->components));
-  SLIDE_TRY(IntVector::Parse(ctx, "group_ends", &inputs->group_ends));
-  SLIDE_TRY(
-      IntVector::Parse(ctx, "cumulative_weights", &inputs->cumulative_weights));
+  SLIDE_TRY(inputs->order.Parse(ctx));
+  SLIDE_TRY(GetAttr(ctx, "lane_shift", &inputs->lane_shift));
   SLIDE_TRY(GetAttr(ctx, "part", &inputs->part));
   SLIDE_TRY(GetAttr(ctx, "anchor_overshoot", &inputs->anchor_overshoot));
   const Tensor* history;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cc/kernels/common/common.h"
-#include "cc/kernels/common/int_vector.h"
 #include "cc/kernels/files/file_inputs.h"
+#include "cc/kernels/order/order.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
@@ -22,8 +22,8 @@ struct TableInputs {
   static Status Parse(tensorflow::OpKernelContext* ctx, TableInputs* inputs);
 
   tensorflow::OpInputList components;
-  IntVector group_ends;
-  IntVector cumulative_weights;     // Empty if all windows weigh the same.
+  OrderArguments order;
+  int64_t lane_shift = 0;
   std::optional<FileInputs> files;  // Unset if the rows are in memory.
   Tensor history;                   // Empty with no lookback.
   int64_t anchor_overshoot = 0;

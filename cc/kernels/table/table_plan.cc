@@ -1,6 +1,5 @@
 #include "cc/kernels/table/table_plan.h"
 
-#include "cc/kernels/order/epoch_source.h"
 #include "cc/kernels/table/table_inputs.h"
 
 namespace tf_sliding {
@@ -16,16 +15,29 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   for (const Tensor& component : components) {
     dtypes.push_back(component.dtype());
   }
+  DataTypeVector output_dtypes = call.output_dtypes();
+  std::vector<PartialTensorShape> output_shapes = call.output_shapes();
+  if (const int64_t lanes = inputs.order.lanes; lanes > 0) {
+    if (output_dtypes.back() != tensorflow::DT_BOOL ||
+        plan->batching.size != lanes) {
+      return InvalidArgument(
+          "The batches of ", lanes,
+          " lanes need that size, and a last output of booleans.");
+    }
+    output_dtypes.pop_back();
+    output_shapes.pop_back();
+    plan->lane_shift = inputs.lane_shift;
+  }
   Selection& selection = plan->selection;
-  SLIDE_TRY(Selection::Parse(ctx, dtypes, call.output_dtypes(), &selection));
-  SLIDE_TRY(selection.CheckOutputs(call.output_dtypes(), call.output_shapes()));
+  SLIDE_TRY(Selection::Parse(ctx, dtypes, output_dtypes, &selection));
+  SLIDE_TRY(selection.CheckOutputs(output_dtypes, output_shapes));
 
   SLIDE_TRY(TableRuns::Parse(ctx, inputs.history, &plan->runs));
   SLIDE_TRY(TableAnchors::Parse(ctx, plan->runs, selection.Anchors(1).required,
                                 inputs.anchor_overshoot, &plan->anchors));
-  SLIDE_TRY(EpochOrder::Parse(ctx, plan->anchors->size(), inputs.group_ends,
-                              inputs.cumulative_weights, &plan->order));
-  SLIDE_TRY(EpochSource::ParseFirstEpoch(ctx, &plan->first_epoch));
+  SLIDE_TRY(
+      EpochOrder::Make(inputs.order, plan->anchors->size(), &plan->order));
+  plan->first_epoch = inputs.order.first_epoch;
   const int64_t num_rows = plan->runs.num_rows();
   return inputs.files
              ? MakeFileRows(*inputs.files, components, selection, num_rows,

@@ -2,6 +2,7 @@
 #define TF_SLIDING_CC_KERNELS_TABLE_TABLE_PLAN_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "cc/kernels/common/checkpoint.h"
@@ -33,6 +34,9 @@ struct TablePlan {
   std::unique_ptr<const TableAnchors> anchors;
   std::unique_ptr<const EpochOrder> order;
   int64_t first_epoch = 0;
+  // With lanes, the rows from one window of a lane to the next, unless the lane
+  // starts anew. The element's last component says which do.
+  std::optional<int64_t> lane_shift;
   std::string part;  // The calls of `part` that led here, for messages.
 };
 

@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cc/kernels/common/values.h"
+
 namespace tf_sliding {
 
 Status TableReader::Read(Resources resources, Split split,
                          std::vector<Tensor>* element) {
   resources.team = &team_;
+  Tensor is_start;
+  if (plan_.lane_shift)
+    SLIDE_TRY(MarkLaneStarts(resources.allocator, split, &is_start));
   builder_.Expect(split.size(), /*last=*/true);
   for (int64_t used; split.size() > 0; split.begin += used) {
     const int64_t count =
@@ -19,7 +24,26 @@ Status TableReader::Read(Resources resources, Split split,
     SLIDE_TRY(builder_.Add(resources, plan_.selection, plan_.rows->columns(),
                            windows, count, &used));
   }
-  return builder_.Finish(resources, element);
+  SLIDE_TRY(builder_.Finish(resources, element));
+  if (plan_.lane_shift) element->push_back(std::move(is_start));
+  return OkStatus();
+}
+
+Status TableReader::MarkLaneStarts(Allocator* allocator, Split batch,
+                                   Tensor* is_start) {
+  const int64_t lanes = batch.size();
+  SLIDE_TRY(Allocate(allocator, tensorflow::DT_BOOL, {lanes}, is_start));
+  // The first batch is set against itself, so every lane starts there.
+  ListAnchors(batch.epoch, std::max<int64_t>(batch.begin - lanes, 0), lanes);
+  earlier_anchors_.swap(anchors_);
+  ListAnchors(batch.epoch, batch.begin, lanes);
+  bool* starts = is_start->flat<bool>().data();
+  for (int64_t i = 0; i < lanes; ++i) {
+    const int64_t earlier = earlier_anchors_[i];
+    starts[i] = anchors_[i] - earlier != *plan_.lane_shift ||
+                anchors_[i] >= plan_.runs.ends()[plan_.runs.RunOf(earlier)];
+  }
+  return OkStatus();
 }
 
 Status TableReader::CheckFiles(Split split) {
@@ -31,13 +55,16 @@ Status TableReader::CheckFiles(Split split) {
   return OkStatus();
 }
 
-WindowList TableReader::ListWindows(int64_t epoch, int64_t position,
-                                    int64_t count) {
+void TableReader::ListAnchors(int64_t epoch, int64_t position, int64_t count) {
   anchors_.resize(count);
   std::iota(anchors_.begin(), anchors_.end(), position);
   plan_.order->Apply(epoch, absl::MakeSpan(anchors_));
   plan_.anchors->Locate(absl::MakeSpan(anchors_));
+}
 
+WindowList TableReader::ListWindows(int64_t epoch, int64_t position,
+                                    int64_t count) {
+  ListAnchors(epoch, position, count);
   // Unless it pads or masks, a window is known to lie in its run.
   if (!plan_.selection.ReadsPastEdges())
     return WindowList::AtAnchors(anchors_.data(), plan_.runs.num_rows());

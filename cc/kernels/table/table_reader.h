@@ -32,6 +32,9 @@ class TableReader {
 
  private:
   WindowList ListWindows(int64_t epoch, int64_t position, int64_t count);
+  // Sets `anchors_` to those at `count` positions from `position` on.
+  void ListAnchors(int64_t epoch, int64_t position, int64_t count);
+  Status MarkLaneStarts(Allocator* allocator, Split batch, Tensor* is_start);
   void AnnounceWindows(WindowList windows, int64_t count) const;
 
   const TablePlan& plan_;
@@ -39,7 +42,7 @@ class TableReader {
   ThreadTeam team_;
   DiskWatch disk_;
   // Kept only for their memory.
-  std::vector<int64_t> anchors_;
+  std::vector<int64_t> anchors_, earlier_anchors_;
   std::vector<Window> windows_;
 };
 

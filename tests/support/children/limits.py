@@ -41,6 +41,20 @@ def raw_table(**changes):
     return as_dataset(_loader.ops().slide_table_dataset, arguments | changes)
 
 
+def raw_second_table(**changes):
+    arguments = {
+        "components": [np.arange(10)], "anchors": [0, 5], "run_ends": [5, 10],
+        "history": np.empty(0, np.uint8), "file_paths": [], "file_sizes": [],
+        "file_checksums": [], "pieces": [], "group_ends": [2], "group_weights": [],
+        "cumulative_weights": [], "endless_start": 0,
+        "read_components": [0], "read_offsets": [[[0, 2, 1]]],
+        "pad_modes": ["none"], "pad_values": [], "seed": 0, "epoch_source": [],
+        "batch_size": 1, "drop_short_batch": False,
+        "output_types": [tf.int64], "output_shapes": [None],
+    }  # fmt: skip
+    return as_dataset(_loader.ops().slide_table_dataset_v2, arguments | changes)
+
+
 def as_dataset(op, arguments):
     specs = tuple(tf.TensorSpec(None, dtype) for dtype in arguments["output_types"])
     return tf.data.experimental.from_variant(op(**arguments), specs)
@@ -242,6 +256,19 @@ STREAM_MISFITS = [
     ),
     ("drop_remainder must be true", {"drop_remainder": False}),
 ]
+SECOND_TABLE_MISFITS = [
+    ("history needs a number for each of 10", {"history": np.zeros(3, np.uint16)}),
+    ("anchor_overshoot must be", {"anchor_step": 2, "anchor_overshoot": 2}),
+    ("anchor_overshoot must be", {"anchor_step": 2, "anchor_overshoot": -1}),
+    ("every must be positive", {"every": 0}),
+    ("every must be positive", {"every": 2}),
+    ("lanes must be from 0", {"lanes": -1}),
+    ("a last output of booleans", {"lanes": 1}),
+    ("group_weights must be 1 numbers", {"draws": 1, "group_weights": [0]}),
+    ("group_weights must be 1 numbers", {"draws": 1, "group_weights": [1, 2]}),
+    ("Got -1 and 2", {"endless_step": 1, "endless_start": -1}),
+    ("Got 0 and 0", {"endless_step": 1, "shuffle": True, "every": 3}),
+]
 TABLE_MISFITS = [
     ("Anchor 4 is", {"anchors": [4]}),
     ("Anchor 9 is", {"anchors": [9]}),
@@ -288,8 +315,12 @@ TABLE_MISFITS = [
         {"epoch_source": [tf.data.experimental.to_variant(ROWS)]},
     ),
 ]
-for raw, misfits in {raw_stream: STREAM_MISFITS, raw_table: TABLE_MISFITS}.items():
-    for cause, changes in SHARED_MISFITS + misfits:
+for raw, misfits in [
+    (raw_stream, SHARED_MISFITS + STREAM_MISFITS),
+    (raw_table, SHARED_MISFITS + TABLE_MISFITS),
+    (raw_second_table, SECOND_TABLE_MISFITS),
+]:
+    for cause, changes in misfits:
         CASES[f"{raw.__name__} {changes}"] = (
             invalid(cause),
             lambda r=raw, c=changes: r(**c),

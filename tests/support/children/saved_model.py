@@ -1,4 +1,4 @@
-"""Prints what the functions of a SavedModel give, in a process with no dataset."""
+"""Prints what the functions of some SavedModels give, in a process with no dataset."""
 
 import json
 import sys
@@ -8,11 +8,9 @@ import tensorflow as tf
 import tf_sliding as tfs
 from support.elements import outcomes
 
-folder, *names = sys.argv[1:]
 tfs.load()
-model = tf.saved_model.load(folder)
-print(
-    json.dumps(
-        {name: outcomes(getattr(model, name)()) for name in names}, default=bytes.decode
-    )
-)
+found = {}
+for folder, names in json.loads(sys.argv[1]).items():
+    model = tf.saved_model.load(folder)
+    found |= {name: outcomes(getattr(model, name)()) for name in names}
+print(json.dumps(found, default=bytes.decode))

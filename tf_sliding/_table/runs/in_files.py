@@ -2,7 +2,8 @@
 
 import contextlib
 import pathlib
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from tf_sliding._files.opening import FileTable
 from tf_sliding._files.stored import StoredField
 from tf_sliding._selection.fields import Fields
 from tf_sliding._table import notices
-from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting
+from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import Markers, RunScanner, TimeNotIncreasingError
 from tf_sliding._time import times
 
@@ -25,13 +26,19 @@ class FileScan:
         self._scanner = scanner = RunScanner(fields, boundaries, _SORT)
         self.fields = [*scanner.keys, *filter(None, (scanner.time, scanner.start))]
         # For each key, the first row and the file of the latest table that has it.
-        self._homes: dict[Hashable, tuple[int, pathlib.Path]] = {}
+        self._homes: dict[tuple[Any, ...], tuple[int, pathlib.Path]] = {}
+        # The first row of each key or, with no key, of each table.
+        self._source_begins: list[int] = []
         self.num_rows = 0
         # Names the first key that several tables have.
         self.split_key: str | None = None
 
     def add(self, table: FileTable) -> None:
-        """Reads the fields that mark runs, of a table that has rows."""
+        """Reads the fields that mark runs."""
+        if not self._scanner.keys:
+            self._source_begins.append(self.num_rows)
+        if not table.num_rows:
+            return
         for rows in blocks(range(table.num_rows)) if self.fields else ():
             # With the row before it, a block holds each of its steps.
             self._add_block(table, slice(max(rows.start - 1, 0), rows.stop))
@@ -40,7 +47,9 @@ class FileScan:
 
     def layout(self) -> Layout:
         """Returns the runs and the series of all tables."""
-        return self._scanner.layout(Sorting(self.num_rows))
+        ends = np.array([*self._source_begins, self.num_rows], np.int64)[1:]
+        keys = list(self._homes).copy if self._scanner.keys else None
+        return self._scanner.layout(Sorting(self.num_rows), Sources(ends, keys, True))
 
     def describe(self, table: FileTable, row: int) -> str:
         """Returns a phrase for one row of `table`, with its key."""
@@ -75,6 +84,7 @@ class FileScan:
         parts = [part for key in keys for part in key.hashables(heads)]
         here = (self.num_rows, table.path)
         for head, *identity in zip(heads.tolist(), *parts, strict=True):
+            self._source_begins.append(self.num_rows + first_row + head)
             home = self._homes.get(tuple(identity))
             self._homes[tuple(identity)] = here
             if home is None or (self.split_key and home != here):

@@ -1,7 +1,7 @@
 """How a table's rows are sorted, and how they fall into series and runs."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,17 @@ class Boundaries:
 
 
 @dataclasses.dataclass(frozen=True)
+class Sources:
+    """What `per_series` can give weights to: the keys or, with no key, the files."""
+
+    # For each, the place after its last row.
+    ends: Array
+    # Returns each one's key, as a tuple of its parts. None if there is no key.
+    keys: Callable[[], list[tuple[Any, ...]]] | None = None
+    are_files: bool = False
+
+
+@dataclasses.dataclass(frozen=True)
 class Layout:
     """How a table's rows fall into series, and those into runs."""
 
@@ -55,6 +66,7 @@ class Layout:
     # For each run and each series, the place after its last row.
     run_ends: Array
     series_ends: Array
+    sources: Sources
     # Under a `lookback`, how many rows before each place are young enough.
     history: Array | None = None
 

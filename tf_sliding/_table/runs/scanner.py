@@ -6,7 +6,7 @@ import numpy as np
 
 from tf_sliding._columns.column import Array, Column
 from tf_sliding._selection.fields import Fields
-from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting
+from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._time import gaps, lookback
 from tf_sliding._time.gap_finder import GapFinder
 
@@ -100,13 +100,14 @@ class RunScanner:
             )
             self._table_begin = (place, len(self._run_ends))
 
-    def layout(self, sorting: Sorting) -> Layout:
+    def layout(self, sorting: Sorting, sources: Sources) -> Layout:
         """Returns all that was found, and warns if `max_gap` seems too tight."""
         self._gaps.warn_of_doubts()
         return Layout(
             sorting,
             np.concatenate(self._run_ends),
             np.concatenate(self._series_ends),
+            sources,
             np.concatenate(self._histories) if self._histories else None,
         )
 

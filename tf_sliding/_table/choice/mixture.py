@@ -1,0 +1,75 @@
+"""Reads the weights that `per_series` gives to keys or to files."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+
+from tf_sliding._columns import series
+from tf_sliding._columns.column import Array, shortened
+from tf_sliding._table.runs.layout import Sources
+
+
+def weights_of(sources: Sources, per_series: Any) -> Array:
+    """Returns one finite weight, not negative, for each of the sources."""
+    by_key = hasattr(per_series, "items")
+    if not by_key and not isinstance(per_series, list | tuple | np.ndarray):
+        raise TypeError(
+            "`per_series` must be True or False, a dict with a weight for each key, or "
+            f"a list with one for each file, got {per_series!r}."
+        )
+    if by_key != (sources.keys is not None) or not (by_key or sources.are_files):
+        raise ValueError(
+            "With a `key`, the weights of `per_series` are a dict by key. For files "
+            "with no `key`, they are a list with one for each file. Here there is "
+            f"{'a' if sources.keys else 'no'} `key`, and they are "
+            f"{shortened(per_series)}."
+        )
+    given = _by_key(sources.keys(), per_series) if sources.keys else list(per_series)
+    weights = np.array(given)
+    if weights.shape != sources.ends.shape:
+        raise ValueError(
+            f"`per_series` needs one weight for each of the {len(sources.ends)} "
+            f"series, got shape {weights.shape}."
+        )
+    if weights.dtype.kind not in "biuf":
+        raise TypeError(f"`per_series` must hold numbers, got {shortened(given)}.")
+    if not (fits := (weights >= 0) & np.isfinite(weights)).all():
+        raise ValueError(
+            "The weights of `per_series` must be finite and not negative, but one is "
+            f"{weights[fits.argmin()]}."
+        )
+    return weights.astype(np.float64)
+
+
+def _by_key(keys: list[tuple[Any, ...]], per_series: Any) -> list[Any]:
+    given = {_comparable(key): (key, weight) for key, weight in per_series.items()}
+    known = {_comparable(key): key if len(key) > 1 else key[0] for key in keys}
+    for identity, (key, _) in given.items():
+        if identity not in known:
+            raise ValueError(
+                f"`per_series` has a weight for {key!r}, but the keys are "
+                f"{shortened(list(known.values()))}."
+            )
+    for identity, key in known.items():
+        if identity not in given:
+            raise ValueError(
+                f"`per_series` has no weight for the key {key!r}. Give 0 to a key that "
+                "is not to be drawn."
+            )
+    return [given[_comparable(key)][1] for key in keys]
+
+
+def _comparable(key: Any) -> tuple[Any, ...]:
+    """Returns a key's parts as `Column.hashables` does, and text and bytes alike."""
+    parts = []
+    for part in key if isinstance(key, tuple) else (key,):
+        is_time = isinstance(
+            part, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
+        )
+        if is_time or hasattr(part, "to_timestamp"):
+            ((part,),) = series.read("`per_series`", np.array([part])).hashables(
+                np.array([0])
+            )
+        parts.append(part.encode() if isinstance(part, str) else part)
+    return tuple(parts)

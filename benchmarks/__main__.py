@@ -12,6 +12,7 @@ from benchmarks import (
     calendars,
     choosing,
     comparison,
+    conversion,
     features,
     files,
     options,
@@ -33,6 +34,7 @@ SECTIONS = {
     "options": options,
     "stitching": stitching,
     "files": files,
+    "conversion": conversion,
     "streams": streams,
 }
 

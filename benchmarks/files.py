@@ -67,6 +67,29 @@ def _run_forms(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> Non
     pages.table("files", ["file", *MAIN], lines)
 
 
+def _run_channels(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None:
+    def contenders(w: Workload) -> dict[str, Contender]:
+        np.save(time_first := folder / f"time {w.rows}.npy", w.data)
+        np.save(channels := folder / f"channels {w.rows}.npy", w.data.T.copy())
+        sources = {"channels": np.load(channels, "r").T, "time": time_first}
+        return {
+            name: w.contender(
+                tfs.from_files(each, tfs.at(..., range(w.size))).shuffled().batch(BATCH)
+            )
+            for name, each in sources.items()
+        }
+
+    full = WORKLOADS["long"]
+    timing.check_equal(sample := contenders(full.with_windows(BATCH + 44)))
+    rates = timing.rates(contenders(full) if effort.scale == 1 else sample, effort)
+    pages.text(
+        "channels first",
+        "A file that has its 16 channels first gives the long windows, shuffled, at "
+        f"{report.number(rates['channels'] / rates['time'])} of the speed of the same "
+        "rows with time first.",
+    )
+
+
 def _sampled(path: pathlib.Path, count: int, seed: int = 0) -> Contender:
     tokens = np.memmap(path, np.uint16, "r")
     windows = tfs.from_files(tokens, tfs.at(..., range(CONTEXT)))
@@ -176,6 +199,6 @@ def _run_many(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None
 
 
 def run(effort: Effort, pages: report.Pages) -> None:
-    for part in (_run_forms, _run_tokens, _run_many):
+    for part in (_run_forms, _run_channels, _run_tokens, _run_many):
         with tempfile.TemporaryDirectory() as folder:
             part(effort, pages, pathlib.Path(folder))

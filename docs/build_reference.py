@@ -27,6 +27,7 @@ FUNCTIONS = [
     tfs.static,
     tfs.from_table,
     tfs.from_files,
+    tfs.convert_to_arrow,
     tfs.TableWindows,
     *(getattr(tfs.TableWindows, name) for name in METHODS),
     tfs.load,

@@ -6,6 +6,7 @@ A *row* is one input element, and a *run* is an unbroken sequence of rows. A
 
 from tf_sliding import sliding
 from tf_sliding._at import at, mask, static
+from tf_sliding._convert_to_arrow import convert_to_arrow
 from tf_sliding._from_files import from_files
 from tf_sliding._from_table import from_table
 from tf_sliding._loader import load
@@ -18,6 +19,7 @@ __version__ = "0.1.0"
 __all__ = [
     "TableWindows",
     "at",
+    "convert_to_arrow",
     "from_files",
     "from_table",
     "load",

@@ -105,7 +105,8 @@ def static(field: Any) -> Static:
     """Selects a field that has one value for a whole element, such as a clip's label.
 
     It is for `windows` with `chunked="runs"`. The field has no axis of rows. It is held
-    once, and comes once in each window.
+    once, and comes once in each window. In `from_files`, it selects a value of
+    `per_file`.
 
     >>> clips = tf.data.Dataset.from_tensors({"frames": [1, 2, 3], "label": "cat"})
     >>> select = (tfs.at("frames", [0, 1]), tfs.static("label"))
@@ -118,8 +119,8 @@ def static(field: Any) -> Static:
       field: As for `at`.
 
     Returns:
-      A leaf for the `select` of `windows`. Except under `chunked="runs"`, each row
-      has its own value, so use `at(field, 0)`.
+      A leaf for the `select` of `windows` or `from_files`. For a field in which each
+      row has its own value, use `at(field, 0)`.
 
     Raises:
       ValueError: If a list of fields is empty.

@@ -22,6 +22,7 @@ def from_files(
     start: Any = None,
     allow_ties: bool = False,
     dropna: bool | list[Any] = False,
+    per_file: Any = None,
     name: str | None = None,
 ) -> TableWindows:
     """Makes the windows of `from_table` from memory-mapped files of any size.
@@ -37,12 +38,12 @@ def from_files(
 
     Args:
       files: One table, or a list of tables with the same fields. A table is the path
-        of an `.npy` file or of an uncompressed Arrow IPC (Feather) file; a `np.memmap`
-        or a slice of its rows, which is how a raw file gets its type and shape; or a
-        dict from field names to `.npy` paths or memmaps of one length. Each table
+        of an `.npy` file, a WAV file, or an uncompressed Arrow file or stream; a
+        `np.memmap` or any view of one, which is how a raw file gets its type and shape;
+        or a dict from field names to such paths or memmaps of one length. Each table
         begins a series, and positions count through the list.
-      select: Any nest of `at` and `mask`, over numbers, booleans or times of a fixed
-        shape. Times come out as int64 nanoseconds since 1970 in UTC.
+      select: Any nest of `at`, `mask` and `static`. `at` takes numbers, booleans or
+        times of a fixed shape. Times come out as int64 nanoseconds since 1970 in UTC.
       shift: The number of rows from one anchor to the next.
       cover: As for `from_table`.
       key: A field, or a list of them, which may be text. The rows of one key must lie
@@ -54,15 +55,18 @@ def from_files(
       start: A boolean field. A run starts wherever it is true.
       allow_ties: Whether rows of one series may have equal times.
       dropna: As for `from_table`. A null in a selected Arrow field needs it.
+      per_file: A dict from names to one value for each table: a number, text or an
+        array of a fixed shape. `static` selects such a value, and `...` leaves it out.
       name: A name for the tf.data operation.
 
     Returns:
       A dataset, with methods to choose among its windows and to shuffle them.
 
     Raises:
-      ValueError: For a file that cannot be mapped, with the line that converts it. For
-        rows out of order, with the file and the first such row. For more than 50,000
-        files. Otherwise as `from_table`.
+      ValueError: For a file that cannot be mapped, with the way to convert it. For rows
+        out of order, with the file and the first such row. For WAV files of different
+        sample rates, a name in `per_file` that is a column, or more than 50,000 files.
+        Otherwise as `from_table`.
       OSError: If a file is missing or cannot be read.
       TypeError: If `files` or a field's type does not fit its use.
       tf.errors.OpError: Later, and in any process, if a file is missing or has another
@@ -74,6 +78,12 @@ def from_files(
     _arguments.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
     boundaries = Boundaries(key, time, max_gap, start, allow_ties, lookback)
     prepared = on_disk.prepare(
-        files, select, boundaries, shift=shift, cover=cover, dropna=dropna
+        files,
+        select,
+        boundaries,
+        shift=shift,
+        cover=cover,
+        dropna=dropna,
+        per_file=per_file,
     )
     return TableWindows(prepared, name)

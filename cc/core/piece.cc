@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cc/core/boxes.h"
 #include "cc/core/copy.h"
+#include "cc/core/transpose.h"
 
 namespace tf_sliding {
 namespace {
@@ -55,9 +57,9 @@ auto Loader(const std::byte* in) {
 }
 
 // Decodes `count` values that lie side by side, from one value of `row` on.
+// They are at `in`, which may be `out`.
 TimeError DecodeValues(const Piece& piece, int64_t row, int64_t value,
-                       int64_t count, std::byte* __restrict out) {
-  const std::byte* in = piece.Address(row, value);
+                       int64_t count, const std::byte* in, std::byte* out) {
   switch (piece.encoding) {
     case Encoding::kBits:
       for (int64_t i = 0, bit = piece.position + row * piece.step + value;
@@ -78,6 +80,46 @@ TimeError DecodeValues(const Piece& piece, int64_t row, int64_t value,
   }
 }
 
+// The bytes from the first value of a row to the one with this number.
+int64_t ValueOffset(const RowLayout& layout, int64_t value) {
+  int64_t offset = 0;
+  for (int axis = layout.rank; axis-- > 0; value /= layout.extents[axis])
+    offset += value % layout.extents[axis] * layout.strides[axis];
+  return offset;
+}
+
+// Copies the stored values of rows that have strides.
+void GatherStrided(const Piece& piece, RowRange rows, int64_t first_value,
+                   int64_t width, int64_t next_row, std::byte* out) {
+  constexpr int64_t kMostLanes = 512;
+  const int64_t bytes = piece.value_bytes, step = rows.stride * piece.step;
+  const std::byte* first = piece.Address(rows.first);
+  if (step == bytes && width <= kMostLanes) {
+    // As in a file that has its channels first.
+    const std::byte* lanes[kMostLanes];
+    for (int64_t i = 0; i < width; ++i)
+      lanes[i] = first + ValueOffset(piece.layout, first_value + i);
+    const int64_t ahead = (next_row - rows.first) * piece.step;
+    return Transpose({lanes, 0}, {lanes, ahead}, width, rows.count, bytes, out);
+  }
+  Box box(bytes);
+  int64_t row_bytes = bytes;
+  for (int axis = piece.layout.rank; axis-- > 0;
+       row_bytes *= piece.layout.extents[axis])
+    box.AddOuter(
+        {piece.layout.extents[axis], piece.layout.strides[axis], row_bytes});
+  if (row_bytes == width * bytes) {
+    box.AddOuter({rows.count, step, row_bytes});
+    return box.ForEachLine(first, out, CopyBytes());
+  }
+  for (int64_t j = 0; j < rows.count; ++j) {
+    for (int64_t i = 0; i < width; ++i, out += bytes)
+      std::memcpy(out,
+                  first + j * step + ValueOffset(piece.layout, first_value + i),
+                  bytes);
+  }
+}
+
 }  // namespace
 
 int64_t Piece::stored_size() const {
@@ -86,6 +128,16 @@ int64_t Piece::stored_size() const {
 }
 
 bool Piece::Fits(int64_t rows, int64_t row_size, int64_t file_bytes) const {
+  if (layout.strides != nullptr) {
+    if (layout.rank >= kMaxBoxAxes || stored_size() != value_bytes ||
+        encoding == Encoding::kBits || row_size == 0)
+      return false;
+    int64_t extents[kMaxBoxAxes] = {rows}, strides[kMaxBoxAxes] = {step};
+    std::copy_n(layout.extents, layout.rank, extents + 1);
+    std::copy_n(layout.strides, layout.rank, strides + 1);
+    return LiesWithin(position, extents, strides, layout.rank + 1, value_bytes,
+                      file_bytes);
+  }
   using Wide = __int128_t;
   const Wide places = Wide{file_bytes} * (encoding == Encoding::kBits ? 8 : 1);
   const Wide last = position + Wide{rows - 1} * step;
@@ -100,7 +152,14 @@ const std::byte* Piece::Address(int64_t row, int64_t value) const {
 }
 
 TimeError Piece::Decode(RowRange rows, int64_t first_value, int64_t width,
-                        std::byte* out) const {
+                        std::byte* out, int64_t next_row) const {
+  if (layout.strides != nullptr) {
+    if (rows.count == 1) rows.stride = 0;
+    GatherStrided(*this, rows, first_value, width, next_row, out);
+    return encoding == Encoding::kPlain
+               ? TimeError::kNone
+               : DecodeValues(*this, 0, 0, rows.count * width, out, out);
+  }
   const int64_t stored = width * stored_size();
   const int64_t row_step = rows.count > 1 ? rows.stride * step : stored;
   if (encoding == Encoding::kPlain) {
@@ -110,11 +169,12 @@ TimeError Piece::Decode(RowRange rows, int64_t first_value, int64_t width,
   }
   if (stored > 0 && row_step == stored) {
     return DecodeValues(*this, rows.first, first_value, rows.count * width,
-                        out);
+                        Address(rows.first, first_value), out);
   }
   for (int64_t j = 0; j < rows.count; ++j, out += width * value_bytes) {
-    const TimeError error = DecodeValues(*this, rows.first + j * rows.stride,
-                                         first_value, width, out);
+    const int64_t row = rows.first + j * rows.stride;
+    const TimeError error = DecodeValues(*this, row, first_value, width,
+                                         Address(row, first_value), out);
     if (error != TimeError::kNone) return error;
   }
   return TimeError::kNone;

@@ -23,6 +23,13 @@ enum class Encoding : int64_t {
 // What can be wrong with a stored time.
 enum class TimeError { kNone, kNotATime, kOverflow };
 
+// The axes of a row whose values do not lie side by side. Strides are in bytes.
+struct RowLayout {
+  const int64_t* extents = nullptr;
+  const int64_t* strides = nullptr;  // Null for a contiguous row.
+  int rank = 0;
+};
+
 // Some rows of one field, evenly spaced in a file. Rows count from 0 in the
 // piece. Places are in bytes or, for `kBits`, in bits, and need no alignment.
 struct Piece {
@@ -37,9 +44,9 @@ struct Piece {
   const std::byte* Address(int64_t row, int64_t value = 0) const;
 
   // Writes, of each of `rows`, the `width` values from `first_value` on, side
-  // by side.
+  // by side. `next_row` is a guess at where the next call begins.
   TimeError Decode(RowRange rows, int64_t first_value, int64_t width,
-                   std::byte* out) const;
+                   std::byte* out, int64_t next_row = 0) const;
 
   const std::byte* file;
   int64_t position;  // Of row 0.
@@ -48,6 +55,7 @@ struct Piece {
   int64_t tick;
   int64_t origin;
   int64_t value_bytes;  // In a tensor.
+  RowLayout layout = {};
 };
 
 }  // namespace tf_sliding

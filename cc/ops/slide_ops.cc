@@ -180,6 +180,8 @@ REGISTER_OP("SlideTableDatasetV2")
     .Input("file_sizes: int64")
     .Input("file_checksums: int64")
     .Input("pieces: int64")
+    .Input("row_strides: int64")
+    .Input("table_ends: int64")
     .Input("anchors: int64")
     .Input("read_components: num_reads * int64")
     .Input("read_offsets: num_reads * int64")
@@ -202,6 +204,7 @@ REGISTER_OP("SlideTableDatasetV2")
     .Attr("converts: list(bool) = []")
     .Attr("Thistory: {uint8, uint16, uint32} = DT_UINT8")
     .Attr("in_files: bool = false")
+    .Attr("static_components: list(int) = []")
     .Attr("anchor_step: int = 0")
     .Attr("anchor_overshoot: int = 0")
     .Attr("part: string = ''")
@@ -226,6 +229,8 @@ REGISTER_OP("SlideTableDatasetV2")
                                {"file_sizes", 1, 1},
                                {"file_checksums", 1, 1},
                                {"pieces", 1, 1},
+                               {"row_strides", 1, 1},
+                               {"table_ends", 1, 1},
                                {"group_ends", 1, 1},
                                {"group_weights", 1, 1},
                                {"endless_start", 0, 0},
@@ -250,10 +255,14 @@ file_paths: The absolute path of each file.
 file_sizes: The size that each file must have.
 file_checksums: Four numbers for each header that a file must have: the file,
   the header's first byte, the byte after its last, and its CRC-32.
-pieces: Eight numbers for each piece of a component, in order of rows: the
+pieces: Nine numbers for each piece of a component, in order of rows: the
   component, the file, the number of rows, the position of the first, the step
-  from one to the next, and the encoding with its tick and its origin. See
-  cc/core/piece.h.
+  from one to the next, the encoding with its tick and its origin, and where its
+  `row_strides` begin, or -1. See cc/core/piece.h.
+row_strides: For pieces whose rows are not contiguous, the bytes between
+  neighbours on each axis of a row.
+table_ends: For each table of the files, the row after its last.
+static_components: Components that hold a value for each of those tables.
 anchors: The anchor rows, in increasing order. With an `anchor_step`, the first
   of each run.
 seed: With the epoch, decides the order under `shuffle` or `draws`.
@@ -329,7 +338,7 @@ ticket_ends_entry: The `cumulative_weights`.
 files_entry: For each file, its path and the bytes that it must begin with. With
   it, the components give only their type and the shape of a row.
 file_sizes_entry: The `file_sizes`.
-pieces_entry: The `pieces`, with no origin, so seven numbers for each.
+pieces_entry: The `pieces`, with only the first seven numbers of each.
 )doc");
 
 }  // namespace

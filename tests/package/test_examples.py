@@ -10,6 +10,7 @@ import tempfile
 from unittest import mock
 
 import anomaly_scores
+import audio_clips
 import event_history
 import forecast
 import image_sequences
@@ -22,6 +23,7 @@ import panel_forecast
 import PIL.Image
 import price_history
 import quickstart
+import scipy.io.wavfile
 import tensorflow as tf
 import token_windows
 import video_clips
@@ -100,6 +102,26 @@ class ExamplesTest(tf.test.TestCase):
         faulty, others = map(float, re.findall(r"\d+\.\d+", output))
         self.assertGreater(faulty, 5 * others)
         self.assertTrue((self.folder / anomaly_scores.PLOT).exists())
+
+    def test_audio_clips(self):
+        paths, labels = audio_clips.write_clips(self.folder)
+        sounds = [scipy.io.wavfile.read(path)[1] for path in paths]
+        self.assertGreater(len(set(map(len, sounds))), 3)
+        crops, found = next(audio_clips.crops(paths, labels).as_numpy_iterator())
+        self.assertEqual((crops.dtype, crops.shape[1]), (np.float32, audio_clips.RATE))
+        for crop, label in zip(crops, found, strict=True):
+            content = (crop * 2**15).astype(np.int16).tobytes()
+            holders = [
+                i for i, sound in enumerate(sounds) if content in sound.tobytes()
+            ]
+            self.assertEqual([labels[i] for i in holders], [label])
+        whole = audio_clips.process(paths[-1], lambda frames: frames)
+        self.assertAllClose(whole, sounds[-1] / 2**15)
+
+        output = self.output_of(audio_clips)
+        self.assertGreater(int(re.search(r"(\d+)%", output)[1]), 90)
+        before, after = map(float, re.findall(r"0\.\d+", output))
+        self.assertLess(after, before / 2)
 
     def test_event_history(self):
         flights = event_history.load()

@@ -15,7 +15,7 @@ CC_LAYERS = [
     ["core"],
 ]
 PYTHON_LAYERS = [
-    ["_stream", "_table"],
+    ["_stream", "_table", "_conversion"],
     ["_files", "_time", "_stitching"],
     ["_columns"],
     ["_selection"],

@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.feather
 import pyarrow.parquet
-import scipy.io.wavfile
+import soundfile
 import tensorflow as tf
 
 import tf_sliding as tfs
@@ -30,8 +30,8 @@ from tf_sliding import at
 
 MODULES = {
     "gzip": gzip, "h5py": h5py, "nibabel": nibabel, "np": np, "pandas": pd,
-    "pathlib": pathlib, "pd": pd, "polars": pl, "pyarrow": pyarrow, "scipy": scipy,
-    "shutil": shutil, "tf": tf, "tfs": tfs, "at": at, "windows": tfs.windows,
+    "pathlib": pathlib, "pd": pd, "polars": pl, "pyarrow": pyarrow, "shutil": shutil,
+    "soundfile": soundfile, "tf": tf, "tfs": tfs, "at": at, "windows": tfs.windows,
 }  # fmt: skip
 VALUES = np.arange(6.0).reshape(3, 2)
 FRAME = pd.DataFrame({"v": [0.5, 1.5, 2.5]})
@@ -42,7 +42,7 @@ CODE = re.compile(r"[a-z]\(|[a-z]\[|[a-z]=")
 # Such text that only repeats what the user passed, or is no message.
 NO_CURES = re.compile(
     r"`?(max_gap|open_keys|pad|shuffle_rows)=|part\(index=|, count=|.*Got stride="
-    r"| and window_shift=|`select` must be a nest.*|\\d.*"
+    r"| and window_shift=|`select` must be a nest.*|\\d.*|\.\*\\.*|(?s:SELECT .*)"
 )
 # Their cures are shell commands, which tests/package/test_loader.py covers.
 BUILD_MODULES = ("__main__.py", "_compile.py", "_loader.py")
@@ -123,17 +123,19 @@ class CuresTest(FilesTestCase):
         return path
 
     def cure_tables_in_other_formats(self):
-        def stream(path):
-            with pa.ipc.new_stream(path, pa.schema({"v": pa.float64()})) as writer:
-                writer.write_table(pa.table(FRAME))
-
+        self.enterContext(
+            warnings.catch_warnings(action="ignore", category=DeprecationWarning)
+        )
         wide = pl.from_pandas(FRAME).with_columns(id=pl.lit(1, pl.Int128))
         for write, cause in [
             (FRAME.to_parquet, "is Parquet"),
+            (
+                lambda p: pyarrow.feather.write_feather(pa.table(FRAME), p, version=1),
+                "version 1",
+            ),
             (lambda p: FRAME.to_csv(p, index=False), "If it is CSV"),
             (FRAME.to_feather, "is compressed"),
             (lambda p: wide[["v"]].write_ipc(p, compression="zstd"), "is compressed"),
-            (stream, "Arrow stream"),
             (
                 lambda p: wide.write_ipc(p, compression="uncompressed"),
                 "a type that PyArrow",
@@ -149,12 +151,10 @@ class CuresTest(FilesTestCase):
         def nifti(kind):
             return lambda path: kind(VALUES, np.eye(4)).to_filename(path)
 
-        sound = VALUES.astype(np.int16)
         packed = gzip.compress(self.npy(VALUES).read_bytes())
         for write, suffix, cause in [
             (lambda p: np.savez(p, v=VALUES), ".npz", "an .npz"),
             (lambda p: p.write_bytes(packed), "", "gzip"),
-            (lambda p: scipy.io.wavfile.write(p, 8000, sound), "", "a WAV file"),
             (hdf5, "", "an HDF5 file"),
             (lambda p: hdf5(p, userblock_size=512), "", "an HDF5 file"),
             (nifti(nibabel.Nifti1Image), ".nii", "a NIfTI volume"),
@@ -162,11 +162,47 @@ class CuresTest(FilesTestCase):
         ]:
             self.assert_converts(self.written(write, suffix), cause, VALUES, name="v")
 
+    def cure_wav_files_that_cannot_be_mapped(self):
+        for arguments in [
+            {"subtype": "PCM_24"},
+            {"subtype": "ULAW"},
+            {"subtype": "MS_ADPCM"},
+            {"subtype": "PCM_16", "endian": "BIG"},
+        ]:
+            soundfile.write(
+                path := self.new_path(".wav"), VALUES / 8, 8000, **arguments
+            )
+            self.assert_converts(path, "cannot be mapped", soundfile.read(path)[0])
+
+    def cure_series_that_span_files(self):
+        months = [
+            pd.DataFrame({"k": 0, "t": [t + 1, t], "v": [t + 1, t]}) for t in (2, 0)
+        ]
+        series = {"key": "k", "time": "t"}
+        for paths, cause in [
+            ([self.written(month.to_parquet) for month in months], "is Parquet"),
+            ([self.written(month.to_csv) for month in months], "like text"),
+            ([self.written(month.to_feather) for month in months], "is compressed"),
+            ([self.feather(month) for month in months], "must increase"),
+            ([self.feather(month[::-1]) for month in months], "never span files"),
+        ]:
+            message = self.drawn_by(cause, tfs.from_files, paths, PAIRS, **series)
+            joined = value_of(
+                found(r"tfs\.convert_to_arrow\(paths.*?\)", message),
+                paths=paths,
+                **series,
+            )
+            self.assert_gives(
+                [[0, 1], [1, 2], [2, 3]], tfs.from_files, joined, PAIRS, **series
+            )
+            joined.unlink()
+        holed = self.feather(pd.DataFrame({"v": [1, None]}))
+        self.assert_converts(holed, "A null", [1, np.nan], "v")
+
     def cure_numpy_types(self):
         whole = VALUES.astype(int)
         for array, cause, expected in [
             (whole.astype(object) + 2**60, "objects", whole + 2**60),
-            (np.asfortranarray(VALUES), "Fortran order", VALUES),
             (VALUES.astype(">f4"), "big-endian", VALUES),
             (
                 whole.astype("M8[M]"),
@@ -194,7 +230,7 @@ class CuresTest(FilesTestCase):
             (pa.array(["b", "a", "b"]).dictionary_encode(), "is dictionary", [0, 1, 0]),
             (pa.array([7, 5, 7]).dictionary_encode(), "is dictionary", [7, 5, 7]),
             (pa.array([0.5, 1.5]).cast(pa.decimal128(3, 1)), "is decimal", [0.5, 1.5]),
-            (pa.array(VALUES.tolist()), "is list", VALUES),
+            (pa.array([[0.5], None]), "differ in length", [[0.5], [np.nan]]),
             (
                 pa.FixedShapeTensorArray.from_numpy_ndarray(tensors),
                 "permutation",
@@ -251,9 +287,7 @@ class CuresTest(FilesTestCase):
         recordings = [VALUES[:2].T.copy(), VALUES.T.copy()]
         paths = list(map(self.npy, recordings))
         message = self.drawn_by("axes must agree", tfs.from_files, paths, at(..., 0))
-        for path, array in zip(paths, recordings, strict=True):
-            value_of(last_code(message), array=array, axis=1)
-            pathlib.Path("new.npy").replace(path)
+        paths = [value_of(last_code(message), path=path, axis=1) for path in paths]
         self.assert_gives([*VALUES[:2], *VALUES], tfs.from_files, paths, at(..., 0))
 
     def cure_missing_values_and_ties(self):

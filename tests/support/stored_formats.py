@@ -80,6 +80,11 @@ _MAKERS = {
         .part(index=1, count=2)
         .shuffled(1)
     ),
+    "per_file": lambda: tfs.from_files(
+        ["/proc/self/cwd/rows.npy"] * 2,
+        (tfs.at("v", [0, 1]), tfs.static("label")),
+        per_file={"label": ["a", "b"]},
+    ).batch(3),
 }
 NAMES = list(_MAKERS)
 FOLDERS = {
@@ -88,7 +93,7 @@ FOLDERS = {
     "format_1_files": ["files"],
     "format_2": ["shuffled", "open_keys", "shuffled_keys", "static"],
     "format_3": ["lookback", "lookback_shuffled", "lookback_table", "checked_files"],
-    "format_3_orders": ["mixed", "endless", "lanes"],
+    "format_3_orders": ["mixed", "endless", "lanes", "per_file"],
 }
 
 

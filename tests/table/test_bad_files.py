@@ -53,7 +53,7 @@ class OpeningTest(FilesTestCase):
             (self.written(FRAME.to_pickle), "is a pickle"),
             (self.npy(np.float32(1)), "axis of rows"),
             (self.arrow({"v": ["a"]}), "is string"),
-            (self.arrow({"v": [[1], [2]]}), "is list<"),
+            (self.arrow({"v": [[1], [2, 3]]}), "is list<.*differ in length"),
             (self.folder, "not a regular file"),
             (self.written(os.mkfifo), "not a regular file"),
             ("gs://bucket/rows.npy", "is a URL"),
@@ -101,7 +101,6 @@ class OpeningTest(FilesTestCase):
             (VALUES, "in memory"),
             (rows.copy(), "in memory"),
             (rows[[0, 2]], "in memory"),
-            (rows[:, ::2], "gaps within a row"),
             (np.load(rows.filename, "c"), "copy-on-write"),
             (replaced, "replaced"),
             (cut, "cut short"),
@@ -213,14 +212,20 @@ class KernelTest(FilesTestCase):
         path = self.new_path(".bin")
         path.write_bytes(b"123456789")
 
-        def windows(checksums, sizes=(9,), piece=(0, 0, 4, 0, 0, 5, 3, 10)):
+        def windows(
+            checksums,
+            sizes=(9,),
+            piece=(0, 0, 4, 0, 0, 5, 3, 10, -1),
+            strides=(),
+            row=(),
+        ):
             variant = _loader.ops().slide_table_dataset_v2(
-                components=[np.empty(0, np.int64)], anchors=[3], run_ends=[4],
+                components=[np.empty((0, *row), np.int64)], anchors=[3], run_ends=[4],
                 history=np.empty(0, np.uint8), in_files=True,
                 file_paths=[str(path)], file_sizes=sizes,
                 file_checksums=checksums, pieces=piece, read_components=[0],
                 read_offsets=[0], pad_modes=["none"], pad_values=[], seed=0,
-                group_weights=[], endless_start=0,
+                group_weights=[], endless_start=0, row_strides=strides, table_ends=[],
                 group_ends=[], cumulative_weights=[], epoch_source=[], batch_size=1,
                 drop_short_batch=False, output_types=[tf.int64], output_shapes=[None],
             )  # fmt: skip
@@ -237,9 +242,21 @@ class KernelTest(FilesTestCase):
             ("from 9 to 0", [0, 9, 0, check]),
             ("and 3 numbers", [0, 0, 9]),
             ("1 paths, 2 sizes", [], [9, 9]),
-            ("8 numbers for each", [], [9], [0] * 7),
-            ("does not fit int64", [], [9], [0, 0, 4, 0, 0, 5, 2**62, 0]),
-            ("does not fit int64", [], [9], [0, 0, 4, 0, 0, 4, 1, 0]),
+            ("9 numbers for each", [], [9], [0] * 7),
+            ("does not fit int64", [], [9], [0, 0, 4, 0, 0, 5, 2**62, 0, -1]),
+            ("does not fit int64", [], [9], [0, 0, 4, 0, 0, 4, 1, 0, -1]),
+            (
+                "from number 1 on, but there are 1",
+                [],
+                [9],
+                [0, 0, 4, 0, 0, 0, 1, 0, 1],
+                [0],
+                [2],
+            ),
+            *(
+                ("do not hold 4 rows", [], [9], [0, 0, 4, 0, 0, 0, 1, 0, 0], [s], [2])
+                for s in (2, -1, 2**63 - 1)
+            ),
         ]:
             with self.assertRaisesRegex(tf.errors.OpError, cause):
                 windows(*arguments)

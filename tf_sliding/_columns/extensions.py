@@ -27,6 +27,14 @@ def period_frequency(field: Any) -> str | None:
     return None
 
 
+def period_metadata(frequency: str) -> dict[str, str]:
+    """Returns what marks a field of int64 as periods."""
+    return {
+        "ARROW:extension:name": _PERIOD,
+        "ARROW:extension:metadata": json.dumps({"freq": frequency}),
+    }
+
+
 def periods(ordinals: Array, frequency: str) -> Any:
     """Returns the pandas periods that have these numbers."""
     # Only data that pandas wrote comes here, so pandas is no dependency.

@@ -1,5 +1,6 @@
 """The columns of an Arrow file, as the kernel and the scan for runs read them."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import tensorflow as tf
 
 from tf_sliding._columns import extensions, series, units
 from tf_sliding._columns.column import Array, Column, blocks
-from tf_sliding._files import foreign
+from tf_sliding._files import arrow_lists, foreign
 from tf_sliding._files.stored import Encoding, File, Piece, StoredField
 
 
@@ -44,10 +45,15 @@ class ArrowField(StoredField):
         super().__init__(repr(self._field.name), table.file, table.num_rows)
         self._table = table
         self._index = index
+        self._kind = arrow_lists.value_type(self._field.type)
 
     @property
     def _column(self) -> Any:
         return self._table.column(self._index)
+
+    @functools.cached_property
+    def _shape(self) -> list[int] | None:
+        return arrow_lists.row_shape(self._field.type, lambda: self._column)
 
     def will_use(self) -> None:
         self._table.wanted.add(self._index)
@@ -57,21 +63,25 @@ class ArrowField(StoredField):
         return series.read(self.name, block)
 
     def row_spec(self) -> tf.TensorSpec:
-        shape, kind = _shape_and_kind(self._field.type)
-        if self._time_encoding():
+        shape, kind = self._shape, self._kind
+        if shape is not None and self._time_encoding():
             return tf.TensorSpec(shape, tf.int64)
-        if _is_number(kind) and not extensions.period_frequency(self._field):
+        if (
+            shape is not None
+            and _is_number(kind)
+            and not extensions.period_frequency(self._field)
+        ):
             return tf.TensorSpec(shape, kind.to_pandas_dtype())
         raise self.unselectable(self._field.type, self._cure())
 
     def pieces(self) -> Iterator[Piece]:
-        shape, kind = _shape_and_kind(self._field.type)
+        shape, kind = self._shape or [], self._kind
         encoding = self._time_encoding() or (Encoding.PLAIN, 1, 0)
         size, places_per_byte = kind.bit_width // 8, 1
         if pa.types.is_boolean(kind):
             encoding, size, places_per_byte = (Encoding.BITS, 1, 0), 1, 8
         for chunk in filter(len, self._column.chunks):
-            *_, values = _levels(chunk)
+            *_, values = arrow_lists.levels(chunk)
             begin = values.buffers()[1].address - self._table.address if values else 0
             position = begin * places_per_byte + values.offset * size
             yield Piece(len(chunk), position, math.prod(shape) * size, *encoding)
@@ -88,7 +98,7 @@ class ArrowField(StoredField):
         chunks = self._column.chunks
         begins = itertools.accumulate(map(len, chunks), initial=0)
         for begin, chunk in zip(begins, chunks, strict=False):
-            if not any(level.null_count for level in _levels(chunk)):
+            if not any(level.null_count for level in arrow_lists.levels(chunk)):
                 continue
             for rows in blocks(range(len(chunk))):
                 if (
@@ -99,7 +109,7 @@ class ArrowField(StoredField):
 
     def _time_encoding(self) -> tuple[Encoding, int, int] | None:
         """Returns the encoding, the tick and the origin of a field of times."""
-        _, kind = _shape_and_kind(self._field.type)
+        kind = self._kind
         if frequency := extensions.period_frequency(self._field):
             is_plain = not pa.types.is_dictionary(getattr(kind, "storage_type", kind))
             return _period_encoding(frequency) if is_plain else None
@@ -119,7 +129,18 @@ class ArrowField(StoredField):
                 f"frame[{name}] = pandas.PeriodIndex(frame[{name}]).to_timestamp(); "
                 "frame.to_feather('new.arrow', compression='uncompressed')"
             )
-        if (conversion := _conversion(self._field.type, self._column)) is None:
+        kind = self._field.type
+        values = kind.value_type if pa.types.is_dictionary(kind) else None
+        if pa.types.is_decimal(self._kind) or (
+            values and (_is_number(values) or pa.types.is_temporal(values))
+        ):
+            return f"Convert it: {foreign.CONVERT}"
+        if self._shape is None and not isinstance(kind, pa.FixedShapeTensorType):
+            return (
+                "Its lists differ in length, so pad them. If only the missing ones "
+                f"differ, convert it: {foreign.CONVERT}"
+            )
+        if (conversion := _conversion(kind)) is None:
             return "Write it as such."
         aim, converted = conversion
         replaced = f"table.set_column({self._index}, {self.name}, {converted})"
@@ -130,19 +151,14 @@ class ArrowField(StoredField):
         )
 
 
-def _conversion(kind: Any, column: Any) -> tuple[str, str] | None:
+def _conversion(kind: Any) -> tuple[str, str] | None:
     """Returns what would make a `column` fit to select, in words and in code."""
     types = pa.types
     if types.is_dictionary(kind):
-        values = kind.value_type
-        if _is_number(values) or types.is_temporal(values):
-            return "Write the values of its categories", "column.dictionary_decode()"
         return "Write the numbers of its categories", "column.indices"
     if "string" in str(kind) or "binary" in str(kind):
         if not kind.num_fields:
             return "Give each text a number", "column.dictionary_encode().indices"
-    elif types.is_decimal(kind):
-        return "Write it as floats", "column.cast('float64')"
     elif isinstance(kind, pa.FixedShapeTensorType):
         stored = f"column.storage.flatten().to_numpy().reshape(-1, *{kind.shape})"
         axes = [0, *(axis + 1 for axis in kind.permutation or ())]
@@ -150,15 +166,6 @@ def _conversion(kind: Any, column: Any) -> tuple[str, str] | None:
             "pyarrow.FixedShapeTensorArray.from_numpy_ndarray("
             f"{stored}.transpose({axes}).copy())"
         )
-    elif types.is_list(kind) or types.is_large_list(kind):
-        lengths = {
-            n for c in column.chunks for n in c.value_lengths().unique().tolist()
-        }
-        if len(lengths - {None}) == 1 and _is_number(kind.value_type):
-            (size,) = lengths - {None}
-            return "Write it as lists of a fixed size", (
-                f"column.cast(pyarrow.list_(column.type.value_type, {size}))"
-            )
     return None
 
 
@@ -177,30 +184,9 @@ def _is_number(kind: Any) -> bool:
     return any(f(kind) for f in (types.is_integer, types.is_floating, types.is_boolean))
 
 
-def _shape_and_kind(kind: Any) -> tuple[list[int], Any]:
-    """Returns the shape of a row, and the type of its values."""
-    if isinstance(kind, pa.FixedShapeTensorType):
-        in_order = list(range(len(kind.shape)))
-        if kind.permutation in (None, in_order):
-            return list(kind.shape), kind.value_type
-    if not pa.types.is_fixed_size_list(kind):
-        return [], kind
-    shape, values = _shape_and_kind(kind.value_type)
-    return [kind.list_size, *shape], values
-
-
-def _levels(array: Any) -> Iterator[Any]:
-    """Yields an array of rows, then that of their members, down to their values."""
-    array = getattr(array, "storage", array)
-    yield array
-    if pa.types.is_fixed_size_list(array.type):
-        size = array.type.list_size
-        yield from _levels(array.values.slice(array.offset * size, len(array) * size))
-
-
 def _holes(array: Any, *, with_nan: bool) -> Array:
     holes = np.zeros(len(array), bool)
-    for level in _levels(array):
+    for level in arrow_lists.levels(array):
         if with_nan and pa.types.is_floating(level.type):
             lacking = np.isnan(level.to_numpy(zero_copy_only=False))
         elif with_nan and (

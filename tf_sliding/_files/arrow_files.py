@@ -1,9 +1,10 @@
-"""Opens an uncompressed Arrow IPC file. Only this and `arrow_fields` need PyArrow."""
+"""Opens an uncompressed Arrow file or stream."""
 
 import contextlib
 import os
 import pathlib
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ from tf_sliding._files.stored import File, StoredField
 
 # What pandas calls an index that has no name, and so is no field.
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
 def fields(path: pathlib.Path) -> dict[str, StoredField]:
@@ -29,9 +31,38 @@ def fields(path: pathlib.Path) -> dict[str, StoredField]:
     stored = {
         name: arrow_fields.ArrowField(table, index)
         for index, name in enumerate(names)
-        if not _UNNAMED_INDEX.fullmatch(name)
+        if is_named(name)
     }
-    return {**dict(_range_indexes(table)), **stored}
+    implied = {
+        name: arrow_fields.RangeField(repr(name), table.file, values)
+        for name, values in range_indexes(table.schema).items()
+        # A table keeps this note when it is sliced.
+        if len(values) == table.num_rows
+    }
+    return {**implied, **stored}
+
+
+def is_named(name: str) -> bool:
+    """Returns whether a column is more than a pandas index with no name."""
+    return not _UNNAMED_INDEX.fullmatch(name)
+
+
+def range_indexes(schema: Any) -> dict[str, range]:
+    """Returns a named pandas index that is evenly spaced, and so was not stored."""
+    return {
+        index["name"]: range(index["start"], index["stop"], index["step"])
+        for index in (schema.pandas_metadata or {}).get("index_columns", ())
+        if isinstance(index, dict) and index.get("name") is not None
+    }
+
+
+def open_batches(content: Any) -> tuple[Any, Iterator[Any]]:
+    """Returns the schema of a file or a stream, and its record batches one by one."""
+    if content[:6].to_pybytes() != b"ARROW1":
+        stream = pa.ipc.open_stream(content)
+        return stream.schema, iter(stream)
+    file = pa.ipc.open_file(content)
+    return file.schema, map(file.get_batch, range(file.num_record_batches))
 
 
 class _MappedTable:
@@ -40,6 +71,7 @@ class _MappedTable:
     def __init__(self, path: pathlib.Path) -> None:
         with pa.memory_map(os.fsencode(path)) as source:
             content = source.read_buffer()
+        self._content = content
         self.address: int = content.address
         self.num_rows = 0
         self.wanted: set[int] = set()
@@ -47,12 +79,20 @@ class _MappedTable:
         # All that lies between the batches' values says how to read them.
         bounds = [0]
         with _explaining(path):
-            self._reader = pa.ipc.open_file(content)
-            for batch in self._batches():
+            self.schema, batches = open_batches(content)
+            for batch in batches:
                 self.num_rows += batch.num_rows
                 bounds += _extent(batch, content, path)
         bounds.append(content.size)
-        self.schema = self._reader.schema
+        if (
+            content[:6].to_pybytes() != b"ARROW1"
+            and content[content.size - 8 :].to_pybytes() != _END_OF_STREAM
+        ):
+            warnings.warn(
+                f"The Arrow stream {path} lacks its end mark, so it may be cut short. "
+                f"It has {self.num_rows} rows.",
+                stacklevel=2,
+            )
         headers = zip(bounds[::2], bounds[1::2], strict=True)
         self.file = File.of(
             path, memoryview(content), ((a, b) for a, b in headers if a < b)
@@ -62,7 +102,9 @@ class _MappedTable:
         """Returns one column, and loads all that are wanted along with it."""
         if index not in self._columns:
             indexes = sorted((self.wanted | {index}) - self._columns.keys())
-            batches = [batch.select(indexes) for batch in self._batches()]
+            batches = [
+                batch.select(indexes) for batch in open_batches(self._content)[1]
+            ]
             for place, each in enumerate(indexes):
                 chunks = [batch.column(place) for batch in batches]
                 field = self.schema.field(each)
@@ -72,10 +114,6 @@ class _MappedTable:
                         chunk.validate()
                 self._columns[each] = pa.chunked_array(chunks, field.type)
         return self._columns[index]
-
-    def _batches(self) -> Iterator[Any]:
-        # One by one, so that no more than one is ever decompressed.
-        return map(self._reader.get_batch, range(self._reader.num_record_batches))
 
 
 @contextlib.contextmanager
@@ -108,17 +146,6 @@ def _extent(batch: Any, content: Any, path: pathlib.Path) -> list[int]:
         return [begin, end]
     raise ValueError(
         f"{path} is compressed, as `DataFrame.to_feather` makes it by default, or "
-        "big-endian. So it cannot be mapped. Convert it: "
-        + foreign.WRITE_ARROW.format("pyarrow.feather.read_table(path)")
+        f"big-endian. So it cannot be mapped. {foreign.JOIN} Convert it: "
+        + foreign.CONVERT
     )
-
-
-def _range_indexes(table: _MappedTable) -> Iterator[tuple[str, StoredField]]:
-    """Yields a named pandas index that is evenly spaced, and so was not stored."""
-    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
-        if isinstance(index, dict) and index.get("name") is not None:
-            values = range(index["start"], index["stop"], index["step"])
-            # A table keeps this note when it is sliced.
-            if len(values) == table.num_rows:
-                name = index["name"]
-                yield name, arrow_fields.RangeField(repr(name), table.file, values)

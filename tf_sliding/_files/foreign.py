@@ -9,21 +9,23 @@ WRITE_ARROW = (
     "pyarrow.feather.write_feather({}, 'new.arrow', compression='uncompressed')"
 )
 
+CONVERT = "tfs.convert_to_arrow(path, 'new.arrow')"
+JOIN = (
+    "To join and sort Parquet, CSV or Arrow files, convert them all at once, with "
+    "`tfs.convert_to_arrow(paths, 'new.arrow', key=key, time=time)`."
+)
+
 _HDF5 = ("an HDF5 file", "np.save('new.npy', h5py.File(path)[name][()])")
 _NIFTI = (
     "a NIfTI volume",
-    "np.save('new.npy', np.ascontiguousarray(nibabel.load(path).get_fdata()))",
+    "np.save('new.npy', nibabel.load(path).get_fdata())",
 )
 # By where its signature lies and what it is: a format, and the line that converts it.
 _FORMATS: dict[tuple[int, bytes], tuple[str, str | None]] = {
-    (0, b"PAR1"): ("Parquet", WRITE_ARROW.format("pyarrow.parquet.read_table(path)")),
+    (0, b"PAR1"): ("Parquet", CONVERT),
     (0, b"FEA1"): (
         "Feather version 1",
         WRITE_ARROW.format("pyarrow.feather.read_table(path)"),
-    ),
-    (0, b"\xff\xff\xff\xff"): (
-        "an Arrow stream, not an Arrow file",
-        WRITE_ARROW.format("pyarrow.ipc.open_stream(path).read_all()"),
     ),
     (0, b"PK\3\4"): (
         "an .npz or another archive",
@@ -33,7 +35,6 @@ _FORMATS: dict[tuple[int, bytes], tuple[str, str | None]] = {
         "compressed with gzip",
         "with open('new.bin', 'wb') as new: shutil.copyfileobj(gzip.open(path), new)",
     ),
-    (8, b"WAVE"): ("a WAV file", "np.save('new.npy', scipy.io.wavfile.read(path)[1])"),
     (0, b"\x89HDF"): _HDF5,
     (512, b"\x89HDF"): _HDF5,  # As MATLAB writes it.
     (344, b"n+1\0"): _NIFTI,
@@ -61,7 +62,7 @@ _FORMATS |= {each: (kind, None) for kind, some in _OTHERS.items() for each in so
 
 
 def refusal(path: pathlib.Path, beginning: bytes) -> ValueError:
-    """Returns the error for a file that is neither an `.npy` nor an Arrow file."""
+    """Returns the error for a file that is no `.npy`, WAV or Arrow file."""
     if not beginning:
         return ValueError(
             f"{path} is empty, with not even a header. Write it again, or leave it out."
@@ -71,17 +72,17 @@ def refusal(path: pathlib.Path, beginning: bytes) -> ValueError:
             cure = "Read it with its own library, and save the values as an .npy file."
             return ValueError(
                 f"{path} is {kind}, and cannot be mapped. "
+                + (f"{JOIN} " if line == CONVERT else "")
                 + (f"Convert it: {line}" if line else cure)
             )
     if all(byte >= ord(" ") or byte in b"\t\r\n" for byte in beginning):
-        line = WRITE_ARROW.format("pyarrow.csv.read_csv(path)")
         return ValueError(
             f"{path} looks like text, and cannot be mapped. If it is meant as raw "
-            "bytes, pass np.memmap(path, 'uint8', 'r'). If it is CSV, convert it: "
-            f"{line}"
+            "bytes, pass np.memmap(path, 'uint8', 'r'). "
+            f"{JOIN} If it is CSV, convert it: {CONVERT}"
         )
     return ValueError(
-        f"{path} is neither an .npy nor an Arrow file: it begins with "
+        f"{path} is no .npy, WAV or Arrow file: it begins with "
         f"{beginning[:8]!r}. If it has a header, read it with its own library. Only if "
         "it is raw binary, with nothing but values, give its type: "
         "np.memmap(path, dtype, 'r')"

@@ -32,7 +32,29 @@ def from_npy(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
         raise ValueError(f"NumPy cannot read {path} ({error}). {_CUT_SHORT}") from error
     if dtype.hasobject:
         raise _holds_objects(path, dtype)
-    position = content.tell()
+    return _after_header(path, content, content.tell(), shape, dtype, field, is_fortran)
+
+
+def after_header(
+    path: pathlib.Path,
+    position: int,
+    shape: tuple[int, ...],
+    dtype: Any,
+    field: tuple[Any, ...],
+) -> Any:
+    """Returns the fields of an array that follows a header of `position` bytes."""
+    return _after_header(path, _map(path), position, shape, dtype, field, False)
+
+
+def _after_header(
+    path: pathlib.Path,
+    content: mmap.mmap,
+    position: int,
+    shape: tuple[int, ...],
+    dtype: Any,
+    field: tuple[Any, ...],
+    is_fortran: bool,
+) -> Any:
     if not 0 <= math.prod(shape) * dtype.itemsize <= len(content) - position:
         raise ValueError(
             f"{path} has {len(content)} bytes, too few for {dtype} of shape {shape}. "
@@ -172,11 +194,6 @@ class _NumpyField(stored.StoredField):
 
     def row_spec(self) -> tf.TensorSpec:
         dtype = self._values.dtype
-        if not self._values[:1].flags.c_contiguous:
-            raise self._needs(
-                "in Fortran order, or has gaps within a row",
-                "np.ascontiguousarray(array)",
-            )
         if not dtype.isnative:
             raise self._needs("big-endian", "array.astype(array.dtype.newbyteorder())")
         shape = self._values.shape[1:]
@@ -204,6 +221,8 @@ class _NumpyField(stored.StoredField):
     def pieces(self) -> Iterator[Piece]:
         step = self._values.strides[0] if self._values.size else 0
         piece = Piece(self.num_rows, self._position, step)
+        if not self._values[:1].flags.c_contiguous:
+            piece = piece._replace(strides=self._values.strides[1:])
         if (dtype := self._values.dtype).kind in "mM":
             piece = piece._replace(encoding=Encoding.TICKS_64, tick=units.tick(dtype))
         yield piece

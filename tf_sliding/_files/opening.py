@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._files import foreign, numpy_files
+from tf_sliding import _optional
+from tf_sliding._files import foreign, numpy_files, wav_files
 from tf_sliding._files.stored import StoredField
 from tf_sliding._selection.fields import Field, Fields
 
@@ -56,6 +57,14 @@ class FileTable:
                 f"All tables need the same fields, but {self.path} has {found}, and "
                 f"{first.path} has {wanted}."
             )
+        sounds = [f for t in (first, self) for f in t.stored.values() if f.sample_rate]
+        for sound in sounds:
+            if sound.sample_rate != sounds[0].sample_rate:
+                raise ValueError(
+                    f"{sound.file.path} has {sound.sample_rate} samples a second, but "
+                    f"{sounds[0].file.path} has {sounds[0].sample_rate}. Resample them "
+                    "to one rate."
+                )
         for path in paths:
             self.stored[path].will_use()
 
@@ -110,15 +119,18 @@ def _open(table: Any, field: tuple[Any, ...]) -> Any:
         )
     if not stat.S_ISREG(path.stat().st_mode):
         raise ValueError(
-            f"{path} is not a regular file. For a folder, list its files: "
+            f"{path} is not a regular file. {foreign.JOIN} That takes a folder too. To "
+            "map a folder's files, list them: "
             "sorted(pathlib.Path(folder).glob('*.npy'))"
         )
     with path.open("rb") as file:
         beginning = file.read(foreign.BEGINNING_BYTES)
     if beginning.startswith(np.lib.format.MAGIC_PREFIX):
         return numpy_files.from_npy(path, field)
-    if beginning.startswith(b"ARROW1"):
-        # PyArrow is needed for nothing else, so it is no dependency.
+    if beginning[8:12] == b"WAVE":
+        return wav_files.from_wav(path, field)
+    if beginning.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
+        _optional.require("pyarrow", "An Arrow file")
         from tf_sliding._files import arrow_files
 
         return arrow_files.fields(path)

@@ -61,6 +61,8 @@ class Piece(NamedTuple):
     encoding: Encoding = Encoding.PLAIN
     tick: int = 1
     origin: int = 0
+    # The bytes between neighbours on each axis of a row, unless it is contiguous.
+    strides: tuple[int, ...] = ()
 
 
 class StoredField(abc.ABC):
@@ -68,6 +70,7 @@ class StoredField(abc.ABC):
 
     # Whether the field is only implied by the file, so that `...` leaves it out.
     is_implied = False
+    sample_rate: int | None = None
 
     def __init__(self, name: str, file: File, num_rows: int) -> None:
         self.name = name

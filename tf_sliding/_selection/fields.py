@@ -38,7 +38,7 @@ class Fields:
     """
 
     def __init__(self, root: Any, whole_row: Any = None, advice: str = "") -> None:
-        self._advice = advice
+        self.advice = advice
         self._root = root
         self._whole_row = root if whole_row is None else whole_row
         paths = dict(_walk(root, ()))
@@ -72,7 +72,7 @@ class Fields:
             f"The rows have no field {name!r}. "
             + (f"Their fields are: {known}." if known else "Name a whole row as `...`.")
             + (" A tuple is a path, and a list is several." if paths[1:] else "")
-            + self._advice
+            + self.advice
         )
 
     def find_all(self, names: Any) -> list[Field]:

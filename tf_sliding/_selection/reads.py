@@ -27,6 +27,7 @@ class Read:
     pad_side: str = "both"
     # If the values are converted, the type of one row of each field.
     converted_from: tuple[tf.TensorSpec, ...] = ()
+    is_static: bool = False
 
     @property
     def spec(self) -> tf.TypeSpec:
@@ -70,8 +71,9 @@ class Selection:
 
     `spec_of` gives the type of one row of a field. `why_text` may say why a field
     is text, for the message if it is listed among numbers. `static_spec_of` gives the
-    type of a whole field, where `static` is allowed. `holds_times` says whether a
-    field's int64 values are times.
+    type of a whole field, where `static` is allowed, and `static_fields` are those
+    fields if they are not among the others. `holds_times` says whether a field's
+    int64 values are times.
     """
 
     def __init__(
@@ -81,11 +83,13 @@ class Selection:
         spec_of: Callable[[Field], tf.TypeSpec],
         why_text: Callable[[Field], str] = lambda field: "",
         static_spec_of: Callable[[Field], tf.TypeSpec] | None = None,
+        static_fields: Fields | None = None,
         holds_times: Callable[[Field], bool] = lambda field: False,
     ) -> None:
         self._holds_times = holds_times
         self._why_text = why_text
         self._fields = fields
+        self._static_fields = static_fields or fields
         self._spec_of = spec_of
         self._static_spec_of = static_spec_of
         nest = self._resolve(select)
@@ -125,16 +129,20 @@ class Selection:
         if isinstance(select, Mask):
             return Read((), False, tf.TensorSpec([], tf.bool), select.offsets)
         if isinstance(select, At):
-            return self._resolve_at(select, self._spec_of)
+            return self._resolve_at(select, self._fields, self._spec_of)
         if isinstance(select, Static):
             if self._static_spec_of is None:
                 raise ValueError(
                     f"`static({select.field!r})` needs `windows` with chunked='runs'. "
-                    "Pass that if each element is a whole clip or episode. If each "
+                    "Pass that if each element is a whole clip or episode. In "
+                    "`from_files`, it selects a value of `per_file`. If each "
                     f"row has its own value, use `at({select.field!r}, 0)`."
                 )
             at = At(select.field, Offsets.parse(0), None)
-            return self._resolve_at(at, self._static_spec_of)
+            reads = self._resolve_at(at, self._static_fields, self._static_spec_of)
+            return _tf_private.map_structure(
+                lambda read: dataclasses.replace(read, is_static=True), reads
+            )
         if isinstance(select, Mapping):
             kind = (
                 collections.OrderedDict
@@ -149,11 +157,11 @@ class Selection:
             f"`static(field)`, but holds {select!r}."
         )
 
-    def _resolve_at(self, at: At, spec_of: Callable[[Field], tf.TypeSpec]) -> Any:
+    def _resolve_at(
+        self, at: At, fields: Fields, spec_of: Callable[[Field], tf.TypeSpec]
+    ) -> Any:
         stacked = isinstance(at.field, list)
-        found = [
-            self._fields.find(name) for name in (at.field if stacked else [at.field])
-        ]
+        found = [fields.find(name) for name in (at.field if stacked else [at.field])]
 
         def read(*leaves: Field) -> Read:
             specs = {field: spec_of(field) for field in leaves}

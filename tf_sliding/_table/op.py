@@ -23,6 +23,9 @@ class FileArguments:
     file_sizes: Vector = ()
     file_checksums: Vector = ()
     pieces: Vector = ()
+    row_strides: Vector = ()
+    static_components: Sequence[int] = ()
+    table_ends: Vector = ()
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding._columns.column import Array, blocks, no_value
+from tf_sliding._files import foreign
 from tf_sliding._files.opening import FileTable
 from tf_sliding._files.stored import File, StoredField
 from tf_sliding._selection.fields import Field
@@ -20,6 +21,7 @@ class PieceList:
         self._dropna = dropna
         self._files: dict[File, int] = {}
         self._pieces: list[int] = []
+        self._strides: list[int] = []
         # For each field, the first row and the marks of each block that has a hole.
         self._holes: dict[Field, list[tuple[int, Array]]] = {}
 
@@ -36,11 +38,19 @@ class PieceList:
                     f"{stored.name} of {stored.file.path}",
                     row,
                     "A null, which is how pandas writes NaN, cannot be copied: fill "
-                    "it, or pass dropna=True.",
+                    "it, or pass dropna=True. To make NaN of missing floats: "
+                    f"{foreign.CONVERT}",
                 )
             file = self._files.setdefault(stored.file, len(self._files))
             for piece in stored.pieces():
-                self._pieces += (component, file, *piece)
+                *numbers, strides = piece
+                self._pieces += (
+                    component,
+                    file,
+                    *numbers,
+                    len(self._strides) if strides else -1,
+                )
+                self._strides += strides
 
     def missing(self, num_rows: int) -> dict[Field, Array]:
         """Marks, for each field of `dropna` that has any, the rows with no value."""
@@ -62,15 +72,18 @@ class PieceList:
             np.empty((0, *spec.shape), spec.dtype.as_numpy_dtype)
             for spec in self._specs.values()
         ]
-        paths, sizes, checksums, pieces = packing.as_tensors(
+        paths, sizes, checksums, pieces, strides = packing.as_tensors(
             [
                 np.array([os.fsencode(file.path) for file in self._files], object),
                 np.array([file.size for file in self._files], np.int64),
                 np.array(numbers, np.int64),
                 np.array(self._pieces, np.int64),
+                np.array(self._strides, np.int64),
             ]
         )
-        return components, op.FileArguments(True, paths, sizes, checksums, pieces)
+        return components, op.FileArguments(
+            True, paths, sizes, checksums, pieces, strides
+        )
 
     def _find_holes(self, field: Field, stored: StoredField, first_row: int) -> None:
         row_size = self._specs[field].shape.num_elements()
@@ -88,8 +101,8 @@ def _differs(
     if spec.shape != wanted.shape:
         cure = (
             "The first axis of a file counts its rows, and all other axes must agree. "
-            "If time is another axis, save the array with that axis first: "
-            "np.save('new.npy', np.moveaxis(array, axis, 0).copy())"
+            "If time is another axis, pass each array with that axis first: "
+            "np.moveaxis(np.load(path, 'r'), axis, 0)"
         )
     return ValueError(
         f"Column {field.name} has rows that are {spec.dtype.name} of shape "

@@ -60,7 +60,7 @@ def stitch(
                 f"later one gives {batch.dtype} of shape {batch.shape[2:]}."
             )
         stitcher.add(batch)
-    stitcher.finish_below(len(result))
+    stitcher.finish()
     return result
 
 
@@ -84,9 +84,32 @@ class _Stitcher:
         self._totals = Totals(reduction, self._capacity, result.shape[1:], result.dtype)
         self._first_row = 0  # That of the totals, among the sorted rows.
         self._num_windows = 0
+        self._waiting: list[Array] = []
+        self._waiting_values = 0
 
     def add(self, batch: Array) -> None:
-        """Takes the outputs of the next windows."""
+        """Takes the outputs of the next windows. Small batches are handled together."""
+        if batch.size >= column.BLOCK_ROWS:
+            self._add_waiting()
+            self._add(batch)
+            return
+        # Its maker may write the next batch into the same memory.
+        self._waiting.append(batch.copy())
+        self._waiting_values += max(batch.size, 1)
+        if self._waiting_values >= 8 * column.BLOCK_ROWS:
+            self._add_waiting()
+
+    def finish(self) -> None:
+        """Writes the results of all rows that are left."""
+        self._add_waiting()
+        self._finish_below(len(self._result))
+
+    def _add_waiting(self) -> None:
+        for _, alike in itertools.groupby(self._waiting, np.shape):
+            self._add(np.concatenate(list(alike)))
+        self._waiting, self._waiting_values = [], 0
+
+    def _add(self, batch: Array) -> None:
         for outputs in column.blocks(batch, batch.shape[1] * self._row_size // 16):
             numbers = self._num_windows + np.arange(len(outputs))
             self._num_windows += len(outputs)
@@ -102,7 +125,7 @@ class _Stitcher:
                 )
                 anchors, outputs = anchors[count:], outputs[count:]
 
-    def finish_below(self, end: int) -> None:
+    def _finish_below(self, end: int) -> None:
         """Writes the results of the sorted rows up to `end`."""
         given = self._choice.layout.sorting.rows
         while (count := min(end - self._first_row, self._capacity)) > 0:
@@ -117,7 +140,7 @@ class _Stitcher:
         num_rows = len(self._result)
         lasts = np.minimum(anchors + self._offsets.highest, num_rows - 1)
         if lasts[0] >= self._first_row + self._capacity:
-            self.finish_below(min(int(anchors[0]) + self._offsets.lowest, num_rows))
+            self._finish_below(min(int(anchors[0]) + self._offsets.lowest, num_rows))
         return int(np.searchsorted(lasts, self._first_row + self._capacity))
 
 

@@ -273,9 +273,11 @@ RowDemand Selection::Demand(int column, int64_t shift) const {
   return demand;
 }
 
-bool Selection::ReadsPastEdges() const {
+bool Selection::NeedsRuns() const {
   return !std::all_of(reads.begin(), reads.end(),
-                      [](const Read& read) { return read.must_be_inside(); });
+                      [](const Read& read) { return read.must_be_inside(); }) ||
+         std::any_of(columns.begin(), columns.end(),
+                     [](const Column& column) { return column.is_static; });
 }
 
 void Selection::Describe(ArgumentList* arguments) const {

@@ -70,8 +70,8 @@ struct Selection {
 
   AnchorRule Anchors(int64_t shift) const;
   RowDemand Demand(int column, int64_t shift) const;
-  // Whether any offset may lie outside the run.
-  bool ReadsPastEdges() const;
+  // Whether a window must know its run: to pad, to mask, or for a static value.
+  bool NeedsRuns() const;
   bool Converts() const {
     return std::any_of(reads.begin(), reads.end(),
                        [](const Read& read) { return read.converts(); });

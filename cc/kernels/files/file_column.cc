@@ -36,7 +36,7 @@ void FileColumn::FindPlainLanes() {
 
 Status FileColumn::Decode(RowRange rows, int64_t next_row,
                           std::byte* out) const {
-  if (!column_.stacked()) return fields_[0]->Decode(rows, out);
+  if (!column_.stacked()) return fields_[0]->Decode(rows, next_row, out);
   if (guide_ != nullptr && (rows.stride == 1 || rows.count == 1)) {
     TransposeRows({rows.first, rows.count, 1}, next_row, out);
     for (size_t lane : other_lanes_) SLIDE_TRY(DecodeLane(lane, rows, out));

@@ -20,8 +20,6 @@ class FileColumn final : public ColumnRows, public RowDecoder {
   FileColumn(Column column, std::vector<const FileField*> fields,
              TensorShape row_shape);
 
-  const std::vector<const FileField*>& fields() const { return fields_; }
-
   BlockFinder blocks() const override { return fields_[0]->blocks(); }
   const RowDecoder* decoder() const override {
     return column_.stacked() || !fields_[0]->is_plain() ? this : nullptr;

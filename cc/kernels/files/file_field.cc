@@ -45,10 +45,14 @@ Status FileField::Make(const Tensor& example, FileField* field) {
   RowTensor rows;
   SLIDE_TRY(rows.SetToChunk(example));
   field->dtype_ = example.dtype();
+  for (int64_t extent : rows.row_shape().dim_sizes())
+    field->row_extents_.push_back(extent);
   return JoinShape({}, rows.row_shape(), &field->row_shape_);
 }
 
-Status FileField::Add(Piece piece, int64_t rows, const MappedFile& file) {
+Status FileField::Add(Piece piece, int64_t rows, const int64_t* strides,
+                      const MappedFile& file) {
+  piece.layout = {row_extents_.data(), strides, row_shape_.dims()};
   // A tensor's booleans must be 0 or 1, and a file's may be any byte.
   if (dtype_ == tensorflow::DT_BOOL && piece.encoding == Encoding::kPlain)
     piece.encoding = Encoding::kBytes;
@@ -66,7 +70,7 @@ Status FileField::Add(Piece piece, int64_t rows, const MappedFile& file) {
                            row_shape_.DebugString(), " that lie ", piece.step,
                            " apart from ", piece.position, " on.");
   }
-  is_plain_ &= piece.encoding == Encoding::kPlain &&
+  is_plain_ &= piece.encoding == Encoding::kPlain && strides == nullptr &&
                (rows == 1 || piece.step == row_size * piece.value_bytes);
   blocks_.push_back({num_rows(), num_rows() + rows, piece.Address(0)});
   pieces_.push_back(piece);
@@ -96,10 +100,14 @@ Status FileField::ForEachPiece(RowRange rows, Visit visit) const {
   return status;
 }
 
-Status FileField::Decode(RowRange rows, std::byte* out) const {
+Status FileField::Decode(RowRange rows, int64_t next_row,
+                         std::byte* out) const {
   const int64_t row_size = row_shape_.num_elements();
   return ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
-    const TimeError error = piece.Decode(part, 0, row_size, out);
+    const Block& block = blocks_[&piece - pieces_.data()];
+    const int64_t next =
+        block.Holds(next_row) ? next_row - block.first_row : part.first;
+    const TimeError error = piece.Decode(part, 0, row_size, out, next);
     out += part.count * row_size * piece.value_bytes;
     return error;
   });
@@ -131,7 +139,7 @@ Status FileField::DecodeLane(RowRange rows, LaneWriter writer, int64_t lanes,
 
 void FileField::WillRead(int64_t begin, int64_t end) const {
   ForEachPiece({begin, end - begin, 1}, [&](const Piece& piece, RowRange part) {
-    if (piece.step > 0) {
+    if (piece.step > 0 && piece.layout.strides == nullptr) {
       MappedFile::WillRead(
           piece.Address(part.first),
           piece.Address(part.last(), row_shape_.num_elements()));

@@ -19,7 +19,9 @@ class FileField {
   static Status Make(const Tensor& example, FileField* field);
 
   // Checks `piece` against the type and the file. `file` must outlive this.
-  Status Add(Piece piece, int64_t rows, const MappedFile& file);
+  // So must `strides`, which has one for each axis of a row, or is null.
+  Status Add(Piece piece, int64_t rows, const int64_t* strides,
+             const MappedFile& file);
 
   int64_t num_rows() const {
     return blocks_.empty() ? 0 : blocks_.back().end_row;
@@ -43,7 +45,7 @@ class FileField {
   }
 
   // Writes `rows` side by side.
-  Status Decode(RowRange rows, std::byte* out) const;
+  Status Decode(RowRange rows, int64_t next_row, std::byte* out) const;
 
   // Has `writer` put their values, of `out_bytes` each, at every `lanes`th
   // place.
@@ -61,6 +63,7 @@ class FileField {
 
   DataType dtype_ = tensorflow::DT_INVALID;
   TensorShape row_shape_;
+  std::vector<int64_t> row_extents_;  // The same, for the pieces to point to.
   bool is_plain_ = true;
   // Parallel.
   std::vector<Block> blocks_;

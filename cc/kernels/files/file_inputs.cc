@@ -1,15 +1,17 @@
 #include "cc/kernels/files/file_inputs.h"
 
+#include "cc/kernels/common/int_vector.h"
+
 namespace tf_sliding {
 
-Status FileInputs::Parse(tensorflow::OpKernelContext* ctx, FileInputs* inputs) {
+Status ParseFileSpecs(tensorflow::OpKernelContext* ctx,
+                      std::vector<FileSpec>* specs) {
   constexpr size_t kNumbersPerChecksum = 4;
   const Tensor* paths;
   IntVector sizes, checksums;
   SLIDE_TRY(ctx->input("file_paths", &paths));
   SLIDE_TRY(IntVector::Parse(ctx, "file_sizes", &sizes));
   SLIDE_TRY(IntVector::Parse(ctx, "file_checksums", &checksums));
-  SLIDE_TRY(IntVector::Parse(ctx, "pieces", &inputs->pieces));
   const int64_t count = sizes.values().size();
   const absl::Span<const int64_t> numbers = checksums.values();
   if (paths->NumElements() != count ||
@@ -21,7 +23,7 @@ Status FileInputs::Parse(tensorflow::OpKernelContext* ctx, FileInputs* inputs) {
         " numbers.");
   }
   for (int64_t i = 0; i < count; ++i) {
-    inputs->specs.push_back(
+    specs->push_back(
         {paths->unaligned_flat<tstring>()(i), sizes.values()[i], {}});
   }
   for (size_t i = 0; i < numbers.size(); i += kNumbersPerChecksum) {
@@ -34,7 +36,7 @@ Status FileInputs::Parse(tensorflow::OpKernelContext* ctx, FileInputs* inputs) {
                              " to ", checksum.end, " of file ", file,
                              ", and there are ", count, " files.");
     }
-    inputs->specs[file].checksums.push_back(checksum);
+    (*specs)[file].checksums.push_back(checksum);
   }
   return OkStatus();
 }

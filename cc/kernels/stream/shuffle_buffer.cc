@@ -84,8 +84,7 @@ WindowList ShuffleBuffer::ListWindows(int64_t count) {
     found.anchor += (number - ends_[index] + stretches_[index].count) * shift;
     return found;
   };
-  if (plan_.selection.ReadsPastEdges() || plan_.lookback ||
-      !plan_.static_components.empty()) {
+  if (plan_.selection.NeedsRuns() || plan_.lookback) {
     windows_.resize(count);
     std::transform(numbers_.begin(), numbers_.end(), windows_.begin(), window);
     return windows_.data();

@@ -5,7 +5,8 @@
 
 #include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/element/selection.h"
-#include "cc/kernels/files/file_inputs.h"
+#include "cc/kernels/files/mapped_file.h"
+#include "cc/kernels/table/runs.h"
 
 namespace tf_sliding {
 
@@ -36,10 +37,21 @@ Status MakeMemoryRows(const tensorflow::OpInputList& components,
                       const Selection& selection, int64_t num_rows,
                       std::unique_ptr<const TableRows>* rows);
 
-// Rows in `files`. `components` give only the types and shapes.
+// A table's files, and where the rows lie in them, as cc/ops/slide_ops.cc says.
+struct FileInputs {
+  std::vector<FileSpec> specs;
+  IntVector pieces;
+  size_t numbers_per_piece = 9;
+  IntVector row_strides;
+  std::vector<int> static_components;
+  IntVector table_ends;
+};
+
+// Rows in `files`. `components` give only the types and shapes, unless they are
+// static. It marks the columns of those as such.
 Status MakeFileRows(const FileInputs& files,
                     const tensorflow::OpInputList& components,
-                    const Selection& selection, int64_t num_rows,
+                    Selection& selection, const TableRuns& runs,
                     std::unique_ptr<const TableRows>* rows);
 
 }  // namespace tf_sliding

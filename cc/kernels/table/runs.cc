@@ -60,9 +60,11 @@ void TableRuns::Enclose(absl::Span<Window> windows) const {
   }
   if (history_.NumElements() == 0) return;
   WithHistory([&](const auto* history) {
-    for (Window& window : windows)
-      window.run_begin = std::max<int64_t>(
-          window.run_begin, window.anchor - history[window.anchor]);
+    for (Window& window : windows) {
+      window.expired = std::max<int64_t>(
+          window.anchor - history[window.anchor] - window.run_begin, 0);
+      window.run_begin += window.expired;
+    }
   });
 }
 

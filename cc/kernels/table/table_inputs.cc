@@ -2,6 +2,7 @@
 
 #include "cc/core/crc32.h"
 #include "cc/kernels/common/op_call.h"
+#include "cc/kernels/files/file_inputs.h"
 
 namespace tf_sliding {
 namespace {
@@ -37,7 +38,7 @@ Status ParseFirstVersion(tensorflow::OpKernelContext* ctx,
   SLIDE_TRY(FindEntry(ctx, inputs->components, "files_entry", &names));
   if (names == nullptr) return OkStatus();
   FileInputs& files = inputs->files.emplace();
-  files.numbers_per_piece = 7;  // They have no origin.
+  files.numbers_per_piece = 7;  // They have no origin or strides.
   IntVector sizes;
   SLIDE_TRY(parse("file_sizes_entry", &sizes));
   SLIDE_TRY(parse("pieces_entry", &files.pieces));
@@ -75,8 +76,13 @@ Status TableInputs::Parse(tensorflow::OpKernelContext* ctx,
   inputs->history = *history;
   bool in_files;
   SLIDE_TRY(GetAttr(ctx, "in_files", &in_files));
-  return in_files ? FileInputs::Parse(ctx, &inputs->files.emplace())
-                  : OkStatus();
+  if (!in_files) return OkStatus();
+  FileInputs& files = inputs->files.emplace();
+  SLIDE_TRY(IntVector::Parse(ctx, "pieces", &files.pieces));
+  SLIDE_TRY(IntVector::Parse(ctx, "row_strides", &files.row_strides));
+  SLIDE_TRY(IntVector::Parse(ctx, "table_ends", &files.table_ends));
+  SLIDE_TRY(GetAttr(ctx, "static_components", &files.static_components));
+  return ParseFileSpecs(ctx, &files.specs);
 }
 
 }  // namespace tf_sliding

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cc/kernels/common/common.h"
-#include "cc/kernels/files/file_inputs.h"
 #include "cc/kernels/order/order.h"
+#include "cc/kernels/table/rows.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {

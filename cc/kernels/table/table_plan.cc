@@ -40,7 +40,7 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   plan->first_epoch = inputs.order.first_epoch;
   const int64_t num_rows = plan->runs.num_rows();
   return inputs.files
-             ? MakeFileRows(*inputs.files, components, selection, num_rows,
+             ? MakeFileRows(*inputs.files, components, selection, plan->runs,
                             &plan->rows)
              : MakeMemoryRows(components, selection, num_rows, &plan->rows);
 }

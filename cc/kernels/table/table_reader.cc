@@ -65,8 +65,7 @@ void TableReader::ListAnchors(int64_t epoch, int64_t position, int64_t count) {
 WindowList TableReader::ListWindows(int64_t epoch, int64_t position,
                                     int64_t count) {
   ListAnchors(epoch, position, count);
-  // Unless it pads or masks, a window is known to lie in its run.
-  if (!plan_.selection.ReadsPastEdges())
+  if (!plan_.selection.NeedsRuns())
     return WindowList::AtAnchors(anchors_.data(), plan_.runs.num_rows());
   windows_.resize(count);
   for (int64_t i = 0; i < count; ++i) windows_[i].anchor = anchors_[i];

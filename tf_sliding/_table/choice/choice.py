@@ -37,7 +37,11 @@ class Choice:
         choice = cls(
             layout,
             reach,
-            tuple(Footprint.of(read) for read in selection.reads if read.fields),
+            tuple(
+                Footprint.of(read)
+                for read in selection.reads
+                if read.fields and not read.is_static
+            ),
             anchors.Spaced.of_runs(layout.run_ends, reach, shift, cover),
             (_across_gaps(layout, reach),),
         )

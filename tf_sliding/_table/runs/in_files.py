@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tf_sliding._columns.column import Array, Column, blocks, no_value
+from tf_sliding._files.foreign import JOIN
 from tf_sliding._files.opening import FileTable
 from tf_sliding._files.stored import StoredField
 from tf_sliding._selection.fields import Fields
@@ -16,7 +17,7 @@ from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import Markers, RunScanner, TimeNotIncreasingError
 from tf_sliding._time import times
 
-_SORT = "Files are never sorted, so write the rows in order of key and time."
+_SORT = f"Files are never sorted, so write the rows in order of key and time. {JOIN}"
 
 
 class FileScan:

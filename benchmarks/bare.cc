@@ -34,14 +34,12 @@ void CopyStreaming(char* out, const char* in, int64_t bytes) {
   std::memcpy(out + done, in + done, bytes - done);
 }
 
-}  // namespace
-
-// Copies the `count` windows that begin at the bytes `starts` of `data`,
-// `passes` times over. Each batch is complete before the next is begun.
-extern "C" void CopyBatches(const char* data, const int64_t* starts,
-                            int64_t count, int64_t window_bytes,
-                            int64_t batch_size, char* batch, int64_t passes,
-                            int64_t threads, int64_t streaming) {
+// Calls `copy(first, i)` for window `first + i` of the batch that begins at
+// `first`, `passes` times over. Each batch is complete before the next is
+// begun.
+template <typename Copy>
+void InBatches(int64_t count, int64_t batch_size, int64_t passes,
+               int64_t threads, Copy copy) {
   std::atomic<int64_t> finished_shares = 0;
   const auto work = [=, &finished_shares](int64_t thread) {
     int64_t batches = 0;
@@ -50,12 +48,7 @@ extern "C" void CopyBatches(const char* data, const int64_t* starts,
         const int64_t size = std::min(batch_size, count - first);
         const int64_t end = size * (thread + 1) / threads;
         for (int64_t i = size * thread / threads; i < end; ++i) {
-          char* out = batch + i * window_bytes;
-          if (streaming) {
-            CopyStreaming(out, data + starts[first + i], window_bytes);
-          } else {
-            std::memcpy(out, data + starts[first + i], window_bytes);
-          }
+          copy(first, i);
         }
         if (threads == 1) continue;
         ++finished_shares;
@@ -67,4 +60,37 @@ extern "C" void CopyBatches(const char* data, const int64_t* starts,
   for (int64_t i = 1; i < threads; ++i) helpers.emplace_back(work, i);
   work(0);
   for (std::thread& helper : helpers) helper.join();
+}
+
+}  // namespace
+
+// Copies the `count` windows that begin at the bytes `starts` of `data`.
+extern "C" void CopyBatches(const char* data, const int64_t* starts,
+                            int64_t count, int64_t window_bytes,
+                            int64_t batch_size, char* batch, int64_t passes,
+                            int64_t threads, int64_t streaming) {
+  InBatches(count, batch_size, passes, threads, [=](int64_t first, int64_t i) {
+    char* out = batch + i * window_bytes;
+    if (streaming) {
+      CopyStreaming(out, data + starts[first + i], window_bytes);
+    } else {
+      std::memcpy(out, data + starts[first + i], window_bytes);
+    }
+  });
+}
+
+// Likewise for patches, which are some planes of some lines each.
+extern "C" void CopyPatches(const char* data, const int64_t* starts,
+                            int64_t count, int64_t planes, int64_t plane_step,
+                            int64_t lines, int64_t line_step,
+                            int64_t line_bytes, int64_t batch_size, char* batch,
+                            int64_t passes, int64_t threads) {
+  InBatches(count, batch_size, passes, threads, [=](int64_t first, int64_t i) {
+    char* out = batch + i * planes * lines * line_bytes;
+    for (int64_t plane = 0; plane < planes; ++plane) {
+      const char* in = data + starts[first + i] + plane * plane_step;
+      for (int64_t line = 0; line < lines; ++line, out += line_bytes)
+        std::memcpy(out, in + line * line_step, line_bytes);
+    }
+  });
 }

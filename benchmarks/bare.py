@@ -7,7 +7,7 @@ import os
 import pathlib
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -16,17 +16,18 @@ from benchmarks.workloads import Workload
 
 
 @functools.cache
-def _copy_batches() -> Callable[..., None]:
+def _library() -> ctypes.CDLL:
     source = pathlib.Path(__file__).with_suffix(".cc")
     flags = ["-std=c++17", "-O3", "-march=native", "-Wall", "-Wextra", "-Werror"]
     with tempfile.TemporaryDirectory() as folder:
         library = f"{folder}/bare.so"
         command = ["c++", *flags, "-fPIC", "-shared", "-pthread", source, "-o", library]
         subprocess.run(command, check=True)
-        function = ctypes.CDLL(library).CopyBatches
+        loops = ctypes.CDLL(library)
     array, number = np.ctypeslib.ndpointer(flags="C"), ctypes.c_int64
-    function.argtypes = [array, array, *[number] * 3, array, *[number] * 3]
-    return function
+    loops.CopyBatches.argtypes = [array, array, *[number] * 3, array, *[number] * 3]
+    loops.CopyPatches.argtypes = [array, array, *[number] * 7, array, *[number] * 2]
+    return loops
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +40,7 @@ class _Loop:
 
     def copy(self, starts: np.ndarray, passes: int) -> None:
         windows = (self.data, starts, len(starts), self.batch[0].nbytes)
-        _copy_batches()(
+        _library().CopyBatches(
             *windows, BATCH, self.batch, passes, self.threads, self.streaming
         )
 
@@ -74,4 +75,38 @@ def contenders(w: Workload, shuffled: bool = False) -> list[Contender]:
     return [
         Contender(x.batches, w.windows, BATCH, functools.partial(x.copy, starts))
         for x in loops
+    ]
+
+
+def patch_contenders(
+    array: np.ndarray, size: tuple[int, ...], corners: np.ndarray, batch_size: int
+) -> list[Contender]:
+    """Returns the loop over patches of two or three axes, on one thread and on all."""
+    data = array if isinstance(array, np.memmap) else _aligned(array)
+    strides = data.strides[: len(size)]
+    starts = corners.astype(np.int64) @ strides
+    batch = _aligned(
+        np.zeros((batch_size, *size, *data.shape[len(size) :]), data.dtype)
+    )
+    planes = (size[0], strides[0]) if len(size) == 3 else (1, 0)
+    layout = (*planes, size[-2], strides[-2], size[-1] * strides[-1], batch_size)
+
+    def copy(threads: int, starts: np.ndarray, passes: int) -> None:
+        _library().CopyPatches(
+            data, starts, len(starts), *layout, batch, passes, threads
+        )
+
+    def batches(threads: int) -> Iterator[np.ndarray]:
+        for some in starts.reshape(-1, batch_size):
+            copy(threads, some, 1)
+            yield batch
+
+    return [
+        Contender(
+            functools.partial(batches, n),
+            len(starts),
+            batch_size,
+            functools.partial(copy, n, starts),
+        )
+        for n in sorted({1, len(os.sched_getaffinity(0))})
     ]

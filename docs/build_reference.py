@@ -1,37 +1,20 @@
 """Writes reference.md from the docstrings. Run it after changing one."""
 
 import inspect
+import operator
 import pathlib
 import re
-from collections.abc import Callable
 
 import tf_sliding as tfs
 
 PAGE = pathlib.Path(__file__).with_name("reference.md")
-METHODS = [
-    "where",
-    "last",
-    "part",
-    "shuffled",
-    "sample",
-    "endless",
-    "lanes",
-    "positions",
-    "stitch",
-]
-FUNCTIONS = [
-    tfs.sliding_window_batch,
-    tfs.windows,
-    tfs.at,
-    tfs.mask,
-    tfs.static,
-    tfs.from_table,
-    tfs.from_files,
-    tfs.convert_to_arrow,
-    tfs.TableWindows,
-    *(getattr(tfs.TableWindows, name) for name in METHODS),
-    tfs.load,
-]
+NAMES = """
+    sliding_window_batch windows at mask static from_table from_files convert_to_arrow
+    TableWindows TableWindows.where TableWindows.last TableWindows.part
+    TableWindows.shuffled TableWindows.sample TableWindows.endless TableWindows.lanes
+    TableWindows.positions TableWindows.stitch
+    patches Patches Patches.where Patches.sample Patches.positions Patches.stitch load
+"""
 HEADER = """\
 # Reference
 
@@ -50,16 +33,17 @@ for `tf.contrib`. `tf_sliding.__version__` is the package's version.
 
 def render() -> str:
     """Returns the page."""
-    return "\n".join([HEADER, *map(_section, FUNCTIONS)])
+    return "\n".join([HEADER, *map(_section, NAMES.split())])
 
 
-def _section(function: Callable[..., object]) -> str:
+def _section(name: str) -> str:
+    function = operator.attrgetter(name)(tfs)
     parameters = inspect.signature(function).parameters.values()
     bare = inspect.Signature(
         [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
     )
-    blocks = [f"## `{function.__qualname__}`"]
-    # Only `from_table` and `from_files` make a `TableWindows`.
+    blocks = [f"## `{name}`"]
+    # Only the functions make instances of the classes.
     if not inspect.isclass(function):
         blocks.append(f"`{function.__name__}{bare}`")
     for block in inspect.getdoc(function).split("\n\n"):

@@ -10,6 +10,7 @@ from tf_sliding._convert_to_arrow import convert_to_arrow
 from tf_sliding._from_files import from_files
 from tf_sliding._from_table import from_table
 from tf_sliding._loader import load
+from tf_sliding._patch_windows import Patches, patches
 from tf_sliding._table_windows import TableWindows
 from tf_sliding._windows import windows
 from tf_sliding.sliding import sliding_window_batch
@@ -17,6 +18,7 @@ from tf_sliding.sliding import sliding_window_batch
 __version__ = "0.1.0"
 
 __all__ = [
+    "Patches",
     "TableWindows",
     "at",
     "convert_to_arrow",
@@ -24,6 +26,7 @@ __all__ = [
     "from_table",
     "load",
     "mask",
+    "patches",
     "sliding",
     "sliding_window_batch",
     "static",

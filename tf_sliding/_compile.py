@@ -34,6 +34,7 @@ _UNITS = {
     "kernels/unpublished": "kernels/stream",
     "kernels/files": "kernels/table",
     "kernels/order": "kernels/table",
+    "kernels/patch": "kernels/table",
 }
 
 

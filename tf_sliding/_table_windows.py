@@ -8,13 +8,14 @@ import numpy.typing as npt
 import tensorflow as tf
 
 from tf_sliding import _arguments, _dataset, _tf_private
+from tf_sliding._indexed_windows import IndexedWindows
 from tf_sliding._orders import MOST
 from tf_sliding._selection.offsets import Offsets
 from tf_sliding._table import stitching
 from tf_sliding._table.table import Table
 
 
-class TableWindows(_dataset.WindowDataset):
+class TableWindows(IndexedWindows[Table]):
     """The dataset that `from_table` and `from_files` return, with more methods.
 
     A *series* is the rows of one key, cut wherever `start` is true or a file begins.
@@ -31,10 +32,6 @@ class TableWindows(_dataset.WindowDataset):
     >>> windows.positions().tolist()
     [1, 2, 3, 4, 5, 6, 7]
     """
-
-    def __init__(self, table: Table, name: str | None) -> None:
-        self._table = table
-        super().__init__([], table.element_spec, name)
 
     @_tf_private.not_converted
     def where(
@@ -91,7 +88,7 @@ class TableWindows(_dataset.WindowDataset):
             table.per_row.flags("rows", rows),
             None if offsets is None else Offsets.parse(offsets),
         )
-        return TableWindows(table.choosing(choice), self._name)
+        return self._of(table.choosing(choice))
 
     @_tf_private.not_converted
     def last(self, n: int | None = 1, *, shift: int = 1) -> "TableWindows":
@@ -117,59 +114,7 @@ class TableWindows(_dataset.WindowDataset):
         table.check_whole_series("`last`")
         count = MOST if n is None else _arguments.bounded(n, "n", 1, MOST)
         choice = table.choice.last(count, _arguments.positive(shift, "shift"))
-        return TableWindows(table.choosing(choice), self._name)
-
-    @_tf_private.not_converted
-    def part(self, *, index: int, count: int) -> "TableWindows":
-        """Keeps the windows `index, index + count, ...` of table order.
-
-        Those are one host's windows, whatever seed or epoch each host then uses. Parts
-        may differ in length by one. Their orders and draws differ even with one seed.
-
-        After `endless`, it deals out that sequence instead. All hosts then have equally
-        many steps, and together read what one host would.
-
-        >>> windows.part(index=1, count=3).positions().tolist()
-        [2, 5]
-
-        Args:
-          index: Which part to keep, from 0 to `count - 1`.
-          count: The number of parts.
-
-        Raises:
-          ValueError: If `count` is below 1, or `index` is out of range.
-        """
-        table = self._table if self._table.order.is_endless else self._unordered("part")
-        count = _arguments.bounded(count, "count", 1, MOST)
-        index = _arguments.bounded(index, "index", 0, count - 1)
-        return TableWindows(table.part(index, count), self._name)
-
-    @_tf_private.not_converted
-    def shuffled(
-        self, seed: int | None = None, *, epoch: int = 0, every: int = 1
-    ) -> "TableWindows":
-        """Visits each window once in each epoch, in the orders of `shuffle=True`.
-
-        Each new iterator or repetition is a new epoch.
-
-        >>> sorted(int(history[-1]) for history, _ in windows.shuffled(seed=1))
-        [1, 2, 3, 4, 5, 6, 7]
-
-        Args:
-          seed: Defaults to TensorFlow's global seed if that is set, and else to 0, so
-            that all workers agree.
-          epoch: The first epoch. So a job can resume with no iterator checkpoint.
-          every: With `N` windows, an epoch visits only `N // every` of them. They lie
-            `every` apart in table order, from a first one that is drawn anew for each
-            epoch. At a `shift` of 1, the window's length gives blocks or crops that do
-            not overlap, and that move from epoch to epoch.
-
-        Raises:
-          ValueError: If `epoch` is negative. If `every` exceeds the number of windows,
-            or follows `part`.
-        """
-        table = self._unordered("shuffled").shuffled(seed, epoch, every)
-        return TableWindows(table, self._name)
+        return self._of(table.choosing(choice))
 
     @_tf_private.not_converted
     def sample(
@@ -210,35 +155,7 @@ class TableWindows(_dataset.WindowDataset):
         table = self._unordered("sample").sampled(
             _arguments.bounded(n, "n", 1, MOST), per_series, weights, seed, epoch
         )
-        return TableWindows(table, self._name)
-
-    @_tf_private.not_converted
-    def endless(self, *, start: int = 0) -> "TableWindows":
-        """Joins all epochs into one infinite sequence, and begins anywhere in it.
-
-        The first epoch is the one that `epoch=` names. Every iterator gives the same
-        sequence, so a second `fit` begins at `start` again. `batch` stays fused and
-        runs on across the end of an epoch, and `len` raises.
-
-        With `part` after it, a job resumes from its step count alone, on any number of
-        hosts that divides the global batch. Here that is 4, and 3 steps are done:
-
-        >>> sequence = windows.endless(start=3 * 4)
-        >>> for host in range(2):
-        ...     history, _ = next(iter(sequence.part(index=host, count=2).batch(2)))
-        ...     print(history[:, -1].numpy())
-        [6 1]
-        [7 2]
-
-        Args:
-          start: The number of windows to pass over, which takes no time.
-
-        Raises:
-          ValueError: If `start` is negative, or there is no window.
-        """
-        table = self._table
-        order = table.order.endless(len(table.choice.anchors), start)
-        return TableWindows(table.ordering(order), self._name)
+        return self._of(table)
 
     @_tf_private.not_converted
     def lanes(self, n: int) -> tf.data.Dataset:
@@ -273,8 +190,7 @@ class TableWindows(_dataset.WindowDataset):
         if table.order.parts:
             raise ValueError(
                 "`lanes` cannot follow `part`, whose windows are no neighbours. Give "
-                "each "
-                "host its own series, with `where`."
+                "each host its own series, with `where`."
             )
         call = functools.partial(
             self._call_op,
@@ -374,14 +290,4 @@ class TableWindows(_dataset.WindowDataset):
             weights=weights,
             fill=fill,
             out=out,
-        )
-
-    def _unordered(self, method: str) -> Table:
-        self._table.order.check_unordered(method)
-        return self._table
-
-    def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
-        source = self._epoch_source(batched)
-        return self._table.arguments.call(
-            self._table.order, batched=batched, epoch_source=source, **common
         )

@@ -38,15 +38,15 @@ class Box {
   }
 
   // Calls `copy(out, in, span_bytes, count, in_step)`, as for a copier, until
-  // the box is done.
-  template <typename Copy>
-  void ForEachLine(const std::byte* in, std::byte* out, Copy&& copy) const {
+  // the box is done. `out` is an address or a position.
+  template <typename Out, typename Copy>
+  void ForEachLine(const std::byte* in, Out out, Copy&& copy) const {
     Visit(rank_, in, out, copy);
   }
 
  private:
-  template <typename Copy>
-  void Visit(int rank, const std::byte* in, std::byte* out, Copy& copy) const {
+  template <typename Out, typename Copy>
+  void Visit(int rank, const std::byte* in, Out out, Copy& copy) const {
     if (rank == 0) return copy(out, in, span_bytes_, 1, span_bytes_);
     const BoxAxis axis = axes_[rank - 1];
     if (rank == 1 && axis.out_stride == span_bytes_)

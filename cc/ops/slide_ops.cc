@@ -37,12 +37,14 @@ Status CheckRanks(InferenceContext* c,
 }
 
 // Checks the inputs that all ops have, and sets the output.
-Status WindowDatasetShape(InferenceContext* c) {
+Status DatasetShape(InferenceContext* c) {
   c->set_output(0, c->Scalar());
-  return CheckRanks(c, {{"read_components", 0, 1},
-                        {"read_offsets", 0, 2},
-                        {"batch_size", 0, 0},
-                        {"drop_short_batch", 0, 0}});
+  return CheckRanks(c, {{"batch_size", 0, 0}, {"drop_short_batch", 0, 0}});
+}
+
+Status WindowDatasetShape(InferenceContext* c) {
+  SLIDE_TRY(CheckRanks(c, {{"read_components", 0, 1}, {"read_offsets", 0, 2}}));
+  return DatasetShape(c);
 }
 
 Status StreamShape(InferenceContext* c) {
@@ -172,6 +174,16 @@ Status TableShape(InferenceContext* c, const char* components) {
   return WindowDatasetShape(c);
 }
 
+Status CheckFilesAndOrder(InferenceContext* c) {
+  return CheckRanks(c, {{"file_paths", 1, 1},
+                        {"file_sizes", 1, 1},
+                        {"file_checksums", 1, 1},
+                        {"group_ends", 1, 1},
+                        {"group_weights", 1, 1},
+                        {"endless_start", 0, 0},
+                        {"cumulative_weights", 1, 1}});
+}
+
 REGISTER_OP("SlideTableDatasetV2")
     .Input("components: Tcomponents")
     .Input("run_ends: int64")
@@ -225,16 +237,10 @@ REGISTER_OP("SlideTableDatasetV2")
         tensorflow::TFT_DATASET, "output_types"))
     .SetShapeFn([](InferenceContext* c) {
       SLIDE_TRY(CheckRanks(c, {{"history", 1, 1},
-                               {"file_paths", 1, 1},
-                               {"file_sizes", 1, 1},
-                               {"file_checksums", 1, 1},
                                {"pieces", 1, 1},
                                {"row_strides", 1, 1},
-                               {"table_ends", 1, 1},
-                               {"group_ends", 1, 1},
-                               {"group_weights", 1, 1},
-                               {"endless_start", 0, 0},
-                               {"cumulative_weights", 1, 1}}));
+                               {"table_ends", 1, 1}}));
+      SLIDE_TRY(CheckFilesAndOrder(c));
       return TableShape(c, "components");
     })
     .Doc(R"doc(
@@ -291,6 +297,81 @@ lanes: If not 0, table order is cut into this many equal parts, and a batch has
 lane_shift: A lane goes on if its anchor moves by this many rows within a run.
 draws: If not 0, an epoch is this many independent draws instead. Each picks a
   group, and then one of its windows by weight.
+)doc");
+
+REGISTER_OP("SlidePatchDataset")
+    .Input("values: Tvalues")
+    .Input("file_paths: string")
+    .Input("file_sizes: int64")
+    .Input("file_checksums: int64")
+    .Input("extents: int64")
+    .Input("layouts: int64")
+    .Input("pad_values: Tpad_values")
+    .Input("listed: int64")
+    .Input("seed: int64")
+    .Input("group_ends: int64")
+    .Input("group_weights: int64")
+    .Input("cumulative_weights: int64")
+    .Input("endless_start: int64")
+    .Input("epoch_source: num_epoch_sources * variant")
+    .Input("batch_size: int64")
+    .Input("drop_short_batch: bool")
+    .Output("handle: variant")
+    .Attr("Tvalues: list(type) >= 1")
+    .Attr("Tpad_values: list(type) >= 0")
+    .Attr("num_epoch_sources: int >= 0")
+    .Attr("sized_axes: list(int) >= 1")
+    .Attr("shifts: list(int) >= 1")
+    .Attr("cover: bool = false")
+    .Attr("first: int = 0")
+    .Attr("step: int = 1")
+    .Attr("part: string = ''")
+    .Attr("every: int = 1")
+    .Attr("endless_step: int = 0")
+    .Attr("shuffle: bool = false")
+    .Attr("draws: int = 0")
+    .Attr("first_epoch: int = 0")
+    .Attr("batched: bool = false")
+    .Attr("output_types: list(type) >= 1")
+    .Attr("output_shapes: list(shape) >= 1")
+    .Attr("metadata: string = ''")
+    .SetDoNotOptimize()
+    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
+        tensorflow::TFT_DATASET, "output_types"))
+    .SetShapeFn([](InferenceContext* c) {
+      SLIDE_TRY(CheckRanks(c, {{"values", 1, 1},
+                               {"extents", 1, 1},
+                               {"layouts", 1, 1},
+                               {"pad_values", 0, 0},
+                               {"listed", 1, 1},
+                               {"seed", 0, 0},
+                               {"epoch_source", 0, 0}}));
+      SLIDE_TRY(CheckFilesAndOrder(c));
+      return DatasetShape(c);
+    })
+    .Doc(R"doc(
+Creates a dataset of patches: windows over several axes of some items.
+
+An output is one field, and its shape gives the size of a patch. If its type is
+not that of its `values`, it is converted. Patches are numbered item by item, in
+row-major order of their corners. Files, orders and batches are those of
+`SlideTableDatasetV2`.
+
+values: For each field, the memory of the items that are in no file. It also
+  gives the type of those that are.
+extents: For each item, its extent on each of the `sized_axes`. On the others,
+  it has that of a patch.
+layouts: For each item and field: its file or -1, the position of its first
+  value, and its stride on each axis. Both count bytes.
+pad_values: None, or one for each field. They fill the end of an axis that is
+  shorter than a patch. Without them, such an item has no patch.
+listed: If `step` is 0, the numbers of the patches to give, in increasing order.
+sized_axes: The axes along which a patch slides, in increasing order.
+shifts: For each of those, the distance between neighbouring corners.
+cover: Whether each of those also has the last corner that fits.
+first: See `step`.
+step: If not 0, it gives the patches whose numbers lie this far apart, from
+  `first` on.
 )doc");
 
 // Only stored graphs still call this version.

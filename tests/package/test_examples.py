@@ -27,6 +27,7 @@ import scipy.io.wavfile
 import tensorflow as tf
 import token_windows
 import video_clips
+import volume_patches
 import volume_slabs
 import weather
 
@@ -249,6 +250,15 @@ class ExamplesTest(tf.test.TestCase):
             "frames (4, 3, 32, 32, 3), masks (4, 32, 32, 1)",
             self.output_of(image_sequences),
         )
+
+    def test_volume_patches(self):
+        image = volume_patches.load(1)["image"]
+        self.assertAllClose(volume_patches.predict(lambda tiles: tiles, image), image)
+        output = self.output_of(volume_patches)
+        self.assertIn(str(image.shape), output)
+        model, threshold = map(float, re.findall(r"\d\.\d\d", output))
+        self.assertGreater(model, threshold + 0.2)
+        self.assertTrue((self.folder / volume_patches.PLOT).exists())
 
     def test_volume_slabs(self):
         volume_slabs.write_volumes(self.folder)

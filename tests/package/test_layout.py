@@ -8,14 +8,14 @@ SOURCES = (".h", ".cc", ".py")
 # Each line may use only the lines below it, and nothing else on its own line.
 CC_LAYERS = [
     ["ops"],
-    ["kernels/stream", "kernels/table"],
+    ["kernels/stream", "kernels/table", "kernels/patch"],
     ["kernels/order", "kernels/files"],
     ["kernels/element", "kernels/unpublished"],
     ["kernels/common"],
     ["core"],
 ]
 PYTHON_LAYERS = [
-    ["_stream", "_table", "_conversion"],
+    ["_stream", "_table", "_patches", "_conversion"],
     ["_files", "_time", "_stitching"],
     ["_columns"],
     ["_selection"],

@@ -323,6 +323,12 @@ class CuresTest(FilesTestCase):
             cure = argument("allow_ties", message)
             self.assert_gives([[7, 8]], make, table, PAIRS, time="t", **cure)
 
+    def cure_items_that_are_smaller_than_a_patch(self):
+        message = self.drawn_by("smaller than a patch", tfs.patches, np.ones(1), 2)
+        self.assert_gives(
+            [[1, 0]], tfs.patches, np.ones(1), 2, **argument("pad", message)
+        )
+
     def cure_gaps(self):
         def pairs(times, max_gap):
             table = {"t": times, "v": range(len(times))}

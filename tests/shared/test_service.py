@@ -91,6 +91,19 @@ class ServiceTest(tf.test.TestCase):
         with self.assertRaisesRegex(tf.errors.OpError, "`lanes` cannot be sharded"):
             read(self.served(windows.lanes(2)))
 
+    def test_patches_are_dealt_out(self):
+        image = np.arange(3000).reshape(50, 60)
+        np.save(path := pathlib.Path(self.journal, "image.npy"), -image)
+        patches = tfs.patches([image, path], (2, 3))
+        for order in (
+            lambda: patches.shuffled(1),
+            lambda: patches.sample(900, weights=[image, image]),
+        ):
+            self.assertCountEqual(
+                map(str, read(self.served(order().batch(64)))),
+                map(str, read(order().batch(64))),
+            )
+
     def test_a_table_gives_each_window_once(self):
         for seed in (None, 5):
             self.assertEqual(

@@ -46,6 +46,25 @@ def lanes():
     return tfs.from_table(KEYED, PADDED, **RUNS).lanes(3).repeat(2)
 
 
+def tiles():
+    scans = [
+        {"x": x, "y": x > 4} for x in (KEYED["v"].reshape(3, 4), np.array([[1, 2, 3]]))
+    ]
+    return tfs.patches(
+        scans, (2, 2), shift=(1, 2), cover=True, pad=0, dtype={"x": "float32"}
+    )
+
+
+def drawn_tiles():
+    weights = [np.arange(12).reshape(3, 4), np.ones((1, 3))]
+    draws = (
+        tiles()
+        .part(index=1, count=2)
+        .sample(4, per_item=[2, 1], weights=weights, seed=1)
+    )
+    return draws.endless(start=3).batch(3).take(4)
+
+
 def in_turns(chunked=False, **arguments):
     rows = KEYED | {
         "k": np.array([b"a", b"b", b"a", b"c" * 50] * 3),
@@ -168,5 +187,7 @@ ALL = {
     "mixed": lambda: mixed().batch(2).repeat(2),
     "endless": endless,
     "lanes": lanes,
+    "patches": lambda: tiles().shuffled(1).batch(4).repeat(2),
+    "drawn patches": drawn_tiles,
     "table sharded": lambda: _table().repeat(2).shard(5, 2),
 }

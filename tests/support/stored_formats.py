@@ -80,6 +80,9 @@ _MAKERS = {
         .part(index=1, count=2)
         .shuffled(1)
     ),
+    "patches": lambda: pipelines.tiles().shuffled(1).batch(4).repeat(2),
+    "drawn_patches": pipelines.drawn_tiles,
+    "mapped_patches": lambda: tfs.patches("/proc/self/cwd/image.npy", (None, 2)),
     "per_file": lambda: tfs.from_files(
         ["/proc/self/cwd/rows.npy"] * 2,
         (tfs.at("v", [0, 1]), tfs.static("label")),
@@ -94,6 +97,7 @@ FOLDERS = {
     "format_2": ["shuffled", "open_keys", "shuffled_keys", "static"],
     "format_3": ["lookback", "lookback_shuffled", "lookback_table", "checked_files"],
     "format_3_orders": ["mixed", "endless", "lanes", "per_file"],
+    "format_3_patches": ["patches", "drawn_patches", "mapped_patches"],
 }
 
 

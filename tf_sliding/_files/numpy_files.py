@@ -4,6 +4,7 @@ import io
 import math
 import mmap
 import pathlib
+import stat
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,20 @@ _MOST_NPY_HEADER_BYTES = 2**24
 # What lies before a memmap may be a header, but also other arrays of any size.
 _MOST_UNKNOWN_HEADER_BYTES = 2**16
 _CUT_SHORT = "It is cut short or damaged, so write or copy it again."
+
+
+def is_npy(path: pathlib.Path) -> bool:
+    """Returns whether `path`, which must exist, is a file that NumPy saved."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        return False
+    with path.open("rb") as file:
+        return file.read(6) == np.lib.format.MAGIC_PREFIX
+
+
+def is_mapped(array: Array) -> bool:
+    """Returns whether an array is a memmap, or a view of one, that equals its file."""
+    whole = _whole(array)
+    return _has_file(whole) and whole.mode != "c"
 
 
 def from_npy(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
@@ -69,10 +84,8 @@ def _after_header(
 
 def from_memmap(array: Array, field: tuple[Any, ...]) -> Any:
     """Returns likewise the fields of a memmap, or of a view of one."""
-    whole: Any = array
-    while isinstance(whole.base, np.ndarray):
-        whole = whole.base
-    if not isinstance(whole.base, mmap.mmap) or not getattr(whole, "filename", None):
+    whole = _whole(array)
+    if not _has_file(whole):
         raise ValueError(
             f"An array of shape {array.shape} is in memory, or in a file with no name. "
             "Use `from_table`, or save it: np.save('rows.npy', array)"
@@ -95,6 +108,16 @@ def from_memmap(array: Array, field: tuple[Any, ...]) -> Any:
         )
     position = whole.offset + array.ctypes.data - whole.ctypes.data
     return _fields(array, file, position, field)
+
+
+def _whole(array: Array) -> Any:
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array
+
+
+def _has_file(whole: Any) -> bool:
+    return isinstance(whole.base, mmap.mmap) and bool(getattr(whole, "filename", None))
 
 
 def _map(path: pathlib.Path) -> mmap.mmap:
@@ -176,27 +199,29 @@ def _fields(array: Array, file: File, position: int, field: tuple[Any, ...]) -> 
         )
     if (members := array.dtype.fields) is None:
         name = frames.name_of(Field(None, path=field))
-        return _NumpyField(name, file, np.asarray(array), position)
+        return NumpyField(name, file, np.asarray(array), position)
     return {
         name: _fields(array[name], file, position + members[name][1], (*field, name))
         for name in array.dtype.names or ()
     }
 
 
-class _NumpyField(stored.StoredField):
+class NumpyField(stored.StoredField):
+    """An array whose first value is at `position` in its file."""
+
     def __init__(self, name: str, file: File, values: Array, position: int) -> None:
         super().__init__(name, file, len(values))
-        self._values = values
-        self._position = position
+        self.values = values
+        self.position = position
 
     def read(self, rows: slice) -> Column:
-        return series.read(self.name, self._values[rows])
+        return series.read(self.name, self.values[rows])
 
     def row_spec(self) -> tf.TensorSpec:
-        dtype = self._values.dtype
+        dtype = self.values.dtype
         if not dtype.isnative:
             raise self._needs("big-endian", "array.astype(array.dtype.newbyteorder())")
-        shape = self._values.shape[1:]
+        shape = self.values.shape[1:]
         if dtype.kind in "mM":
             if (unit := np.datetime_data(dtype)[0]) not in units.NANOSECONDS:
                 unit = "s" if unit in "YM" else "ns"
@@ -216,14 +241,14 @@ class _NumpyField(stored.StoredField):
         return tf.TensorSpec(shape, dtype)
 
     def holds_times(self) -> bool:
-        return self._values.dtype.kind in "mM"
+        return self.values.dtype.kind in "mM"
 
     def pieces(self) -> Iterator[Piece]:
-        step = self._values.strides[0] if self._values.size else 0
-        piece = Piece(self.num_rows, self._position, step)
-        if not self._values[:1].flags.c_contiguous:
-            piece = piece._replace(strides=self._values.strides[1:])
-        if (dtype := self._values.dtype).kind in "mM":
+        step = self.values.strides[0] if self.values.size else 0
+        piece = Piece(self.num_rows, self.position, step)
+        if not self.values[:1].flags.c_contiguous:
+            piece = piece._replace(strides=self.values.strides[1:])
+        if (dtype := self.values.dtype).kind in "mM":
             piece = piece._replace(encoding=Encoding.TICKS_64, tick=units.tick(dtype))
         yield piece
 

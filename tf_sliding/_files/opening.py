@@ -74,13 +74,33 @@ def list_tables(files: Any) -> Sequence[Any]:
     tables = files if isinstance(files, list | tuple) else [files]
     if not tables:
         raise ValueError("`files` is empty. If it comes from a pattern, check that.")
-    count = sum(len(table) if isinstance(table, Mapping) else 1 for table in tables)
+    check_file_count(
+        "files",
+        sum(len(table) if isinstance(table, Mapping) else 1 for table in tables),
+    )
+    return tables
+
+
+def check_file_count(role: str, count: int) -> None:
+    """Refuses more files than can be mapped."""
     if count > MAX_FILES:
         raise ValueError(
-            f"`files` names {count} files, and at most {MAX_FILES} can be mapped. Join "
-            "small ones, with a `key` to keep their series apart."
+            f"`{role}` names {count} files, and at most {MAX_FILES} can be mapped. "
+            "Join "
+            "small ones. In a table, a `key` keeps their series apart."
         )
-    return tables
+
+
+def local_path(path: str | bytes | os.PathLike[Any]) -> pathlib.Path:
+    """Returns a path as an absolute one, unless it is a URL."""
+    name = os.fsdecode(path)
+    absolute = pathlib.Path(name).absolute()
+    if _URL.match(name) and not absolute.exists():
+        raise ValueError(
+            f"{name} is a URL, and only a local file can be mapped. Mount its store, "
+            "or copy it: tf.io.gfile.copy(url, path)"
+        )
+    return absolute
 
 
 def _as_fields(nest: Any) -> Any:
@@ -110,13 +130,7 @@ def _open(table: Any, field: tuple[Any, ...]) -> Any:
             f"such tables, but holds a {type(table).__name__}. Sort the paths of a "
             "pattern into a list. For a table in memory, use `from_table`."
         )
-    name = os.fsdecode(table)
-    path = pathlib.Path(name).absolute()
-    if _URL.match(name) and not path.exists():
-        raise ValueError(
-            f"{name} is a URL, and only a local file can be mapped. Mount its store, "
-            "or copy it: tf.io.gfile.copy(url, path)"
-        )
+    path = local_path(table)
     if not stat.S_ISREG(path.stat().st_mode):
         raise ValueError(
             f"{path} is not a regular file. {foreign.JOIN} That takes a folder too. To "

@@ -7,6 +7,9 @@ import numpy as np
 
 from tf_sliding._stitching.reduction import Array
 
+# The shape and the type of what an output gives one row.
+Form = tuple[tuple[int, ...], np.dtype[Any]]
+
 # An endless input must not be counted to its end.
 _MOST_SURPLUS = 1000
 
@@ -33,7 +36,18 @@ def batches(outputs: Any, num_windows: int) -> Iterator[Array]:
         raise _wrong_count(num_windows, count)
 
 
-def result_array(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+def check_alike(first: Form, later: Form) -> None:
+    """Refuses a batch that gives a row another form than the first did."""
+    if later != first:
+        raise ValueError(
+            f"The first batch gave each row {first[1]} of shape {first[0]}, but a "
+            f"later one gives {later[1]} of shape {later[0]}."
+        )
+
+
+def result_array(
+    out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], of: str
+) -> Array:
     """Returns `out` if it fits the result, or a new array if it is None."""
     if out is None:
         return np.empty(shape, dtype)
@@ -41,7 +55,8 @@ def result_array(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Arra
         raise TypeError(f"`out` must be a NumPy array, got a {type(out).__name__}.")
     if (out.shape, out.dtype) != (shape, dtype):
         raise ValueError(
-            f"The result is {dtype} of shape {shape}, but `out` is {out.dtype} of "
+            f"For {of}, the result is {dtype} of shape {shape}, but `out` is "
+            f"{out.dtype} of "
             f"shape {out.shape}."
         )
     if not out.flags.writeable:
@@ -54,8 +69,7 @@ def _as_array(batch: Any) -> Array:
     if isinstance(batch, Mapping) or is_nest:
         raise TypeError(
             f"A batch of outputs must be one array, but got a {type(batch).__name__} "
-            "of "
-            "them. Stitch each output of a model by itself."
+            "of them. Stitch each output of a model by itself."
         )
     if np.ma.is_masked(batch):
         raise ValueError("The outputs have masked values. Fill them, as with NaN.")

@@ -1,6 +1,7 @@
 """The rules of `reduce`, `weights` and `fill`, and the type of the result."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,10 @@ class Reduction:
     fill: Any
 
     @classmethod
-    def parse(cls, reduce: Any, weights: Any, fill: Any, size: int) -> "Reduction":
-        """Checks the arguments, for windows of `size` positions."""
+    def parse(
+        cls, reduce: Any, weights: Any, fill: Any, shape: tuple[int, ...]
+    ) -> "Reduction":
+        """Checks the arguments, for windows whose positions have `shape`."""
         if not isinstance(reduce, str) or reduce not in _REDUCES:
             raise ValueError(f"`reduce` must be one of {_REDUCES}, got {reduce!r}.")
         if weights is not None and reduce not in ("mean", "sum"):
@@ -35,11 +38,14 @@ class Reduction:
         if np.ndim(fill) or not _is_number(np.asarray(fill).dtype):
             raise TypeError(f"`fill` must be one number, got {fill!r}.")
         if reduce == "nearest":
-            values = size - abs(np.arange(size) - (size - 1) / 2)
+            # The squares of the distances, which are exact, taken from a larger number.
+            each = (n**2 - (2 * np.arange(n) - (n - 1.0)) ** 2 for n in shape)
+            values = functools.reduce(np.add.outer, each)
         elif isinstance(weights, str):
-            values = _named_weights(weights, size)
+            each = (_named_weights(weights, n) for n in shape)
+            values = functools.reduce(np.multiply.outer, each)
         else:
-            values = np.ones(size) if weights is None else _checked(weights, size)
+            values = np.ones(shape) if weights is None else _checked(weights, shape)
         if reduce == "mean" and values.any():
             # By a power of two, which is exact, so that no total overflows.
             values = np.ldexp(values, -np.frexp(values.max())[1])
@@ -97,19 +103,19 @@ def _named_weights(name: str, size: int) -> Array:
     raise ValueError(f"The named `weights` are 'hann' and 'gaussian', got {name!r}.")
 
 
-def _checked(weights: Any, size: int) -> Array:
+def _checked(weights: Any, shape: tuple[int, ...]) -> Array:
     values = np.atleast_1d(weights)
     if values.dtype.kind not in "biuf":
         raise TypeError(f"`weights` must be numbers or a name, got {values.dtype}.")
-    if values.shape != (size,):
+    if values.shape != shape:
+        each = f"of the {shape[0]} offsets" if len(shape) == 1 else f"place in {shape}"
         raise ValueError(
-            f"`weights` needs one number for each of the {size} offsets, got shape "
-            f"{values.shape}."
+            f"`weights` needs one number for each {each}, got shape {values.shape}."
         )
     if not (fits := (values >= 0) & np.isfinite(values)).all():
         index = int(fits.argmin())
         raise ValueError(
             f"`weights` must be finite and not negative, but number {index} is "
-            f"{values[index]}."
+            f"{values.flat[index]}."
         )
-    return values.astype(np.float64)
+    return values.astype(np.float64, order="C")

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from tf_sliding import _tensors
 from tf_sliding._files import foreign, opening
 from tf_sliding._files.opening import FileTable
 from tf_sliding._selection.reads import Read, Selection
-from tf_sliding._table import missing, notices, op, packing
+from tf_sliding._table import missing, notices, op
 from tf_sliding._table.choice.choice import Choice
 from tf_sliding._table.per_file import PerFile
 from tf_sliding._table.per_row import PerRow
@@ -95,9 +96,9 @@ def prepare(
         file_arguments = dataclasses.replace(
             file_arguments,
             static_components=list(range(len(specs), len(specs) + len(static_reads))),
-            table_ends=packing.as_tensors([np.array([*first_rows[1:], scan.num_rows])])[
-                0
-            ],
+            table_ends=_tensors.as_tensors(
+                [np.array([*first_rows[1:], scan.num_rows])]
+            )[0],
         )
         components += map(statics.pack, static_reads)
     rows = op.RowArguments.of(components, layout, reads, file_arguments)

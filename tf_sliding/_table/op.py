@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _loader
+from tf_sliding import _loader, _tensors
 from tf_sliding._orders import Order, Vector
 from tf_sliding._selection.reads import ReadArguments
-from tf_sliding._table import packing
 from tf_sliding._table.runs.layout import Layout
 
 
@@ -48,7 +47,7 @@ class RowArguments:
     ) -> "RowArguments":
         """Makes tensors of the components and of the runs."""
         history = np.empty(0, np.uint8) if layout.history is None else layout.history
-        *tensors, run_ends, history = packing.as_tensors(
+        *tensors, run_ends, history = _tensors.as_tensors(
             [*components, layout.run_ends, history]
         )
         return cls(tensors, run_ends, history, reads, files or FileArguments())

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _arguments, _tf_private
+from tf_sliding import _arguments, _tensors
 from tf_sliding._columns import units
 from tf_sliding._columns.column import Array, Column
 from tf_sliding._table.runs.layout import Sorting
@@ -30,39 +30,13 @@ def pack(
     fields: Iterable[Column], spec: tf.TensorSpec, stacked: bool, sorting: Sorting
 ) -> Array | tf.Tensor:
     """Returns the fields' rows in order, stacked on a last axis if asked."""
-    shape = (sorting.num_rows, *spec.shape)
-    if tf.executing_eagerly() and spec.dtype != tf.string:
-        # TensorFlow copies any array that it is given, so fill its own memory.
-        result, packed = _tf_private.new_tensor_with_view(shape, spec.dtype)
-    else:
-        result = packed = np.empty(shape, spec.dtype.as_numpy_dtype)
+    result, packed = _tensors.to_fill((sorting.num_rows, *spec.shape), spec.dtype)
     for lane, column in enumerate(fields):
         target = packed[..., lane] if stacked else packed
         values = _as_selected(column)
         for places in sorting.blocks(values[:1].size):
             target[places] = sorting.take(values, places)
     return result
-
-
-def as_tensors(arrays: list[Array | tf.Tensor]) -> list[tf.Tensor]:
-    """Returns the op's inputs, unless they are too large for the current graph."""
-    if not tf.executing_eagerly():
-        size = sum(
-            sum(map(len, a.flat)) if a.dtype == object else a.nbytes for a in arrays
-        )
-        if size > _arguments.MAX_GRAPH_BYTES:
-            raise ValueError(
-                f"This table takes {size} bytes, and a graph is limited to 2 GiB. "
-                "Call from_table eagerly, outside any tf.function or session, or use "
-                "from_files."
-            )
-    # The kernel reads host memory, whatever device is the default.
-    with tf.device("CPU:0"):
-        # `identity` moves a tensor to the default host, and is free if it is there.
-        return [
-            tf.identity(a) if tf.is_tensor(a) else tf.constant(a, tf.as_dtype(a.dtype))
-            for a in arrays
-        ]
 
 
 def _as_selected(column: Column) -> Array:

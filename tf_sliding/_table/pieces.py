@@ -1,16 +1,16 @@
 """Collects where the selected fields lie in each table, and where they have holes."""
 
-import os
-
 import numpy as np
 import tensorflow as tf
 
+from tf_sliding import _tensors
 from tf_sliding._columns.column import Array, blocks, no_value
 from tf_sliding._files import foreign
+from tf_sliding._files.listing import FileList
 from tf_sliding._files.opening import FileTable
-from tf_sliding._files.stored import File, StoredField
+from tf_sliding._files.stored import StoredField
 from tf_sliding._selection.fields import Field
-from tf_sliding._table import op, packing
+from tf_sliding._table import op
 
 
 class PieceList:
@@ -19,7 +19,7 @@ class PieceList:
     def __init__(self, specs: dict[Field, tf.TensorSpec], dropna: set[Field]) -> None:
         self._specs = specs
         self._dropna = dropna
-        self._files: dict[File, int] = {}
+        self._files = FileList()
         self._pieces: list[int] = []
         self._strides: list[int] = []
         # For each field, the first row and the marks of each block that has a hole.
@@ -41,7 +41,7 @@ class PieceList:
                     "it, or pass dropna=True. To make NaN of missing floats: "
                     f"{foreign.CONVERT}",
                 )
-            file = self._files.setdefault(stored.file, len(self._files))
+            file = self._files.number_of(stored.file)
             for piece in stored.pieces():
                 *numbers, strides = piece
                 self._pieces += (
@@ -62,24 +62,13 @@ class PieceList:
 
     def arguments(self) -> tuple[list[Array], op.FileArguments]:
         """Returns the op's components, which have no rows, and its files."""
-        numbers = [
-            number
-            for index, file in enumerate(self._files)
-            for checksum in file.checksums
-            for number in (index, *checksum)
-        ]
         components = [
             np.empty((0, *spec.shape), spec.dtype.as_numpy_dtype)
             for spec in self._specs.values()
         ]
-        paths, sizes, checksums, pieces, strides = packing.as_tensors(
-            [
-                np.array([os.fsencode(file.path) for file in self._files], object),
-                np.array([file.size for file in self._files], np.int64),
-                np.array(numbers, np.int64),
-                np.array(self._pieces, np.int64),
-                np.array(self._strides, np.int64),
-            ]
+        paths, sizes, checksums = self._files.inputs()
+        pieces, strides = _tensors.as_tensors(
+            [np.array(self._pieces, np.int64), np.array(self._strides, np.int64)]
         )
         return components, op.FileArguments(
             True, paths, sizes, checksums, pieces, strides

@@ -4,13 +4,13 @@ import dataclasses
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
-from tf_sliding import _tf_private
+from tf_sliding import _draws, _tensors, _tf_private
 from tf_sliding._orders import Order
-from tf_sliding._table import op, packing
+from tf_sliding._table import op
 from tf_sliding._table.choice import anchors, mixture
 from tf_sliding._table.choice.choice import Choice
-from tf_sliding._table.choice.weights import cumulative
 from tf_sliding._table.per_row import PerRow
 
 
@@ -42,6 +42,11 @@ class Table:
             op.TableArguments(rows, chosen), element_spec, choice, per_row, shift
         )
 
+    @property
+    def num_windows(self) -> int:
+        """The number of windows that are chosen."""
+        return len(self.choice.anchors)
+
     def check_whole_series(self, role: str) -> None:
         """Refuses what would take each file's rows of a key for a series."""
         if self.split_key:
@@ -62,18 +67,17 @@ class Table:
         """Returns the same windows in another order."""
         return dataclasses.replace(self, order=order)
 
-    def part(self, index: int, count: int) -> "Table":
-        """Returns every `count`th window, whose orders are its own."""
-        table = self.ordering(self.order.of_part(index, count))
-        if count == 1 or self.order.is_endless:
-            return table
-        return table.choosing(self.choice.part(index, count))
+    def keeping_part(self, index: int, count: int) -> "Table":
+        """Returns every `count`th window."""
+        return self.choosing(self.choice.part(index, count))
 
-    def shuffled(self, seed: Any, epoch: Any = 0, every: Any = 1) -> "Table":
-        """Returns the windows in a new order for each epoch."""
-        return self.ordering(
-            self.order.shuffled(len(self.choice.anchors), seed, epoch, every)
-        )
+    def call_op(self, **common: Any) -> tf.Tensor:
+        """Returns the op's dataset."""
+        return self.arguments.call(self.order, **common)
+
+    def shuffled(self, seed: Any) -> "Table":
+        """Returns the windows in the orders of `shuffle=True`."""
+        return self.ordering(self.order.shuffled(self.num_windows, seed, 0, 1))
 
     def sampled(
         self, draws: int, per_series: Any, weights: Any, seed: Any, epoch: Any
@@ -89,24 +93,29 @@ class Table:
                 layout.sources.ends,
                 mixture.weights_of(layout.sources, per_series),
             )
-        vectors = cumulative(self.choice, ends, mix, self.per_row.weights(weights))
-        tensors = packing.as_tensors(list(vectors.values()))
-        return self.ordering(
-            self.order.sampled(
-                draws, seed, epoch, **dict(zip(vectors, tensors, strict=True))
+        chosen, of_windows = self.choice.anchors, None
+        if (of_rows := self.per_row.weights(weights)) is not None and len(chosen):
+            of_windows = np.concatenate(
+                [of_rows[rows] for rows in chosen.blocks()], dtype=np.float64
             )
+        group_ends = (
+            np.array([len(chosen)])
+            if ends is None or not len(chosen)
+            else chosen.count_below(ends)
         )
+        inputs = _draws.inputs("per_series", group_ends, mix, of_windows)
+        return self.ordering(self.order.sampled(draws, seed, epoch, **inputs))
 
 
 def _for_the_op(choice: Choice) -> tuple[Choice, op.AnchorArguments]:
     """Returns the op's anchors, and a choice that shares their memory if it can."""
     if isinstance(choice.anchors, anchors.Spaced):
-        (firsts,) = packing.as_tensors([choice.anchors.firsts])
+        (firsts,) = _tensors.as_tensors([choice.anchors.firsts])
         return choice, op.AnchorArguments(
             firsts, choice.anchors.step, choice.anchors.overshoot
         )
     assert isinstance(choice.anchors, anchors.Listed)
-    (rows,) = packing.as_tensors([choice.anchors.all_rows])
+    (rows,) = _tensors.as_tensors([choice.anchors.all_rows])
     if (view := _tf_private.view_of(rows)) is not None:
         choice = dataclasses.replace(choice, anchors=anchors.Listed(view))
     return choice, op.AnchorArguments(rows)

@@ -49,6 +49,8 @@ bool Fits(From value) {
 
 template <typename T>
 T Load(const std::byte* values, int64_t i) {
+  // A file's booleans may be any byte.
+  if constexpr (std::is_same_v<T, bool>) return values[i] != std::byte{0};
   T value;
   std::memcpy(static_cast<void*>(&value), values + i * sizeof value,
               sizeof value);

@@ -5,35 +5,11 @@
 
 #include "cc/core/copy_tasks.h"
 #include "cc/core/gather.h"
-#include "cc/core/mutex.h"
 #include "cc/kernels/common/values.h"
 #include "cc/kernels/element/converted_rows.h"
 
 namespace tf_sliding {
 namespace {
-
-// Another thread pays only for a part of at least this size, and of the second
-// if it must be woken for this copy alone.
-constexpr int64_t kBytesPerThread = 256 << 10;
-constexpr int64_t kBytesPerWokenThread = 1 << 20;
-// More threads than this only queue for the memory bus.
-constexpr int64_t kMaxThreads = 8;
-// An output this large would leave the cache before anything reads it.
-constexpr int64_t kPastCacheBytes = 8 << 20;
-// Up to this size, one that is written again at once is still in the cache.
-// Scattered rows push it out, except on AMD's processors.
-constexpr int64_t kRewrittenInCacheBytes = 24 << 20;
-
-bool IsBusy(const ThreadTeam* team) {
-  return team != nullptr && team->IsBusy();
-}
-
-bool IsPastCache(int64_t bytes, bool scattered, const Resources& resources) {
-  if (bytes < kPastCacheBytes) return false;
-  // With side work, the team is busy with this output, not the one before.
-  const bool at_once = resources.side_work == nullptr && IsBusy(resources.team);
-  return bytes >= kRewrittenInCacheBytes || !at_once || (scattered && !IsAmd());
-}
 
 // Decoding writes all over its output, so a large one is built part by part
 // in the cache, and then copied past it.
@@ -86,47 +62,15 @@ Status DecodeWindows(const CopyTask& task, const RowDecoder& decoder,
   return status;
 }
 
-// The failure of the lowest task, in whatever order they ran. Thread-safe.
-class FirstFailure {
- public:
-  void Report(int64_t task, Status status) {
-    if (status.ok()) return;
-    const Lock lock(mutex_);
-    if (task > task_) return;
-    task_ = task;
-    status_ = std::move(status);
-  }
-
-  Status status() {
-    const Lock lock(mutex_);
-    return status_;
-  }
-
- private:
-  Mutex mutex_;
-  int64_t task_ SLIDE_GUARDED_BY(mutex_) = INT64_MAX;
-  Status status_ SLIDE_GUARDED_BY(mutex_);
-};
-
 // Returns `copy(task)` for all of `whole`, on as many threads as pay.
 template <typename Copy>
 Status InParallel(const Resources& resources, const CopyTask& whole,
                   int64_t row_bytes, bool is_slow, Copy copy) {
   const int64_t bytes = whole.count * whole.offsets.size() * row_bytes;
-  int64_t threads =
-      std::min({resources.threads, kMaxThreads, bytes / kBytesPerThread});
-  if (threads <= 1) return copy(whole);
-  if (!is_slow && resources.side_work == nullptr && !IsBusy(resources.team))
-    threads = std::clamp<int64_t>(bytes / kBytesPerWokenThread, 1, threads);
+  if (!IsWorthSharing(bytes, resources)) return copy(whole);
   const CopyTasks tasks(whole, row_bytes);
-  FirstFailure failure;
-  resources.team->ParallelFor(
-      *resources.runner, threads - 1, tasks.size(),
-      [&](int64_t i) {
-        failure.Report(i, CatchOutOfMemory([&] { return copy(tasks[i]); }));
-      },
-      resources.side_work);
-  return failure.status();
+  return ShareCopy(resources, bytes, is_slow, tasks.size(),
+                   [&](int64_t i) { return copy(tasks[i]); });
 }
 
 }  // namespace

@@ -5,24 +5,13 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "cc/core/parallel.h"
 #include "cc/core/window.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/element/selection.h"
+#include "cc/kernels/element/threaded_copy.h"
 
 namespace tf_sliding {
-
-// What the runtime lends for one call.
-struct Resources {
-  Allocator* allocator;
-  const Runner* runner = nullptr;
-  int64_t threads = 1;
-  ThreadTeam* team = nullptr;
-  // What this thread may do while others copy. It may add rows to the columns,
-  // but neither drop nor move any.
-  const SideWork* side_work = nullptr;
-};
 
 // A place in an output tensor that has room for `capacity` windows in all.
 struct CopyTarget {

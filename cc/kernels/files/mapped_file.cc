@@ -34,9 +34,9 @@ Status CannotMap(const std::string& path) {
 
 template <typename... Parts>
 Status Changed(const std::string& path, const Parts&... parts) {
-  return FailedPrecondition(
-      path, parts...,
-      ". It was cut short or replaced. Put it back, or call from_files again.");
+  return FailedPrecondition(path, parts...,
+                            ". It was cut short or replaced. Put it back, or "
+                            "make the dataset again.");
 }
 
 Status Compare(const std::string& path, int descriptor,
@@ -54,7 +54,7 @@ Status Compare(const std::string& path, int descriptor,
     position += bytes;
   }
   if (position == checksum.end && crc == checksum.crc) return OkStatus();
-  return Changed(path, " has another header than when from_files read it");
+  return Changed(path, " has another header than when the dataset was made");
 }
 
 auto VersionOf(const struct stat& file) {
@@ -142,7 +142,7 @@ Status MappedFile::Verify(Use use) const {
   if (!S_ISREG(found.st_mode)) return Changed(path(), " is not a regular file");
   if (found.st_size != size()) {
     return Changed(path(), " has ", found.st_size, " bytes, but had ", size(),
-                   " when from_files read it");
+                   " when the dataset was made");
   }
   for (const FileSpec::Checksum& checksum : spec_.checksums)
     SLIDE_TRY(Compare(path(), descriptor, checksum));

@@ -216,7 +216,8 @@ Status OrderArguments::ParseBasic(tensorflow::OpKernelContext* ctx) {
 Status OrderArguments::Parse(tensorflow::OpKernelContext* ctx) {
   SLIDE_TRY(ParseBasic(ctx));
   SLIDE_TRY(GetCount(ctx, "every", kMaxRunRows, &every));
-  SLIDE_TRY(GetCount(ctx, "lanes", kMaxRunRows, &lanes));
+  if (tensorflow::HasNodeAttr(ctx->op_kernel().def(), "lanes"))
+    SLIDE_TRY(GetCount(ctx, "lanes", kMaxRunRows, &lanes));
   SLIDE_TRY(GetCount(ctx, "endless_step", kMaxRunRows, &endless_step));
   SLIDE_TRY(tensorflow::data::ParseScalarArgument(ctx, "endless_start",
                                                   &endless_start));

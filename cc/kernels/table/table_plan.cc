@@ -1,6 +1,7 @@
 #include "cc/kernels/table/table_plan.h"
 
 #include "cc/kernels/table/table_inputs.h"
+#include "cc/kernels/table/table_reader.h"
 
 namespace tf_sliding {
 
@@ -43,6 +44,26 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
              ? MakeFileRows(*inputs.files, components, selection, plan->runs,
                             &plan->rows)
              : MakeMemoryRows(components, selection, num_rows, &plan->rows);
+}
+
+IndexedPlan::Words TablePlan::words() const {
+  return {"SlideTable", "table",
+          ". If the table and the call are the same, an earlier release "
+          "misread its gaps, keys or missing values, as docs/formats.md lists",
+          "With from_files, the rows stay out of the graph."};
+}
+
+std::unique_ptr<ElementReader> TablePlan::MakeReader(
+    std::shared_ptr<BufferPool> pool) const {
+  return std::make_unique<TableReader>(*this, std::move(pool));
+}
+
+Status TablePlan::CheckSplittable() const {
+  if (!lane_shift) return OkStatus();
+  return FailedPrecondition(
+      "`lanes` cannot be sharded dynamically: each batch continues the one "
+      "before it, so all must reach one consumer, in order. Read them "
+      "without the tf.data service.");
 }
 
 ArgumentList TablePlan::Describe() const {

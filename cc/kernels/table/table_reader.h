@@ -18,17 +18,14 @@ namespace tf_sliding {
 
 // Builds the elements of a table: the order turns positions into anchors, and
 // their windows are copied from the rows. Not thread-safe.
-class TableReader {
+class TableReader final : public ElementReader {
  public:
   TableReader(const TablePlan& plan, std::shared_ptr<BufferPool> pool)
       : plan_(plan), builder_(plan.batching, std::move(pool)) {}
 
-  // Builds one element from the windows of `split`.
-  Status Read(Resources resources, Split split, std::vector<Tensor>* element);
-
-  // Fails if a file that those windows read has changed. An iterator checks all
-  // files once for each epoch instead.
-  Status CheckFiles(Split split);
+  Status Read(Resources resources, Split split,
+              std::vector<Tensor>* element) override;
+  Status CheckFiles(Split split) override;
 
  private:
   WindowList ListWindows(int64_t epoch, int64_t position, int64_t count);

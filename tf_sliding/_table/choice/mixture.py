@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tf_sliding import _draws
 from tf_sliding._columns import series
 from tf_sliding._columns.column import Array, shortened
 from tf_sliding._table.runs.layout import Sources
@@ -26,20 +27,7 @@ def weights_of(sources: Sources, per_series: Any) -> Array:
             f"{shortened(per_series)}."
         )
     given = _by_key(sources.keys(), per_series) if sources.keys else list(per_series)
-    weights = np.array(given)
-    if weights.shape != sources.ends.shape:
-        raise ValueError(
-            f"`per_series` needs one weight for each of the {len(sources.ends)} "
-            f"series, got shape {weights.shape}."
-        )
-    if weights.dtype.kind not in "biuf":
-        raise TypeError(f"`per_series` must hold numbers, got {shortened(given)}.")
-    if not (fits := (weights >= 0) & np.isfinite(weights)).all():
-        raise ValueError(
-            "The weights of `per_series` must be finite and not negative, but one is "
-            f"{weights[fits.argmin()]}."
-        )
-    return weights.astype(np.float64)
+    return _draws.mixture("per_series", given, len(sources.ends), "series")
 
 
 def _by_key(keys: list[tuple[Any, ...]], per_series: Any) -> list[Any]:

@@ -1,0 +1,166 @@
+"""Sampled patches beside their peers, their stitching, and their memory."""
+
+import itertools
+import pathlib
+import tempfile
+from collections.abc import Iterator
+
+import numpy as np
+import tensorflow as tf
+import xarray
+import xbatcher
+
+import tf_sliding as tfs
+from benchmarks import bare, memory, report, timing
+from benchmarks.timing import Contender, Effort
+
+BATCH = 16
+CUBE = (32, 32, 32)
+
+
+def _box(corner: list[int], size: tuple[int, ...]) -> tuple[slice, ...]:
+    return tuple(slice(i, i + n) for i, n in zip(corner, size, strict=True))
+
+
+def _corners(array: np.ndarray, size: tuple[int, ...], count: int) -> np.ndarray:
+    """Returns those of `sample`, whose draws depend only on the number of patches."""
+    counts = np.subtract(array.shape[: len(size)], size) + 1
+    lines = [np.arange(n, dtype=np.int32) for n in counts]
+    # Arrays that hold each element's index on one axis, read one element at a time.
+    with tempfile.TemporaryDirectory() as folder:
+        fields = {}
+        for axis, line in enumerate(lines):
+            np.save(path := pathlib.Path(folder, f"{axis}.npy"), line)
+            strides = 4 * (np.arange(len(size)) == axis)
+            whole = np.load(path, "r")
+            fields[axis] = np.ndarray(counts, np.int32, whole, 0, strides)
+        draws = tfs.patches(fields, [1] * len(size)).sample(count).batch(count)
+        found = draws.get_single_element()
+    return np.stack([np.ravel(found[axis]) for axis in fields], 1)
+
+
+def _speeds(array: np.ndarray, size: tuple[int, ...], effort: Effort) -> list[float]:
+    count = BATCH * max(1, int(64 * effort.scale))
+    corners = _corners(array, size, count)
+    plain = np.asarray(array)  # Slicing a memmap costs more.
+    boxes = [_box(corner, size) for corner in corners.tolist()]
+
+    def numpy_loop() -> Iterator[np.ndarray]:
+        for first in range(0, count, BATCH):
+            yield np.stack([plain[box] for box in boxes[first : first + BATCH]])
+
+    labelled = xarray.DataArray(plain)
+    sizes = dict(zip(labelled.dims, (*size, *plain.shape[len(size) :]), strict=True))
+    # Its list of all patches at shift 1 would not fit in memory, so it gets a grid.
+    tiles = xbatcher.BatchGenerator(labelled, sizes)
+    picks = np.random.default_rng(0).integers(len(tiles), size=(count // BATCH, BATCH))
+
+    def xbatcher_loop() -> Iterator[np.ndarray]:
+        for batch in picks.tolist():
+            yield np.stack([tiles[i].data for i in batch])
+
+    tensor, shape = tf.constant(plain), list(sizes.values())
+    begins = np.pad(corners, [(0, 0), (0, plain.ndim - len(size))])
+    sliced = tf.data.Dataset.from_tensor_slices(begins).map(
+        lambda begin: tf.slice(tensor, begin, shape), tf.data.AUTOTUNE
+    )
+    draws = tfs.patches(array, size).sample(count)
+    # Each pass reads the first epoch again, as the peers do.
+    ours = draws.endless().batch(BATCH).take(count // BATCH)
+    entries = {
+        "ours": Contender(ours, count, BATCH),
+        "ours in Python": Contender(ours.as_numpy_iterator, count, BATCH),
+        "NumPy": Contender(numpy_loop, count, BATCH),
+        "tf.slice": Contender(sliced.batch(BATCH), count, BATCH),
+        "bare": bare.patch_contenders(array, size, corners, BATCH),
+    }
+    timing.check_equal(entries)
+    rates = timing.rates(
+        entries | {"xbatcher": Contender(xbatcher_loop, count, BATCH)}, effort
+    )
+    return [
+        *(rates["ours"] / rates[name] for name in ("tf.slice", "bare", "NumPy")),
+        *(rates["ours in Python"] / rates[name] for name in ("NumPy", "xbatcher")),
+    ]
+
+
+def _blend_in_numpy(
+    shape: tuple[int, ...], corners: list[list[int]], outputs: np.ndarray
+) -> np.ndarray:
+    line = np.exp(-(((np.arange(32) - 15.5) / 4) ** 2) / 2).clip(0.001)
+    weights = np.einsum("i,j,k", line, line, line).astype(np.float32)
+    total, norm = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    for corner, output in zip(corners, outputs, strict=True):
+        total[box := _box(corner, CUBE)] += weights * output
+        norm[box] += weights
+    return np.divide(total, norm, out=total)
+
+
+def _stitching_gain(volume: np.ndarray, effort: Effort) -> float:
+    tiles = tfs.patches(volume, CUBE, shift=16, cover=True)
+    outputs = tiles.batch(len(tiles)).get_single_element().numpy()
+    corners = tiles.positions()[:, 1:].tolist()
+    works = {
+        "ours": lambda: tiles.stitch(outputs, weights="gaussian"),
+        "NumPy": lambda: _blend_in_numpy(volume.shape, corners, outputs),
+    }
+    np.testing.assert_allclose(works["ours"](), works["NumPy"](), 1e-4)
+    seconds = timing.median_seconds(works, effort)
+    return seconds["NumPy"] / seconds["ours"]
+
+
+def _anonymous_bytes(side: int) -> tuple[int, int]:
+    """Returns the memory for reading a large file shuffled, and for sparse weights."""
+    list(
+        tfs.patches(np.zeros(CUBE), CUBE).sample(9).batch(BATCH)
+    )  # Starts the runtime.
+    with tempfile.TemporaryDirectory() as folder:
+        shape = (2 * side,) * 3
+        volume = np.memmap(pathlib.Path(folder, "volume"), np.float32, "w+", 0, shape)
+        before = memory.resident_bytes("RssAnon")
+        batches = iter(tfs.patches(volume, CUBE).shuffled().batch(BATCH))
+        for _ in itertools.islice(batches, side // 16):
+            reading = memory.resident_bytes("RssAnon") - before
+        flags = np.ones((side,) * 3, bool)
+        for plane in flags:
+            plane[...] = np.random.default_rng().random(plane.shape) < 0.01
+        patches = tfs.patches(volume[:side, :side, :side], CUBE)
+        return reading, memory.peak_of(lambda: patches.sample(9, weights=flags))
+
+
+def run(effort: Effort, pages: report.Pages) -> None:
+    is_quick, rng = effort.scale < 1, np.random.default_rng(0)
+    volume = rng.random((48 if is_quick else 256,) * 3, np.float32)
+    side = 300 if is_quick else 8192
+    image = rng.integers(256, size=(side, side, 3), dtype=np.uint8)
+    with tempfile.TemporaryDirectory() as folder:
+        path = pathlib.Path(folder, "grid.npy")
+        np.save(path, rng.random((24 if is_quick else 1000, 180, 360), np.float32))
+        lines = [
+            ["volume", *_speeds(volume, CUBE, effort)],
+            ["image", *_speeds(image, (256, 256), effort)],
+            ["grid on disk", *_speeds(np.load(path, "r"), (12, 32, 32), effort)],
+        ]
+    header = ["patches", "`tf.slice`", "bare copy", "NumPy loop"]
+    pages.table(
+        "patches", [*header, "in Python: NumPy loop", "in Python: xbatcher"], lines
+    )
+
+    gain = _stitching_gain(volume, effort)
+    reading, weights = (
+        _anonymous_bytes(32)
+        if is_quick
+        else memory.in_new_process(_anonymous_bytes, 512)
+    )
+    pages.text(
+        "patch stitching and memory",
+        "Blending the volume's patches at shift 16 with Gaussian weights is "
+        f"{report.number(gain)} "
+        "times as fast as a NumPy loop that adds weighted slices. Shuffled patches at "
+        "shift 1 "
+        f"of a mapped 4 GiB take {report.number(reading / 2**20)} MiB of anonymous "
+        "memory. "
+        "`sample` with flags over 512³ elements, 1% of them true, takes "
+        f"{report.number(weights / 2**20)} "
+        "MiB beyond the flags.",
+    )

@@ -1,0 +1,65 @@
+#ifndef TF_SLIDING_CC_KERNELS_ORDER_INDEXED_PLAN_H_
+#define TF_SLIDING_CC_KERNELS_ORDER_INDEXED_PLAN_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cc/kernels/common/checkpoint.h"
+#include "cc/kernels/common/common.h"
+#include "cc/kernels/element/buffer_pool.h"
+#include "cc/kernels/element/selection.h"
+#include "cc/kernels/element/threaded_copy.h"
+#include "cc/kernels/order/order.h"
+#include "cc/kernels/order/splits.h"
+
+namespace tf_sliding {
+
+// Builds the elements of one iterator. Not thread-safe.
+class ElementReader {
+ public:
+  virtual ~ElementReader() = default;
+
+  // Builds one element from the windows of `split`.
+  virtual Status Read(Resources resources, Split split,
+                      std::vector<Tensor>* element) = 0;
+
+  // Fails if a file that those windows read has changed. An iterator checks all
+  // files once for each epoch instead.
+  virtual Status CheckFiles(Split split) = 0;
+};
+
+// The checked arguments of an op that can read any window by its number.
+// Immutable once parsed.
+struct IndexedPlan {
+  // What differs between the ops in their checkpoints and messages.
+  struct Words {
+    const char* iterator;  // Part of the checkpoint format.
+    const char* noun;
+    const char* if_other_windows;
+    const char* if_too_large;
+  };
+
+  virtual ~IndexedPlan() = default;
+
+  virtual Words words() const = 0;
+  // For `EncodeArguments`. Values and paths are left out: a position means the
+  // same after they are, say, normalised anew or moved.
+  virtual ArgumentList Describe() const = 0;
+  virtual std::unique_ptr<ElementReader> MakeReader(
+      std::shared_ptr<BufferPool> pool) const = 0;
+  // Fails if any file has changed.
+  virtual Status CheckFiles() const = 0;
+  // Fails if the windows may not be dealt out among workers.
+  virtual Status CheckSplittable() const { return OkStatus(); }
+
+  Batching batching;
+  std::unique_ptr<const EpochOrder> order;
+  int64_t first_epoch = 0;
+  std::string part;  // The calls of `part` that led here, for messages.
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_ORDER_INDEXED_PLAN_H_

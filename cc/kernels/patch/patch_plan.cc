@@ -1,0 +1,237 @@
+#include "cc/kernels/patch/patch_plan.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "cc/core/anchors.h"
+#include "cc/kernels/common/values.h"
+#include "cc/kernels/files/file_inputs.h"
+#include "cc/kernels/patch/patch_reader.h"
+
+namespace tf_sliding {
+namespace {
+
+// So that no count of a patch's bytes overflows.
+constexpr int64_t kMaxPatchValues = int64_t{1} << 56;
+
+bool Increases(absl::Span<const int64_t> values, int64_t end) {
+  return values.empty() ||
+         (values.front() >= 0 && values.back() < end &&
+          std::adjacent_find(values.begin(), values.end(),
+                             std::greater_equal<>()) == values.end());
+}
+
+// The shape of one patch, from that of an output.
+Status FindPatchShape(const PartialTensorShape& output, bool batched,
+                      TensorShape* shape) {
+  bool fits = !output.unknown_rank();
+  for (int axis = batched; fits && axis < output.dims(); ++axis) {
+    fits = output.dim_size(axis) >= 0 &&
+           shape->AddDimWithStatus(output.dim_size(axis)).ok() &&
+           shape->num_elements() <= kMaxPatchValues;
+  }
+  if (fits) return OkStatus();
+  return InvalidArgument("A patch needs a static shape of at most ",
+                         kMaxPatchValues, " values, but an output has ",
+                         output.DebugString(), ".");
+}
+
+}  // namespace
+
+Status PatchPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
+                        PatchPlan* plan) {
+  SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
+  SLIDE_TRY(plan->ParseFields(ctx, call));
+  SLIDE_TRY(plan->ParseGrid(ctx));
+  SLIDE_TRY(plan->ParseLayouts(ctx));
+  SLIDE_TRY(plan->ParseChoice(ctx));
+  OrderArguments order;
+  SLIDE_TRY(order.Parse(ctx));
+  plan->first_epoch = order.first_epoch;
+  SLIDE_TRY(GetAttr(ctx, "part", &plan->part));
+  return EpochOrder::Make(order, plan->num_chosen_, &plan->order);
+}
+
+Status PatchPlan::ParseFields(tensorflow::OpKernelContext* ctx,
+                              const OpCall& call) {
+  SLIDE_TRY(GetAttr(ctx, "sized_axes", &sized_axes_));
+  if (sized_axes_.empty() || !Increases(sized_axes_, kMaxBoxAxes)) {
+    return InvalidArgument("sized_axes must increase from 0 on, to below ",
+                           kMaxBoxAxes, ", got [",
+                           absl::StrJoin(sized_axes_, ","), "].");
+  }
+  tensorflow::OpInputList values, pads;
+  SLIDE_TRY(ctx->input_list("values", &values));
+  SLIDE_TRY(ctx->input_list("pad_values", &pads));
+  const size_t count = values.size();
+  pads_ = pads.size() > 0;
+  if (call.output_dtypes().size() != count ||
+      call.output_shapes().size() != count ||
+      (pads_ && pads.size() != values.size())) {
+    return InvalidArgument(
+        "Each of ", count,
+        " fields needs an output, and a pad if any has. Got ",
+        call.output_dtypes().size(), " types, ", call.output_shapes().size(),
+        " shapes and ", pads.size(), " pads.");
+  }
+  for (size_t i = 0; i < count; ++i) {
+    TensorShape shape;
+    SLIDE_TRY(
+        FindPatchShape(call.output_shapes()[i], batching.adds_axis, &shape));
+    values_.push_back(values[i]);
+    SLIDE_TRY(fields_.emplace_back().Set(
+        values[i].dtype(), call.output_dtypes()[i], shape, sized_axes_,
+        pads_ ? &pads[i] : nullptr));
+  }
+  return OkStatus();
+}
+
+Status PatchPlan::ParseGrid(tensorflow::OpKernelContext* ctx) {
+  SLIDE_TRY(GetAttr(ctx, "shifts", &shifts_));
+  SLIDE_TRY(GetAttr(ctx, "cover", &cover_));
+  SLIDE_TRY(IntVector::Parse(ctx, "extents", &extents_));
+  const size_t rank = sized_axes_.size();
+  const absl::Span<const int64_t> extents = extents_.values();
+  if (shifts_.size() != rank || extents.size() % rank != 0 ||
+      std::any_of(extents.begin(), extents.end(),
+                  [](int64_t n) { return n < 0; })) {
+    return InvalidArgument("Each of ", rank,
+                           " sized axes needs a shift, and in each item an "
+                           "extent that is not negative. Got ",
+                           shifts_.size(), " shifts and ", extents.size(),
+                           " extents.");
+  }
+  std::vector<GridAxis> axes;
+  for (size_t i = 0; i < rank; ++i) {
+    const int64_t size = fields_[0].shape().dim_size(sized_axes_[i]);
+    for (const PatchField& field : fields_) {
+      if (size > 0 && shifts_[i] > 0 &&
+          field.shape().dim_size(sized_axes_[i]) == size)
+        continue;
+      return InvalidArgument(
+          "Axis ", sized_axes_[i],
+          " needs a positive shift, and one positive size in all fields. Got ",
+          shifts_[i], ", and the shapes ", fields_[0].shape().DebugString(),
+          " and ", field.shape().DebugString(), ".");
+    }
+    axes.push_back({size, shifts_[i]});
+  }
+  grid_ = PatchGrid(std::move(axes), cover_, pads_);
+  for (size_t i = 0; i < extents.size(); i += rank) {
+    if (!grid_.AddItem(&extents[i], kMaxRunRows))
+      return InvalidArgument("There are more than ", kMaxRunRows, " patches.");
+  }
+  return OkStatus();
+}
+
+Status PatchPlan::ParseLayouts(tensorflow::OpKernelContext* ctx) {
+  std::vector<FileSpec> specs;
+  SLIDE_TRY(ParseFileSpecs(ctx, &specs));
+  for (FileSpec& spec : specs)
+    SLIDE_TRY(files_.emplace_back(std::move(spec)).Open());
+  IntVector layouts;
+  SLIDE_TRY(IntVector::Parse(ctx, "layouts", &layouts));
+  const size_t num_items = extents_.values().size() / grid_.rank();
+  size_t width = 0;
+  for (const PatchField& field : fields_) width += 2 + field.shape().dims();
+  if (layouts.values().size() != num_items * width) {
+    return InvalidArgument("layouts needs ", width, " numbers for each of ",
+                           num_items, " items, but has ",
+                           layouts.values().size(), ".");
+  }
+  const int64_t* numbers = layouts.values().data();
+  for (size_t item = 0; item < num_items; ++item) {
+    const int64_t* extents = &extents_.values()[item * grid_.rank()];
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      const int64_t index = numbers[0], position = numbers[1];
+      if (index < -1 || index >= static_cast<int64_t>(files_.size())) {
+        return InvalidArgument("Item ", item, " names file ", index,
+                               ", but there are ", files_.size(), ".");
+      }
+      const MappedFile* file = index < 0 ? nullptr : &files_[index];
+      const int64_t size =
+          file ? file->size() : static_cast<int64_t>(values_[i].TotalBytes());
+      const absl::Span<const int64_t> strides(numbers + 2,
+                                              fields_[i].shape().dims());
+      if (!fields_[i].AddItem(extents,
+                              file ? file->data() : BytesOf(values_[i]), size,
+                              position, strides.data())) {
+        return InvalidArgument(
+            "The ", size, " bytes of ", file ? file->path() : "its tensor",
+            " do not hold field ", i, " of item ", item, ", with the extents [",
+            absl::StrJoin(extents, extents + grid_.rank(), ","),
+            "] and the strides [", absl::StrJoin(strides, ","), "] from ",
+            position, " on.");
+      }
+      file_of_.push_back(file);
+      numbers += 2 + strides.size();
+    }
+  }
+  return OkStatus();
+}
+
+Status PatchPlan::ParseChoice(tensorflow::OpKernelContext* ctx) {
+  SLIDE_TRY(IntVector::Parse(ctx, "listed", &listed_));
+  SLIDE_TRY(GetAttr(ctx, "first", &first_));
+  SLIDE_TRY(GetAttr(ctx, "step", &step_));
+  if (first_ < 0 || step_ < 0 || !Increases(listed_.values(), grid_.size())) {
+    return InvalidArgument(
+        "first and step must not be negative, and listed must increase from 0 "
+        "on, to below ",
+        grid_.size(), ". Got ", first_, " and ", step_, ".");
+  }
+  if (step_ == 0) {
+    num_chosen_ = listed_.values().size();
+  } else if (first_ < grid_.size()) {
+    num_chosen_ = (grid_.size() - 1 - first_) / step_ + 1;
+  }
+  return OkStatus();
+}
+
+IndexedPlan::Words PatchPlan::words() const {
+  return {"SlidePatch", "set of patches", "",
+          "Items that are files stay out of the graph."};
+}
+
+ArgumentList PatchPlan::Describe() const {
+  ArgumentList arguments;
+  order->Describe(&arguments);
+  batching.Describe(&arguments);
+  const auto add = [&](const auto&... parts) {
+    arguments.push_back(absl::StrCat(parts...));
+  };
+  add("sized axes=", absl::StrJoin(sized_axes_, ","));
+  add("shift=", absl::StrJoin(shifts_, ","));
+  add("cover=", int{cover_});
+  add("pad=", int{pads_});
+  for (const PatchField& field : fields_) {
+    add("patch=", DataTypeString(field.dtype()), " ",
+        absl::StrJoin(field.shape().dim_sizes(), ","));
+  }
+  add("windows=", num_chosen_);
+  add("digest of extents=", extents_.Digest());
+  add("digest of patches=", Digest({first_, step_}, listed_.Digest()));
+  return arguments;
+}
+
+std::unique_ptr<ElementReader> PatchPlan::MakeReader(
+    std::shared_ptr<BufferPool> pool) const {
+  return std::make_unique<PatchReader>(*this, std::move(pool));
+}
+
+Status PatchPlan::CheckFiles() const {
+  for (const MappedFile& file : files_) SLIDE_TRY(file.CheckUnchanged());
+  return OkStatus();
+}
+
+Status PatchPlan::CheckFilesOf(int64_t item) const {
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    if (const MappedFile* file = file_of_[item * fields_.size() + i])
+      SLIDE_TRY(file->CheckUnchanged());
+  }
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,64 @@
+#ifndef TF_SLIDING_CC_KERNELS_PATCH_PATCH_PLAN_H_
+#define TF_SLIDING_CC_KERNELS_PATCH_PATCH_PLAN_H_
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "cc/core/grid.h"
+#include "cc/kernels/common/int_vector.h"
+#include "cc/kernels/common/op_call.h"
+#include "cc/kernels/files/mapped_file.h"
+#include "cc/kernels/order/indexed_plan.h"
+#include "cc/kernels/patch/patch_field.h"
+#include "tensorflow/core/framework/op_kernel.h"
+
+namespace tf_sliding {
+
+// The arguments of `SlidePatchDataset`, checked.
+class PatchPlan final : public IndexedPlan {
+ public:
+  static Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
+                      PatchPlan* plan);
+
+  Words words() const override;
+  ArgumentList Describe() const override;
+  std::unique_ptr<ElementReader> MakeReader(
+      std::shared_ptr<BufferPool> pool) const override;
+  Status CheckFiles() const override;
+  Status CheckFilesOf(int64_t item) const;
+
+  const std::vector<PatchField>& fields() const { return fields_; }
+  int num_sized_axes() const { return grid_.rank(); }
+
+  // Returns the item of one of the chosen patches, and writes its corner.
+  int64_t Locate(int64_t chosen, int64_t* corner) const {
+    return grid_.Locate(
+        step_ > 0 ? first_ + chosen * step_ : listed_.values()[chosen], corner);
+  }
+
+ private:
+  Status ParseFields(tensorflow::OpKernelContext* ctx, const OpCall& call);
+  Status ParseGrid(tensorflow::OpKernelContext* ctx);
+  Status ParseLayouts(tensorflow::OpKernelContext* ctx);
+  Status ParseChoice(tensorflow::OpKernelContext* ctx);
+
+  std::vector<int64_t> sized_axes_, shifts_;
+  bool cover_ = false, pads_ = false;
+  IntVector extents_;
+  PatchGrid grid_;
+
+  // The fields point into these two.
+  std::vector<Tensor> values_;
+  std::deque<MappedFile> files_;
+  std::vector<PatchField> fields_;
+  std::vector<const MappedFile*> file_of_;  // For each item and field, or null.
+
+  IntVector listed_;
+  int64_t first_ = 0, step_ = 0, num_chosen_ = 0;
+};
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_PATCH_PATCH_PLAN_H_

@@ -1,0 +1,156 @@
+"""`Patches.stitch`, against a loop over every value of every output."""
+
+import collections
+import functools
+import tracemalloc
+from unittest import mock
+
+import hypothesis
+import numpy as np
+import pytest
+import scipy.signal
+from hypothesis import strategies as st
+
+import tf_sliding as tfs
+from support import patch_cases
+from support.files import FilesTestCase
+from tf_sliding._columns import column
+
+IMAGE = np.arange(20.0).reshape(4, 5)
+AXIS_WEIGHTS = {
+    "hann": lambda n: scipy.signal.windows.hann(2 * n + 1)[1::2],
+    "gaussian": lambda n: scipy.signal.windows.gaussian(n, n / 8).clip(0.001),
+}
+
+
+def by_loop(case, positions, outputs, reduce, weights):
+    """`outputs` have the axes with a size first, and at their full length."""
+    sizes, found = weights.shape, collections.defaultdict(list)
+    for (item, *corner), output in zip(positions, outputs, strict=True):
+        for place in np.ndindex(sizes):
+            target = np.add(corner, place)
+            if weights[place] and (target < case.extents(item)).all():
+                distance = np.square(place - np.subtract(sizes, 1) / 2).sum()
+                found[item, *target].append((output[place], weights[place], distance))
+    results = [
+        np.full((*case.extents(i), *outputs.shape[1 + len(sizes) :]), -7.0)
+        for i in range(len(case.items))
+    ]
+    for (item, *target), entries in found.items():
+        values, factors, distances = map(np.array, zip(*entries, strict=True))
+        results[item][tuple(target)] = {
+            "mean": np.average(values, 0, factors),
+            "sum": np.tensordot(factors, values, 1),
+            "min": values.min(0),
+            "max": values.max(0),
+            "nearest": values[distances.argmin()],
+        }[reduce]
+    return results
+
+
+@pytest.mark.sanitized
+class StitchTest(FilesTestCase):
+    @hypothesis.given(
+        st.data(),
+        st.sampled_from(["mean", "sum", "min", "max", "nearest"]),
+        st.sampled_from([None, "hann", "gaussian", "given"]),
+        st.sampled_from([1, 2**16]),
+    )
+    def test_random_cases(self, data, reduce, name, block_rows):
+        case = data.draw(patch_cases.cases(self.folder, most_fields=1))
+        count = 1 + len(case.positions()) // 20
+        dataset, positions = (
+            case.dataset().part(index=0, count=count),
+            case.positions()[::count],
+        )
+        rng, sizes = np.random.default_rng(0), [n for n in case.size if n]
+        weights, given = np.ones(sizes), name if reduce in ("mean", "sum") else None
+        if given == "given":
+            weights = given = np.asfortranarray(rng.integers(3, size=sizes))
+        elif given:
+            weights = functools.reduce(
+                np.multiply.outer, map(AXIS_WEIGHTS[name], sizes)
+            )
+        shape = [
+            data.draw(st.sampled_from([n, n, 1]) if n else st.integers(1, 2))
+            for n in (*case.size, None)
+        ]
+        outputs = rng.random((len(positions), *shape))
+        front = range(len(sizes))
+        full = np.moveaxis(outputs, np.add(case.axes, 1), np.add(front, 1))
+        full = np.broadcast_to(full, (len(full), *sizes, *full.shape[1 + len(sizes) :]))
+
+        batches = np.array_split(outputs, data.draw(st.integers(1, 4)))
+        with mock.patch.object(column, "BLOCK_ROWS", block_rows):
+            found = dataset.stitch(iter(batches), reduce=reduce, weights=given, fill=-7)
+        self.assertIsInstance(found, list if case.is_list else np.ndarray)
+        expected = by_loop(case, positions, full, reduce, weights)
+        for result, wanted in zip(
+            found if case.is_list else [found], expected, strict=True
+        ):
+            self.assertAllClose(result, np.moveaxis(wanted, front, case.axes))
+
+    @hypothesis.settings(max_examples=hypothesis.settings().max_examples // 2)
+    @hypothesis.given(st.data())
+    def test_the_patches_give_back_their_items(self, data):
+        case = data.draw(patch_cases.cases(self.folder, most_fields=1))
+        case.shifts = np.minimum(case.shifts, [n for n in case.size if n])
+        case.cover, case.pad, case.dtypes, case.is_list = True, 1, {}, True
+        dataset = case.dataset()
+        for arguments in ({"reduce": "nearest"}, {"weights": "gaussian"}):
+            found = dataset.stitch(dataset.batch(50), **arguments)
+            for result, item in zip(found, case.items, strict=True):
+                self.assertAllClose(result, item["b"].astype(result.dtype))
+
+    def test_a_vector_gives_only_the_axes_with_a_size(self):
+        tiles = tfs.patches(np.zeros((3, 2, 4, 5)), (None, 2, 2), shift=2)
+        found = tiles.stitch(np.array([True, False]), reduce="max")
+        self.assertAllEqual(found, [[True, True, False, False]] * 2)
+
+    def test_files_are_written_with_memory_that_does_not_grow(self):
+        def peak(depth):
+            volume = np.random.default_rng(0).random((depth, 40, 50), np.float32)
+            tiles = tfs.patches([self.npy(volume)], (16, 16, 16), shift=12, cover=True)
+            out = np.memmap(self.new_path(""), np.float32, "w+", shape=volume.shape)
+            tracemalloc.start()
+            (found,) = tiles.stitch(tiles.batch(32), weights="hann", out=[out])
+            _, most = tracemalloc.get_traced_memory()
+            tracemalloc.stop()
+            self.assertIs(found, out)
+            self.assertTrue(np.allclose(out, volume))
+            return most
+
+        self.assertLess(peak(1500), 1.2 * peak(300))
+
+    def test_refusals(self):
+        tiles, ones = tfs.patches([IMAGE, IMAGE], (4, 4)), np.ones((4, 4, 4))
+        for outputs, arguments, error, cause in [
+            (ones[:, :3], {}, ValueError, r"\(4, 4\).* \(3, 4\) for each patch"),
+            (ones[:, 0], {}, ValueError, r"\(4, 4\).* \(4,\) for each patch"),
+            (
+                [ones[:2], ones[2:, :3]],
+                {},
+                ValueError,
+                r"patches of item 1.* \(3, 4\) for each",
+            ),
+            ([ones[:2], ones[2:, ..., None]], {}, ValueError, r"a later one .* \(1,\)"),
+            (ones[:3], {}, ValueError, "4 windows, but 3 outputs"),
+            ([ones[:3]], {}, ValueError, "4 windows, but 3 outputs"),
+            ([ones, ones[:1]], {}, ValueError, "4 windows, but 5 outputs"),
+            ({"y": ones}, {}, TypeError, "got a dict"),
+            (
+                ones,
+                {"weights": np.ones(4)},
+                ValueError,
+                r"place in \(4, 4\), got shape \(4,\)",
+            ),
+            (ones, {"out": IMAGE.copy()}, ValueError, "`out` must be a list"),
+            (
+                ones,
+                {"out": [IMAGE.copy(), IMAGE.T]},
+                ValueError,
+                r"item 1, .*\(4, 5\), but `out` .*\(5, 4\)",
+            ),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex(error, cause):
+                tiles.stitch(outputs, **arguments)

@@ -1,0 +1,143 @@
+"""The methods that `TableWindows` and `Patches` share."""
+
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+import tensorflow as tf
+
+from tf_sliding import _arguments, _dataset, _tf_private
+from tf_sliding._orders import MOST, Order
+
+
+class Source(Protocol):
+    """Windows that an op can read by their numbers. It never changes."""
+
+    @property
+    def element_spec(self) -> Any:
+        """The type of a window."""
+
+    @property
+    def num_windows(self) -> int:
+        """The number of windows that are chosen."""
+
+    @property
+    def order(self) -> Order:
+        """How they are visited."""
+
+    def ordering(self, order: Order) -> Self:
+        """Returns the same windows in another order."""
+
+    def keeping_part(self, index: int, count: int) -> Self:
+        """Returns every `count`th window."""
+
+    def call_op(self, **common: Any) -> tf.Tensor:
+        """Returns the op's dataset."""
+
+
+_Source = TypeVar("_Source", bound=Source)
+
+
+class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
+    """The windows of a source, which can be dealt out and put in any order."""
+
+    def __init__(self, source: _Source, name: str | None) -> None:
+        self._source = source
+        super().__init__([], source.element_spec, name)
+
+    @_tf_private.not_converted
+    def part(self, *, index: int, count: int) -> Self:
+        """Keeps the windows `index, index + count, ...` of table order.
+
+        Those are one host's windows, whatever seed or epoch each host then uses. Parts
+        may differ in length by one. Their orders and draws differ even with one seed.
+
+        After `endless`, it deals out that sequence instead. All hosts then have equally
+        many steps, and together read what one host would.
+
+        >>> windows.part(index=1, count=3).positions().tolist()
+        [2, 5]
+
+        Args:
+          index: Which part to keep, from 0 to `count - 1`.
+          count: The number of parts.
+
+        Raises:
+          ValueError: If `count` is below 1, or `index` is out of range.
+        """
+        source = (
+            self._source if self._source.order.is_endless else self._unordered("part")
+        )
+        count = _arguments.bounded(count, "count", 1, MOST)
+        index = _arguments.bounded(index, "index", 0, count - 1)
+        if count > 1 and not source.order.is_endless:
+            source = source.keeping_part(index, count)
+        return self._of(source.ordering(source.order.of_part(index, count)))
+
+    @_tf_private.not_converted
+    def shuffled(
+        self, seed: int | None = None, *, epoch: int = 0, every: int = 1
+    ) -> Self:
+        """Visits each window once in each epoch, in the orders of `shuffle=True`.
+
+        Each new iterator or repetition is a new epoch.
+
+        >>> sorted(int(history[-1]) for history, _ in windows.shuffled(seed=1))
+        [1, 2, 3, 4, 5, 6, 7]
+
+        Args:
+          seed: Defaults to TensorFlow's global seed if that is set, and else to 0, so
+            that all workers agree.
+          epoch: The first epoch. So a job can resume with no iterator checkpoint.
+          every: With `N` windows, an epoch visits only `N // every` of them. They lie
+            `every` apart in table order, from a first one that is drawn anew for each
+            epoch. At a `shift` of 1, the window's length gives blocks or crops that do
+            not overlap, and that move from epoch to epoch.
+
+        Raises:
+          ValueError: If `epoch` is negative. If `every` exceeds the number of windows,
+            or follows `part`.
+        """
+        source = self._unordered("shuffled")
+        order = source.order.shuffled(source.num_windows, seed, epoch, every)
+        return self._of(source.ordering(order))
+
+    @_tf_private.not_converted
+    def endless(self, *, start: int = 0) -> Self:
+        """Joins all epochs into one infinite sequence, and begins anywhere in it.
+
+        The first epoch is the one that `epoch=` names. Every iterator gives the same
+        sequence, so a second `fit` begins at `start` again. `batch` stays fused and
+        runs on across the end of an epoch, and `len` raises.
+
+        With `part` after it, a job resumes from its step count alone, on any number of
+        hosts that divides the global batch. Here that is 4, and 3 steps are done:
+
+        >>> sequence = windows.endless(start=3 * 4)
+        >>> for host in range(2):
+        ...     history, _ = next(iter(sequence.part(index=host, count=2).batch(2)))
+        ...     print(history[:, -1].numpy())
+        [6 1]
+        [7 2]
+
+        Args:
+          start: The number of windows to pass over, which takes no time.
+
+        Raises:
+          ValueError: If `start` is negative, or there is no window.
+        """
+        source = self._source
+        return self._of(
+            source.ordering(source.order.endless(source.num_windows, start))
+        )
+
+    def _of(self, source: _Source) -> Self:
+        return type(self)(source, self._name)
+
+    def _unordered(self, method: str) -> _Source:
+        self._source.order.check_unordered(method)
+        return self._source
+
+    def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
+        epoch_source = self._epoch_source(batched)
+        return self._source.call_op(
+            batched=batched, epoch_source=epoch_source, **common
+        )

@@ -1,0 +1,1 @@
+"""From the arguments of `patches` to one call of `SlidePatchDataset`."""

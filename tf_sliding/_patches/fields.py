@@ -1,0 +1,108 @@
+"""Lays the items' fields out for the op, and gives each its type and its pad."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_sliding import _tensors, _tf_private
+from tf_sliding._columns.column import Array
+from tf_sliding._files.listing import FileList
+from tf_sliding._patches.grid import Grid
+from tf_sliding._patches.items import Item, Values
+from tf_sliding._selection import conversion, padding
+
+
+@dataclasses.dataclass(frozen=True)
+class ItemArguments:
+    """By their names in cc/ops/slide_ops.cc."""
+
+    values: list[tf.Tensor]
+    file_paths: tf.Tensor
+    file_sizes: tf.Tensor
+    file_checksums: tf.Tensor
+    extents: tf.Tensor
+    layouts: tf.Tensor
+    pad_values: list[tf.Tensor]
+
+
+def prepare(
+    items: list[Item], grid: Grid, pad: Any, dtype: Any
+) -> tuple[ItemArguments, Any]:
+    """Returns the op's arguments, and the type of a patch."""
+    first = items[0]
+    # The op's outputs come in the order in which tf.data flattens a dict.
+    order = _tf_private.flatten({name: i for i, name in enumerate(first)})
+    names = [list(first)[i] for i in order]
+    pads, dtypes = _by_field("pad", pad, names), _by_field("dtype", dtype, names)
+    specs = {name: _spec(name, first[name], grid, dtypes[name]) for name in first}
+    pad_values = (
+        [] if pad is None else [_pad(name, pads[name], specs[name]) for name in names]
+    )
+    files = FileList()
+    values, layouts = zip(
+        *(_lay_out([item[name] for item in items], files) for name in names),
+        strict=True,
+    )
+    *tensors, extents, flat_layouts = _tensors.as_tensors(
+        [*values, grid.extents.ravel(), np.hstack(layouts).ravel()]
+    )
+    paths, sizes, checksums = files.inputs()
+    arguments = ItemArguments(
+        tensors, paths, sizes, checksums, extents, flat_layouts, pad_values
+    )
+    return arguments, specs[None] if names == [None] else specs
+
+
+def _by_field(role: str, given: Any, names: list[Any]) -> dict[Any, Any]:
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(names, given)
+    if unknown := [name for name in given if name not in names]:
+        fields = "have no fields" if names == [None] else f"have the fields {names}"
+        raise ValueError(f"`{role}` names {unknown[0]!r}, but the items {fields}.")
+    return {name: given.get(name) for name in names}
+
+
+def _label(name: Any) -> str:
+    return "an item" if name is None else f"field {name!r}"
+
+
+def _spec(name: Any, values: Values, grid: Grid, dtype: Any) -> tf.TensorSpec:
+    spec = tf.TensorSpec(
+        grid.sliding.with_sizes(values.shape, grid.sliding.sizes), values.dtype
+    )
+    if (dtype := conversion.parse(dtype)) is None:
+        return spec
+    conversion.check(_label(name), spec, dtype, holds_times=False)
+    return tf.TensorSpec(spec.shape, dtype)
+
+
+def _pad(name: Any, pad: Any, spec: tf.TensorSpec) -> tf.Tensor:
+    pad = pad.item() if isinstance(pad, np.generic) else pad
+    if not isinstance(pad, int | float | complex):
+        raise TypeError(
+            "`pad` is one number, or a dict with one for every field, but for "
+            f"{_label(name)} it is {pad!r}."
+        )
+    return padding.pad_values(pad, spec, _label(name))[0]
+
+
+def _lay_out(field: list[Values], files: FileList) -> tuple[Array | tf.Tensor, Array]:
+    """Returns one copy of the items in memory, and their lines of `layouts`."""
+    dtype = field[0].dtype
+    total = sum(math.prod(each.shape) for each in field if each.file is None)
+    result, memory = _tensors.to_fill((total,), tf.as_dtype(dtype))
+    lines, used = [], 0
+    for each in field:
+        if each.file is not None:
+            lines.append((files.number_of(each.file), each.position, *each.strides))
+            continue
+        assert each.array is not None
+        target = memory[used : used + each.array.size].reshape(each.shape)
+        target[...] = each.array
+        lines.append((-1, used * dtype.itemsize, *target.strides))
+        used += target.size
+    return result, np.array(lines, np.int64)

@@ -1,0 +1,161 @@
+"""Opens the items of `patches`, and checks that they fit the size and each other."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_sliding._columns.column import Array
+from tf_sliding._files import numpy_files, opening
+from tf_sliding._files.stored import File
+
+_BFLOAT16 = np.dtype(tf.bfloat16.as_numpy_dtype)
+
+
+@dataclasses.dataclass(frozen=True)
+class Values:
+    """One field of one item. In a file, its first value is at `position`."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    array: Array | None = None
+    file: File | None = None
+    position: int = 0
+    strides: tuple[int, ...] = ()
+
+
+# By field. An item that is no dict has the one field `None`.
+Item = dict[Any, Values]
+
+
+def open_all(
+    items: list[Any], sized_axes: tuple[int, ...], size: tuple[int | None, ...]
+) -> list[Item]:
+    """Returns items that have all axes of `size`, and differ only in extent."""
+    if not items:
+        raise ValueError("`items` is empty. If it comes from a pattern, check that.")
+    fields = [item if isinstance(item, Mapping) else {None: item} for item in items]
+    opening.check_file_count(
+        "items", sum(_is_on_disk(value) for item in fields for value in item.values())
+    )
+    opened = []
+    for index, item in enumerate(fields):
+        if not item or item.keys() != fields[0].keys():
+            raise ValueError(
+                f"All items need the same fields, and at least one, but item {index} "
+                "has "
+                f"{_field_list(item)}, and item 0 has {_field_list(fields[0])}."
+            )
+        opened.append({name: _open(item[name], label(index, name)) for name in item})
+        _check_extents(opened[-1], index, sized_axes, size)
+        _check_alike(opened[-1], index, opened[0], sized_axes)
+    return opened
+
+
+def label(index: int, field: Any) -> str:
+    """Names one field of one item, for messages."""
+    return f"item {index}" if field is None else f"field {field!r} of item {index}"
+
+
+def _field_list(item: Mapping[Any, Any]) -> str:
+    return "no names" if list(item) == [None] else str(list(item))
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | bytes | os.PathLike)
+
+
+def _is_on_disk(value: Any) -> bool:
+    return _is_path(value) or (
+        isinstance(value, np.ndarray) and numpy_files.is_mapped(value)
+    )
+
+
+def _open(value: Any, name: str) -> Values:
+    if _is_on_disk(value):
+        return _map(value, name)
+    if not hasattr(value, "__array__") or tf.is_symbolic_tensor(value):
+        raise TypeError(
+            "An item is an array, the path of an .npy file or a dict of those, but "
+            f"{name} is a {type(value).__name__}."
+        )
+    if np.ma.is_masked(value):
+        raise ValueError(f"There are masked values in {name}. Fill them, as with NaN.")
+    array = np.asarray(value)
+    _check_dtype(array.dtype, name)
+    return Values(array.shape, array.dtype.newbyteorder("="), array)
+
+
+def _map(value: Any, name: str) -> Values:
+    if _is_path(value):
+        path = opening.local_path(value)
+        if not numpy_files.is_npy(path):
+            raise ValueError(
+                f"{path}, which is {name}, is no .npy file. Read it with its own "
+                "library, and pass the array, or a np.memmap of its values."
+            )
+        field = numpy_files.from_npy(path, ())
+    else:
+        field = numpy_files.from_memmap(value, ())
+    if isinstance(field, dict):
+        raise TypeError(
+            f"There are records in {name}, with the fields {list(field)}. Pass a dict "
+            "with an array for each."
+        )
+    array = field.values
+    _check_dtype(array.dtype, f"{name}, {field.file.path},")
+    field.row_spec()  # Refuses big-endian values, which cannot be mapped.
+    return Values(
+        array.shape, array.dtype, None, field.file, field.position, array.strides
+    )
+
+
+def _check_dtype(dtype: np.dtype[Any], name: str) -> None:
+    if dtype != _BFLOAT16 and (dtype.kind not in "biufc" or dtype.char in "gG"):
+        raise TypeError(
+            "Patches hold booleans, or numbers of a type that TensorFlow has, but "
+            f"{name} holds {dtype}."
+        )
+
+
+def _check_extents(
+    item: Item, index: int, sized_axes: tuple[int, ...], size: tuple[int | None, ...]
+) -> None:
+    first_name, first = next(iter(item.items()))
+    for name, values in item.items():
+        if len(values.shape) < len(size):
+            raise ValueError(
+                f"`size` is {size}, which has {len(size)} axes, but "
+                f"{label(index, name)} has only the "
+                f"shape {values.shape}."
+            )
+        if any(values.shape[axis] != first.shape[axis] for axis in sized_axes):
+            raise ValueError(
+                f"The fields of an item must agree on the axes that have a size, but "
+                f"{label(index, name)} has shape {values.shape}, and {first_name!r} "
+                "has "
+                f"{first.shape}."
+            )
+
+
+def _check_alike(
+    item: Item, index: int, first: Item, sized_axes: tuple[int, ...]
+) -> None:
+    for name, values in item.items():
+        found, wanted = (
+            (
+                each.dtype,
+                [n for axis, n in enumerate(each.shape) if axis not in sized_axes],
+            )
+            for each in (values, first[name])
+        )
+        if found != wanted:
+            raise ValueError(
+                "Items may differ only on the axes that have a size, but "
+                f"{label(index, name)} is "
+                f"{values.dtype} of shape {values.shape}, and {label(0, name)} is "
+                f"{first[name].dtype} of shape {first[name].shape}."
+            )

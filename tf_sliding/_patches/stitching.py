@@ -1,0 +1,167 @@
+"""Puts the outputs of patches back into arrays that have their items' extents.
+
+In row-major order, an item is a sequence of rows, and a patch is some offsets from its
+corner. So a table's stitcher does the work.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from tf_sliding._columns import column
+from tf_sliding._columns.column import Array
+from tf_sliding._patches.choice import Choice
+from tf_sliding._patches.grid import Sliding
+from tf_sliding._stitching import outputs as model_outputs
+from tf_sliding._stitching.reduction import Reduction
+from tf_sliding._stitching.stitcher import Stitcher
+
+
+def stitch(
+    choice: Choice, outputs: Any, *, reduce: Any, weights: Any, fill: Any, out: Any
+) -> Array | list[Array]:
+    """Returns an array for each item, in a list if the items were."""
+    grid, sliding = choice.grid, choice.grid.sliding
+    reduction = Reduction.parse(reduce, weights, fill, sliding.sizes)
+    outs = (
+        [None] * len(grid.extents) if out is None else choice.for_each_item("out", out)
+    )
+    batches = model_outputs.batches(outputs, len(choice.numbers))
+    batches = (batch for batch in batches if len(batch) or not len(choice.numbers))
+    first = next(batches, None)
+    if first is None:  # With no patch and no batch, only `out` can give a type.
+        like = np.empty(()) if out is None else np.asarray(outs[0])
+        first = np.empty(
+            (0, *sliding.with_sizes(like.shape, sliding.sizes)), like.dtype
+        )
+    bounds = choice.item_bounds().tolist()
+    first_item = bounds.count(0) - 1
+    # A vector of outputs has no other axes.
+    axes = sliding.axes if first.ndim > 1 else tuple(range(len(sliding.axes)))
+    form = (
+        _sized_first(first, sliding, first_item).shape[1 + len(axes) :],
+        first.dtype,
+    )
+    results = []
+    for item, extents in enumerate(grid.extents.tolist()):
+        shape = (
+            sliding.with_sizes(first.shape[1:], extents)
+            if first.ndim > 1
+            else tuple(extents)
+        )
+        results.append(
+            model_outputs.result_array(
+                outs[item], shape, reduction.result_dtype(first.dtype), f"item {item}"
+            )
+        )
+
+    parts = _cut(itertools.chain([first], batches), bounds[1:])
+    del first
+    for item, result in enumerate(results):
+        target = _Rows(
+            choice,
+            item,
+            bounds[item],
+            np.moveaxis(result, axes, range(len(axes))),
+            reduction.weights,
+        )
+        stitcher = Stitcher(target, reduction)
+        while (part := next(parts)) is not None:
+            for block in _as_offsets(_sized_first(part, sliding, item), sliding, form):
+                stitcher.add(block)
+        stitcher.finish()
+    return results if choice.is_list else results[0]
+
+
+class _Rows:
+    """One item's result, with the axes that have a size first, as a `Target`."""
+
+    def __init__(
+        self, choice: Choice, item: int, first_place: int, result: Array, weights: Array
+    ) -> None:
+        self._choice, self._first_place = choice, first_place
+        extents = choice.grid.extents[item].tolist()
+        self._strides = np.array(
+            [math.prod(extents[i + 1 :]) for i in range(len(extents))]
+        )
+        self.result = result
+        self.num_rows, self.row_shape = math.prod(extents), result.shape[len(extents) :]
+        self.rows_at_once = max(1, int(self._strides[0]))
+        inside = np.minimum(extents, weights.shape)
+        self.reach = (0, max(0, int((inside - 1) @ self._strides)))
+        counts = np.zeros(weights.shape, bool)
+        box = tuple(map(slice, inside))
+        counts[box] = weights[box] > 0
+        self.ranges = _ranges(counts, self._strides)
+
+    def anchors(self, windows: Array) -> Array:
+        numbers = self._choice.numbers_at(self._first_place + windows)
+        anchors: Array = self._choice.grid.positions(numbers)[:, 1:] @ self._strides
+        return anchors
+
+    def bounds(self, anchors: Array) -> tuple[Array, Array]:
+        return np.zeros_like(anchors), np.full_like(anchors, self.num_rows)
+
+    def write(self, first_row: int, rows: Array) -> None:
+        first, count = first_row // self.rows_at_once, len(rows) // self.rows_at_once
+        self.result[first : first + count] = rows.reshape(count, *self.result.shape[1:])
+
+
+def _ranges(counts: Array, strides: Array) -> Array:
+    """Returns the true stretches along the last axis, as lines of `IndexedRange`."""
+    edges = np.argwhere(np.diff(counts, prepend=False, append=False))
+    begins, ends = edges[::2], edges[1::2]
+    indexes = np.ravel_multi_index(tuple(begins.T), counts.shape)
+    lengths = (ends - begins)[:, -1]
+    return np.stack([begins @ strides, lengths, np.ones_like(lengths), indexes], 1)
+
+
+def _cut(batches: Iterable[Array], ends: list[int]) -> Iterator[Array | None]:
+    """Yields parts of the batches, and None at each of the `ends`."""
+    position, passed = 0, 0
+    for batch in batches:
+        while len(batch):
+            if position == ends[passed]:
+                passed += 1
+                yield None
+                continue
+            part, batch = np.split(batch, [ends[passed] - position])
+            position += len(part)
+            yield part
+    yield from [None] * (len(ends) - passed)
+
+
+def _sized_first(batch: Array, sliding: Sliding, item: int) -> Array:
+    """Returns outputs of shape (patches, *sizes or ones, *other axes)."""
+    count = len(sliding.axes)
+    if batch.ndim == 1:
+        return batch.reshape(len(batch), *[1] * count)
+    shape = batch.shape[1:]
+    if len(shape) <= sliding.axes[-1] or any(
+        shape[axis] not in (1, size)
+        for axis, size in zip(sliding.axes, sliding.sizes, strict=True)
+    ):
+        raise ValueError(
+            f"`size` is {sliding.size}, so an output must have that length, or 1, on "
+            f"each axis that has a size. But the patches of item {item} have outputs "
+            f"of shape {batch.shape}, which is {shape} for each patch."
+        )
+    return np.moveaxis(batch, np.add(sliding.axes, 1), range(1, 1 + count))
+
+
+def _as_offsets(
+    batch: Array, sliding: Sliding, form: model_outputs.Form
+) -> Iterator[Array]:
+    """Yields blocks of shape (patches, offsets or 1, *other axes)."""
+    count = len(sliding.axes)
+    sizes, row_shape = batch.shape[1 : 1 + count], batch.shape[1 + count :]
+    model_outputs.check_alike(form, (row_shape, batch.dtype))
+    if math.prod(sizes) > 1:
+        sizes = sliding.sizes
+    batch = np.broadcast_to(batch, (len(batch), *sizes, *row_shape))
+    # Flattening may have to copy.
+    for block in column.blocks(batch, batch[:1].size // 16):
+        yield block.reshape(len(block), math.prod(sizes), *row_shape)

@@ -17,6 +17,7 @@ from benchmarks import (
     files,
     options,
     patches,
+    python_loop,
     report,
     scaling,
     stitching,
@@ -27,6 +28,7 @@ from benchmarks import (
 
 SECTIONS = {
     "comparison": comparison,
+    "python": python_loop,
     "features": features,
     "training": training,
     "scaling": scaling,

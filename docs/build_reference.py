@@ -12,7 +12,7 @@ NAMES = """
     sliding_window_batch windows at mask static from_table from_files convert_to_arrow
     TableWindows TableWindows.where TableWindows.last TableWindows.part
     TableWindows.shuffled TableWindows.sample TableWindows.endless TableWindows.lanes
-    TableWindows.positions TableWindows.stitch
+    TableWindows.numpy_batches TableWindows.positions TableWindows.stitch
     patches Patches Patches.where Patches.sample Patches.positions Patches.stitch load
 """
 HEADER = """\

@@ -53,7 +53,7 @@ def at(field: Any, offsets: Any, *, pad: Any = None, dtype: Any = None) -> At:
         rows. While iterating, if an integer does not fit `dtype`.
     """
     field, side = _checked(field), "both"
-    if isinstance(pad, tuple | list):
+    if isinstance(pad, tuple):
         if len(pad) != 2 or not any(each is None for each in pad):
             raise ValueError(
                 f"A pair for `pad` pads one end of the run, so it is (before, None) or "
@@ -71,7 +71,9 @@ def at(field: Any, offsets: Any, *, pad: Any = None, dtype: Any = None) -> At:
         )
     if not isinstance(pad, str | bytes | numbers.Complex | None):
         raise TypeError(
-            f"`pad` must be None, 'edge', a number, a boolean or bytes, got {pad!r}."
+            "`pad` must be None, 'edge', a number, a boolean or bytes, or a tuple of "
+            "one "
+            f"of those and None, got {pad!r}."
         )
     return At(field, Offsets.parse(offsets), pad, side, conversion.parse(dtype))
 

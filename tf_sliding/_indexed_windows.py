@@ -1,10 +1,12 @@
 """The methods that `TableWindows` and `Patches` share."""
 
+import functools
+from collections.abc import Iterator
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import tensorflow as tf
 
-from tf_sliding import _arguments, _dataset, _tf_private
+from tf_sliding import _arguments, _dataset, _numpy_batches, _tf_private
 from tf_sliding._orders import MOST, Order
 
 
@@ -128,6 +130,44 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
         return self._of(
             source.ordering(source.order.endless(source.num_windows, start))
         )
+
+    @_tf_private.not_converted
+    def numpy_batches(self, n: int, *, drop_remainder: bool = False) -> Iterator[Any]:
+        """Returns one epoch as batches of NumPy arrays, for a loop in Python.
+
+        They have the values of `batch(n).as_numpy_iterator()`, without TensorFlow's
+        cost for each batch. Each call is a new epoch, except after `endless`.
+
+        The arrays are writable, and are never overwritten. Small batches are views of
+        one block of up to 4 MiB, so copy any that you keep for long.
+
+        >>> [history.tolist() for history, _ in windows.last(3).numpy_batches(2)]
+        [[[4, 5], [5, 6]], [[6, 7]]]
+
+        Args:
+          n: The number of windows in a batch.
+          drop_remainder: Whether to leave out a short last batch.
+
+        Raises:
+          ValueError: If `n` is below 1.
+          RuntimeError: Inside a `tf.function` or a graph.
+        """
+        n = _arguments.positive(n, "n")
+        drop_remainder = _arguments.flag(drop_remainder, "drop_remainder")
+        if not tf.executing_eagerly():
+            raise RuntimeError(
+                "`numpy_batches` needs eager execution. In a graph, use `batch`."
+            )
+        call = functools.partial(
+            self._call_op,
+            batched=True,
+            batch_size=n,
+            drop_short_batch=drop_remainder,
+            joined_batches=_numpy_batches.batches_per_fetch(self.element_spec, n),
+        )
+        spec = _dataset.with_first_axis(self.element_spec, None)
+        fetches = _tf_private.OpDataset(call, [], spec, self._name)
+        return _numpy_batches.NumpyBatches(fetches, n)
 
     def _of(self, source: _Source) -> Self:
         return type(self)(source, self._name)

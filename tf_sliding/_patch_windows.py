@@ -74,8 +74,9 @@ def patches(
 class Patches(IndexedWindows[PatchSource]):
     """The dataset that `patches` returns, with more methods.
 
-    It has an exact `len` and fuses `batch`. `part`, `shuffled` and `endless` are those
-    of `TableWindows`, and so is the rule that ordering comes last.
+    It has an exact `len` and fuses `batch`. `part`, `shuffled`, `endless` and
+    `numpy_batches` are those of `TableWindows`, and so is the rule that ordering comes
+    last.
 
     A patch's *centre* is `corner + size // 2`. On a padded axis, the last real element
     stands in for a centre beyond it. Flags and weights have the shape of the axes that

@@ -9,6 +9,7 @@ from tensorflow.python.data.ops import dataset_ops
 from tensorflow.python.data.util import nest
 from tensorflow.python.eager import context
 from tensorflow.python.framework import type_spec
+from tensorflow.python.ops import gen_dataset_ops
 
 # tf.data's own nests, in which a list is a leaf.
 flatten: Callable[[Any], list[Any]] = nest.flatten
@@ -138,6 +139,20 @@ def new_tensor_with_view(
 def view_of(tensor: tf.Tensor) -> Any:
     """Returns an eager tensor's values, with no copy if they are on this host."""
     return None if tf.is_symbolic_tensor(tensor) else tensor._numpy()
+
+
+def array_reader(dataset: tf.data.Dataset) -> Callable[[], list[Any]]:
+    """Returns a function that gives the next element as a list of writable arrays.
+
+    It takes a fraction of an iterator's time, and raises `OutOfRangeError` at the end.
+    """
+    resource = iter(dataset)._iterator_resource
+    types = [spec.dtype for spec in flatten(dataset.element_spec)]
+    shapes = [None] * len(types)
+    return lambda: [
+        tensor._numpy()
+        for tensor in gen_dataset_ops.iterator_get_next(resource, types, shapes)
+    ]
 
 
 def count_workers() -> int:

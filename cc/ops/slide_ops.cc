@@ -222,6 +222,7 @@ REGISTER_OP("SlideTableDatasetV2")
     .Attr("part: string = ''")
     .Attr("every: int = 1")
     .Attr("endless_step: int = 0")
+    .Attr("joined_batches: int = 1")
     .Attr("lanes: int = 0")
     .Attr("lane_shift: int = 1")
     .Attr("shuffle: bool = false")
@@ -292,6 +293,9 @@ every: Under `shuffle`, an epoch visits only windows that lie this far apart,
 endless_step: If not 0, all epochs from `first_epoch` on are joined, and the
   dataset is the windows that lie this far apart among them, from
   `endless_start` on.
+joined_batches: An element joins up to this many batches. If it fails, they are
+  read again one by one, so that only those at fault are lost. Above 1, the
+  dataset has no known length, and its iterators cannot be saved.
 lanes: If not 0, table order is cut into this many equal parts, and a batch has
   one window of each. One more output, the last, says which of them start anew.
 lane_shift: A lane goes on if its anchor moves by this many rows within a run.
@@ -328,6 +332,7 @@ REGISTER_OP("SlidePatchDataset")
     .Attr("part: string = ''")
     .Attr("every: int = 1")
     .Attr("endless_step: int = 0")
+    .Attr("joined_batches: int = 1")
     .Attr("shuffle: bool = false")
     .Attr("draws: int = 0")
     .Attr("first_epoch: int = 0")

@@ -276,7 +276,10 @@ class ArgumentsTest(tf.test.TestCase):
         self.assertCountEqual(
             [name for name in vars(tfs) if not name.startswith("_")],
             [
+                "Patches",
                 "TableWindows",
+                "convert_to_arrow",
+                "patches",
                 "at",
                 "from_files",
                 "from_table",

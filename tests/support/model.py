@@ -1,7 +1,6 @@
 """A short, slow model of windows, and random cases to compare with it."""
 
 import dataclasses
-import math
 
 import numpy as np
 from hypothesis import strategies as st
@@ -57,7 +56,9 @@ class Case:
 
     def visible(self, run, anchor):
         """Returns the run less the rows that are too old, and the anchor in that."""
-        oldest = run[anchor]["time"] - self.arguments.get("lookback", math.inf)
+        if "lookback" not in self.arguments:
+            return run, anchor
+        oldest = run[anchor]["time"] - self.arguments["lookback"]
         young = [row for row in run if row["time"] >= oldest]
         return young, anchor - (len(run) - len(young))
 

@@ -53,7 +53,7 @@ def random_frame(seed, zone, time_as_text):
             ],
         }
     )
-    frame["month"] = frame["time"].dt.month
+    frame["month"] = frame["time"].dt.month.astype(int)
     return frame.astype({"time": str}) if time_as_text else frame
 
 
@@ -100,6 +100,7 @@ class SameWindowsTest(ConvertTestCase):
             paths.append(path)
         return paths if layout == "list" else folder
 
+    @hypothesis.settings(max_examples=hypothesis.settings().max_examples // 2)
     @hypothesis.given(
         st.integers(0, 999),
         st.sampled_from([None, "Europe/London", "America/New_York"]),

@@ -47,7 +47,7 @@ def sort(
         connection.register("source", stream)
         try:
             query = f"SELECT {', '.join(names[:-1])} FROM source ORDER BY {order}"
-            for batch in connection.execute(query).to_arrow_reader(rows):
+            for batch in connection.sql(query).to_arrow_reader(rows):
                 yield [
                     _restored(*each) for each in zip(batch.columns, types, strict=True)
                 ]

@@ -66,7 +66,9 @@ class Reader:
         path = self.file.path
         if self.file.kind == "csv":
             with engine.connect(self._scratch) as connection:
-                result = connection.execute(_CSV, [glob.escape(str(path.absolute()))])
+                result = connection.sql(
+                    _CSV, params=[glob.escape(str(path.absolute()))]
+                )
                 batches = result.to_arrow_reader(
                     engine.rows_per_batch(16 * len(result.description))
                 )

@@ -23,9 +23,9 @@ class Choice:
 
     def numbers_at(self, places: Array) -> Array:
         """Returns the numbers of the patches that have these places in the choice."""
-        if isinstance(self.numbers, range):
-            return self.numbers.start + places * self.numbers.step
-        numbers: Array = self.numbers[places]
+        if not isinstance(self.numbers, range):
+            return self.numbers.take(places)
+        numbers: Array = self.numbers.start + places * self.numbers.step
         return numbers
 
     def item_bounds(self) -> Array:

@@ -111,7 +111,7 @@ class PatchSource:
 
 
 def _report_short_items(grid: Grid, shapes: list[tuple[int, ...]]) -> None:
-    (short,) = (grid.extents < grid.sliding.sizes).any(axis=1).nonzero()
+    short = np.flatnonzero((grid.extents < grid.sliding.sizes).any(axis=1))
     if not len(short):
         return
     message = (

@@ -1,5 +1,6 @@
 #include "cc/kernels/order/epoch_cursor.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace tf_sliding {
@@ -14,7 +15,7 @@ Status EpochCursor::Start(tensorflow::data::IteratorContext* ctx,
                           const std::string& prefix) {
   const auto providers = ctx->split_providers();
   if (providers.size() > 1) {
-    return FailedPrecondition("A table takes one split provider, got ",
+    return FailedPrecondition("It takes one split provider, got ",
                               providers.size(), ".");
   }
   if (!providers.empty()) split_provider_ = providers.front();
@@ -23,7 +24,8 @@ Status EpochCursor::Start(tensorflow::data::IteratorContext* ctx,
   return OkStatus();
 }
 
-Status EpochCursor::Claim(Split* claimed, bool* end_of_sequence) {
+Status EpochCursor::Claim(int64_t batches, Split* claimed,
+                          bool* end_of_sequence) {
   remaining_.epoch = epoch_.Read();
   while (batching_.Count(remaining_.size()) == 0) {
     *end_of_sequence = true;
@@ -34,7 +36,9 @@ Status EpochCursor::Claim(Split* claimed, bool* end_of_sequence) {
     SLIDE_TRY(remaining_.DecodePositions(split, size_));
   }
   *end_of_sequence = false;
-  *claimed = remaining_.TakeFront(batching_.size);
+  if (batches > 1)
+    batches = std::min(batches, batching_.Count(remaining_.size()));
+  *claimed = remaining_.TakeFront(batches * batching_.size);
   return OkStatus();
 }
 

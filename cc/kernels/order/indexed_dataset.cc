@@ -54,6 +54,7 @@ class IndexedDataset : public EpochSource {
         plan_(std::move(plan)) {}
 
   int64_t CardinalityInternal(data::CardinalityOptions) const override {
+    if (plan_->joined_batches > 1) return data::kUnknownCardinality;
     if (plan_->order->is_endless()) return data::kInfiniteCardinality;
     return plan_->batching.Count(plan_->order->size());
   }
@@ -139,10 +140,21 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
 
   Status Next(IteratorContext* ctx, std::vector<Tensor>* element) override
       SLIDE_REQUIRES(mutex_) {
-    Split claimed;
-    bool ended;
-    SLIDE_TRY(cursor_.Claim(&claimed, &ended));
-    if (ended) return OkStatus();
+    const IndexedPlan& plan = *dataset()->plan_;
+    while (retrying_.size() == 0) {
+      Split claimed;
+      bool ended;
+      SLIDE_TRY(cursor_.Claim(plan.joined_batches, &claimed, &ended));
+      if (ended) return OkStatus();
+      const Status status = Read(ctx, claimed, element);
+      if (status.ok() || plan.joined_batches == 1) return status;
+      retrying_ = claimed;
+    }
+    return Read(ctx, retrying_.TakeFront(plan.batching.size), element);
+  }
+
+  Status Read(IteratorContext* ctx, Split claimed, std::vector<Tensor>* element)
+      SLIDE_REQUIRES(mutex_) {
     const IndexedPlan& plan = *dataset()->plan_;
     // An endless order begins its epochs with no new iterator.
     if (const int64_t epoch = plan.order->EpochAt(claimed.end - 1);
@@ -162,7 +174,8 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
       *end_of_sequence = false;
       for (*skipped = 0; *skipped < count; ++*skipped) {
         Split claimed;
-        SLIDE_TRY(cursor_.Claim(&claimed, end_of_sequence));
+        SLIDE_TRY(cursor_.Claim(dataset()->plan_->joined_batches, &claimed,
+                                end_of_sequence));
         if (*end_of_sequence) break;
       }
       return OkStatus();
@@ -178,6 +191,9 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
 
   Status SaveState(SerializationContext*, IteratorStateWriter* writer) override
       SLIDE_REQUIRES(mutex_) {
+    if (dataset()->plan_->joined_batches > 1)
+      return FailedPrecondition(
+          "An iterator of joined batches cannot be saved.");
     StateWriter state(writer, prefix());
     SLIDE_TRY(state.WriteHeader(kIndexedFormat, dataset()->arguments()));
     if (const std::string& part = dataset()->plan_->part; !part.empty())
@@ -199,6 +215,8 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
 
  private:
   int64_t checked_epoch_ SLIDE_GUARDED_BY(mutex_) = 0;
+  Split retrying_
+      SLIDE_GUARDED_BY(mutex_);  // The rest of an element that failed.
   EpochCursor cursor_ SLIDE_GUARDED_BY(mutex_);
   std::unique_ptr<ElementReader> reader_ SLIDE_GUARDED_BY(mutex_);
 };

@@ -54,7 +54,16 @@ struct IndexedPlan {
   // Fails if the windows may not be dealt out among workers.
   virtual Status CheckSplittable() const { return OkStatus(); }
 
+  // Sets `batching` and `joined_batches`.
+  Status ParseBatching(tensorflow::OpKernelContext* ctx);
+  // As `batching`, for whole elements.
+  Batching elements() const {
+    if (joined_batches == 1) return batching;
+    return {true, batching.size * joined_batches, false};
+  }
+
   Batching batching;
+  int64_t joined_batches = 1;
   std::unique_ptr<const EpochOrder> order;
   int64_t first_epoch = 0;
   std::string part;  // The calls of `part` that led here, for messages.

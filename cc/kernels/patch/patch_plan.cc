@@ -42,7 +42,7 @@ Status FindPatchShape(const PartialTensorShape& output, bool batched,
 
 Status PatchPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                         PatchPlan* plan) {
-  SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
+  SLIDE_TRY(plan->ParseBatching(ctx));
   SLIDE_TRY(plan->ParseFields(ctx, call));
   SLIDE_TRY(plan->ParseGrid(ctx));
   SLIDE_TRY(plan->ParseLayouts(ctx));

@@ -7,7 +7,7 @@ namespace tf_sliding {
 
 Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                         TablePlan* plan) {
-  SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
+  SLIDE_TRY(plan->ParseBatching(ctx));
   TableInputs inputs;
   SLIDE_TRY(TableInputs::Parse(ctx, &inputs));
   plan->part = inputs.part;
@@ -20,7 +20,7 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   std::vector<PartialTensorShape> output_shapes = call.output_shapes();
   if (const int64_t lanes = inputs.order.lanes; lanes > 0) {
     if (output_dtypes.back() != tensorflow::DT_BOOL ||
-        plan->batching.size != lanes) {
+        plan->elements().size != lanes) {
       return InvalidArgument(
           "The batches of ", lanes,
           " lanes need that size, and a last output of booleans.");

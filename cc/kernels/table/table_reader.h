@@ -21,7 +21,7 @@ namespace tf_sliding {
 class TableReader final : public ElementReader {
  public:
   TableReader(const TablePlan& plan, std::shared_ptr<BufferPool> pool)
-      : plan_(plan), builder_(plan.batching, std::move(pool)) {}
+      : plan_(plan), builder_(plan.elements(), std::move(pool)) {}
 
   Status Read(Resources resources, Split split,
               std::vector<Tensor>* element) override;

@@ -1,0 +1,129 @@
+"""`numpy_batches`, against `batch(n).as_numpy_iterator()`."""
+
+import collections
+import itertools
+import signal
+import sys
+import threading
+from unittest import mock
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tf_sliding as tfs
+from support import pipelines
+from support.files import FilesTestCase
+from tf_sliding import _numpy_batches, at
+
+Pair = collections.namedtuple("Pair", "inputs targets")
+VALUES = np.arange(1000)
+
+
+def nested():
+    select = {
+        "z": Pair(at(..., [-1, 0]), (at(..., 1),)),
+        "a": collections.OrderedDict(y=tfs.mask([0, 9]), x=()),
+    }
+    return tfs.from_table(VALUES, select)
+
+
+def described(batches):
+    """Returns each batch with its types, or in its place the error."""
+    found = []
+    while True:
+        try:
+            batch = next(batches)
+        except StopIteration:
+            return found
+        except tf.errors.InvalidArgumentError as error:
+            batch = np.array(error.message.split("}} ")[-1])
+        found.append(
+            repr(tf.nest.map_structure(lambda x: (x.dtype, x.tolist()), batch))
+        )
+
+
+@pytest.mark.sanitized
+class NumpyBatchesTest(FilesTestCase):
+    def assert_as_from_the_dataset(self, make, size):
+        for drop, most in itertools.product([False, True], [3, 1024]):
+            ours, stock = make(), make().batch(size, drop)
+            options = tf.data.Options()
+            options.autotune.enabled = False
+            for _ in range(2):  # Each is a new epoch.
+                with mock.patch.object(_numpy_batches, "_MOST_BATCHES_PER_FETCH", most):
+                    found = described(ours.numpy_batches(size, drop_remainder=drop))
+                self.assertEqual(
+                    found, described(stock.with_options(options).as_numpy_iterator())
+                )
+
+    def test_the_batches_of_the_dataset(self):
+        path = self.npy(VALUES)
+        for make, size in [
+            (lambda: nested().shuffled(1), 64),
+            (lambda: tfs.from_files(path, at(..., [0, 1])).sample(90), 10),
+            (lambda: tfs.from_table(pipelines.KEYED, at(..., [0, 1])).shuffled(), 4),
+            (lambda: pipelines.tiles().shuffled(), 4),
+            (lambda: nested().where(anchors=VALUES < 0), 1),
+            (nested, 2**40),
+        ]:
+            self.assert_as_from_the_dataset(make, size)
+
+    def test_an_error_takes_the_place_of_its_own_batch_only(self):
+        values = np.where(np.isin(VALUES[:95], [41, 47, 93]), 300, 1)
+        for make in (
+            lambda: tfs.from_table(values, at(..., 0, dtype="int8")),
+            lambda: tfs.patches(values, 1, dtype="int8"),
+        ):
+            self.assertLen(
+                [x for x in described(make().numpy_batches(4)) if "300" in x], 3
+            )
+            self.assert_as_from_the_dataset(make, 4)
+
+    def test_an_endless_sequence_begins_anew_with_each_call(self):
+        windows = tfs.from_table(VALUES, at(..., 0)).shuffled().endless(start=7)
+        expected = list(windows.batch(300).take(9).as_numpy_iterator())
+        for _ in range(2):
+            self.assertAllEqual(
+                list(itertools.islice(windows.numpy_batches(300), 9)), expected
+            )
+
+    def test_batches_belong_to_the_user(self):
+        rows = np.arange(2**22)
+        windows = tfs.from_table(rows, at(..., range(2**12)), shift=2**12)
+        held = []
+        for index, batch in enumerate(windows.numpy_batches(16)):
+            batch += 1
+            held += [batch] * (index % 21 == 0)
+        self.assertAllEqual(np.reshape(held, (4, -1)), rows.reshape(64, -1)[::21] + 1)
+        self.assertEqual(next(windows.numpy_batches(1))[0, 0], 0)
+
+    def test_other_threads_run_and_an_interrupt_arrives(self):
+        # With so long an interval, a thread runs only if another gives the lock up.
+        self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
+        batches = (
+            tfs.patches(np.zeros((600, 600)), (512, 512)).endless().numpy_batches(4)
+        )
+        may_interrupt = threading.Event()
+        thread = threading.Thread(
+            target=lambda: may_interrupt.wait() and signal.raise_signal(signal.SIGINT)
+        )
+        self.addCleanup(
+            signal.signal,
+            signal.SIGINT,
+            signal.signal(signal.SIGINT, signal.default_int_handler),
+        )
+        thread.start()
+        self.addCleanup(thread.join)
+        sys.setswitchinterval(1000)
+        may_interrupt.set()
+        with self.assertRaises(KeyboardInterrupt):
+            collections.deque(itertools.islice(batches, 1000), 0)
+
+    def test_refusals(self):
+        with self.assertRaisesRegex(ValueError, "`n` must be at least 1, got 0"):
+            nested().numpy_batches(0)
+        with self.assertRaisesRegex(TypeError, "drop_remainder"):
+            nested().numpy_batches(1, drop_remainder="no")
+        with self.assertRaisesRegex(RuntimeError, "eager"):
+            tf.function(lambda: nested().numpy_batches(1))()

@@ -64,12 +64,16 @@ def _speeds(array: np.ndarray, size: tuple[int, ...], effort: Effort) -> list[fl
     sliced = tf.data.Dataset.from_tensor_slices(begins).map(
         lambda begin: tf.slice(tensor, begin, shape), tf.data.AUTOTUNE
     )
-    draws = tfs.patches(array, size).sample(count)
     # Each pass reads the first epoch again, as the peers do.
-    ours = draws.endless().batch(BATCH).take(count // BATCH)
+    endless = tfs.patches(array, size).sample(count).endless()
+    ours = endless.batch(BATCH).take(count // BATCH)
+
+    def in_python() -> Iterator[np.ndarray]:
+        return itertools.islice(endless.numpy_batches(BATCH), count // BATCH)
+
     entries = {
         "ours": Contender(ours, count, BATCH),
-        "ours in Python": Contender(ours.as_numpy_iterator, count, BATCH),
+        "ours in Python": Contender(in_python, count, BATCH),
         "NumPy": Contender(numpy_loop, count, BATCH),
         "tf.slice": Contender(sliced.batch(BATCH), count, BATCH),
         "bare": bare.patch_contenders(array, size, corners, BATCH),

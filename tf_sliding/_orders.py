@@ -2,15 +2,10 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Sequence
-from typing import Any, TypeAlias
-
-import tensorflow as tf
+from typing import Any
 
 from tf_sliding import _arguments
-
-# An input that is empty where it does not apply.
-Vector: TypeAlias = tf.Tensor | Sequence[int]
+from tf_sliding._tensors import Vector, unused
 
 # Far beyond any real count of windows or epochs, and safe to add to.
 MOST = 2**60
@@ -27,9 +22,9 @@ class OrderArguments:
     shuffle: bool = False
     every: int = 1
     draws: int = 0
-    group_ends: Vector = ()
-    group_weights: Vector = ()
-    cumulative_weights: Vector = ()
+    group_ends: Vector = dataclasses.field(default_factory=unused)
+    group_weights: Vector = dataclasses.field(default_factory=unused)
+    cumulative_weights: Vector = dataclasses.field(default_factory=unused)
     endless_start: int = 0
     endless_step: int = 0
 

@@ -1,7 +1,7 @@
 """Turns NumPy arrays into the inputs of an op, with as few copies as it can."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -10,6 +10,12 @@ import tensorflow as tf
 from tf_sliding import _arguments, _tf_private
 
 Array = npt.NDArray[Any]
+Vector: TypeAlias = tf.Tensor | Array
+
+
+def unused(dtype: npt.DTypeLike = np.int64) -> Array:
+    """Returns an input that does not apply. A tuple would slow an eager call."""
+    return np.empty(0, dtype)
 
 
 def to_fill(shape: tuple[int, ...], dtype: tf.DType) -> tuple[Array | tf.Tensor, Array]:

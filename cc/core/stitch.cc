@@ -45,35 +45,49 @@ SLIDE_INLINE void CombineRows(const Value* __restrict values, int64_t step,
   }
 }
 
+// Combines the outputs of window `i` at one range of offsets.
 template <Reduce kReduce, typename Value, typename Total>
-SLIDE_INLINE void StitchAs(const StitchJob job) {
+SLIDE_INLINE void StitchRange(const StitchJob& job, int64_t i,
+                              const IndexedRange range) {
+  const int64_t begin = job.begins[i], end = job.ends[i];
+  RowRange rows{job.anchors[i] + range.first, range.count, range.stride};
+  int64_t skipped = 0;
+  if (rows.first < begin) skipped = CountInside(rows, INT64_MIN, begin);
+  if (rows.first >= end) skipped = CountInside(rows, end, INT64_MAX);
+  rows = {rows.first + skipped * rows.stride, rows.count - skipped,
+          rows.stride};
+  if (rows.count == 0 || rows.first < begin || rows.first >= end) return;
+  const int64_t count = CountInside(rows, begin, end);
+  const int64_t index = range.index + skipped;
   const int64_t width = job.width;
   const int64_t step = job.outputs_per_window > 1 ? width : 0;
-  for (int64_t i = 0; i < job.num_windows; ++i) {
-    const int64_t begin = job.begins[i], end = job.ends[i];
+  const Value* values = static_cast<const Value*>(job.values) +
+                        i * job.outputs_per_window * width + index * step;
+  Total* totals = static_cast<Total*>(job.totals) + rows.first * width;
+  double* reached = job.reached + rows.first;
+  // With constants, the usual case is vectorised.
+  if (step == 1 && rows.stride == 1) {
+    // Several windows take turns, which the processor does not foresee.
+    __builtin_prefetch(values + 4 * count);
+    __builtin_prefetch(values + 4 * count + count / 2);
+    CombineRows<kReduce>(values, 1, job.weights + index, count, 1, 1, totals,
+                         reached);
+  } else {
+    CombineRows<kReduce>(values, step, job.weights + index, count, rows.stride,
+                         width, totals, reached);
+  }
+}
+
+template <Reduce kReduce, typename Value, typename Total>
+SLIDE_INLINE void StitchAs(const StitchJob job) {
+  // Neighbouring patches share lines of the result, which are still in the
+  // cache if they take turns. But a tie must go to the earlier window.
+  constexpr int64_t kTogether = kReduce == Reduce::kNearest ? 1 : 16;
+  for (int64_t first = 0; first < job.num_windows; first += kTogether) {
+    const int64_t end = std::min(first + kTogether, job.num_windows);
     for (int64_t r = 0; r < job.num_ranges; ++r) {
-      const IndexedRange& range = job.ranges[r];
-      RowRange rows{job.anchors[i] + range.first, range.count, range.stride};
-      int64_t skipped = 0;
-      if (rows.first < begin) skipped = CountInside(rows, INT64_MIN, begin);
-      if (rows.first >= end) skipped = CountInside(rows, end, INT64_MAX);
-      rows = {rows.first + skipped * rows.stride, rows.count - skipped,
-              rows.stride};
-      if (rows.count == 0 || rows.first < begin || rows.first >= end) continue;
-      const int64_t count = CountInside(rows, begin, end);
-      const int64_t index = range.index + skipped;
-      const Value* values = static_cast<const Value*>(job.values) +
-                            i * job.outputs_per_window * width + index * step;
-      Total* totals = static_cast<Total*>(job.totals) + rows.first * width;
-      double* reached = job.reached + rows.first;
-      // With constants, the usual case is vectorised.
-      if (step == 1 && rows.stride == 1) {
-        CombineRows<kReduce>(values, 1, job.weights + index, count, 1, 1,
-                             totals, reached);
-      } else {
-        CombineRows<kReduce>(values, step, job.weights + index, count,
-                             rows.stride, width, totals, reached);
-      }
+      for (int64_t i = first; i < end; ++i)
+        StitchRange<kReduce, Value, Total>(job, i, job.ranges[r]);
     }
   }
 }

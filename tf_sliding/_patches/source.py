@@ -8,10 +8,11 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _draws, _loader, _tensors, _tf_private
-from tf_sliding._orders import Order, Vector
+from tf_sliding._orders import Order
 from tf_sliding._patches import fields, items
 from tf_sliding._patches.choice import Choice
 from tf_sliding._patches.grid import Grid, Sliding
+from tf_sliding._tensors import Vector, unused
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -21,7 +22,9 @@ class PatchSource:
     arguments: fields.ItemArguments
     element_spec: Any
     choice: Choice
-    listed: Vector = ()  # The choice for the op, unless it is a range.
+    listed: Vector = dataclasses.field(
+        default_factory=unused
+    )  # The choice for the op, unless it is a range.
     order: Order = dataclasses.field(default_factory=Order)
 
     @classmethod

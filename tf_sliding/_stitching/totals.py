@@ -56,11 +56,14 @@ class Totals:
     def pop(self, count: int) -> Array:
         """Returns the results of the first `count` rows. The others move up."""
         totals, reached = self._totals[:count], self._reached[:count]
+        results = np.empty(totals.shape, self._dtype)
         with np.errstate(all="ignore"):
             if self._reduction.reduce == "mean":
-                totals = totals / reached.reshape(count, *[1] * (totals.ndim - 1))
-            results = totals.astype(self._dtype)
-        if not reached.all():
+                weights = reached.reshape(count, *[1] * (totals.ndim - 1))
+                np.divide(totals, weights, out=results)
+            else:
+                results[...] = totals
+        if not reached.min():
             results[reached == 0] = self._reduction.fill_as(self._dtype)
         for rows in (self._totals, self._reached):
             rows[: len(rows) - count] = rows[count:]

@@ -8,9 +8,10 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _loader, _tensors
-from tf_sliding._orders import Order, Vector
+from tf_sliding._orders import Order
 from tf_sliding._selection.reads import ReadArguments
 from tf_sliding._table.runs.layout import Layout
+from tf_sliding._tensors import Vector, unused
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,13 +19,13 @@ class FileArguments:
     """Where the rows lie on disk. By default, they are in the components."""
 
     in_files: bool = False
-    file_paths: tf.Tensor | Sequence[bytes] = ()
-    file_sizes: Vector = ()
-    file_checksums: Vector = ()
-    pieces: Vector = ()
-    row_strides: Vector = ()
+    file_paths: Vector = dataclasses.field(default_factory=lambda: unused(object))
+    file_sizes: Vector = dataclasses.field(default_factory=unused)
+    file_checksums: Vector = dataclasses.field(default_factory=unused)
+    pieces: Vector = dataclasses.field(default_factory=unused)
+    row_strides: Vector = dataclasses.field(default_factory=unused)
     static_components: Sequence[int] = ()
-    table_ends: Vector = ()
+    table_ends: Vector = dataclasses.field(default_factory=unused)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -142,6 +142,14 @@ class SameWindowsTest(ConvertTestCase):
             [[2, 4], [4, 5]],
         )
 
+    def test_a_cell_that_is_no_number_is_named(self):
+        path = self.converted(self.csv("a,b\n1.5,n/a\n-2e3,1.0\n,#N/A\n#DIV/0!,2\n"))
+        self.assertAllEqual(
+            read(tfs.from_files(path, at("b", 0))), [np.nan, 1, np.nan, 2]
+        )
+        with self.assertRaisesRegex(ValueError, "Row 3 has '#DIV/0!'. If the column"):
+            tfs.from_files(path, at("a", 0))
+
     def test_types_that_the_engine_lacks(self):
         tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(
             np.arange(8.0).reshape(2, 2, 2)

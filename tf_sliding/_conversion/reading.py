@@ -18,7 +18,8 @@ from tf_sliding._files import arrow_files
 # The types come from all rows. Dates stay text, as DuckDB would guess at 01/02/2024,
 # and would drop UTC offsets.
 _CSV = """SELECT * FROM read_csv(?, header = true, hive_partitioning = false,
-  nullstr = ['', 'NA', 'N/A', 'NaN', 'nan', 'NULL', 'null'], sample_size = -1,
+  nullstr = ['', 'NA', 'N/A', 'n/a', '#N/A', 'NaN', 'nan', 'NULL', 'null'],
+  sample_size = -1,
   auto_type_candidates = ['BOOLEAN', 'BIGINT', 'DOUBLE', 'VARCHAR'])"""
 
 

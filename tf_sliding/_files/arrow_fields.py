@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import tensorflow as tf
 
 from tf_sliding._columns import extensions, series, units
-from tf_sliding._columns.column import Array, Column, blocks
+from tf_sliding._columns.column import Array, Column, blocks, shortened
 from tf_sliding._files import arrow_lists, foreign
 from tf_sliding._files.stored import Encoding, File, Piece, StoredField
+
+_NUMBER = r"^[-+]?[0-9.]+([eE][-+]?[0-9]+)?$"
 
 
 class RangeField(StoredField):
@@ -143,12 +146,27 @@ class ArrowField(StoredField):
         if (conversion := _conversion(kind)) is None:
             return "Write it as such."
         aim, converted = conversion
+        if "string" in str(kind) and values is None:
+            aim = f"{self._first_word()}{aim}"
         replaced = f"table.set_column({self._index}, {self.name}, {converted})"
         return (
             f"{aim}: table = pyarrow.feather.read_table(path); "
             f"column = table[{self.name}].combine_chunks(); "
             + foreign.WRITE_ARROW.format(replaced)
         )
+
+    def _first_word(self) -> str:
+        """Names the text that may have kept a CSV column from being numbers."""
+        for rows in blocks(range(self.num_rows)):
+            texts = self._column[rows.start : rows.stop].cast(pa.large_string())
+            index = pc.index(pc.match_substring_regex(texts, _NUMBER), False).as_py()
+            if index >= 0:
+                return (
+                    f"Row {rows.start + index} has {shortened(texts[index].as_py())}. "
+                    "If the column "
+                    "should be numbers, correct that in its source. "
+                )
+        return ""
 
 
 def _conversion(kind: Any) -> tuple[str, str] | None:
@@ -158,7 +176,10 @@ def _conversion(kind: Any) -> tuple[str, str] | None:
         return "Write the numbers of its categories", "column.indices"
     if "string" in str(kind) or "binary" in str(kind):
         if not kind.num_fields:
-            return "Give each text a number", "column.dictionary_encode().indices"
+            return (
+                "To keep text, give each one a number",
+                "column.dictionary_encode().indices",
+            )
     elif isinstance(kind, pa.FixedShapeTensorType):
         stored = f"column.storage.flatten().to_numpy().reshape(-1, *{kind.shape})"
         axes = [0, *(axis + 1 for axis in kind.permutation or ())]

@@ -26,7 +26,7 @@ Status ParseFirstVersion(tensorflow::OpKernelContext* ctx,
                          TableInputs* inputs) {
   SLIDE_TRY(ctx->input_list("table", &inputs->components));
   const auto parse = [&](absl::string_view name, IntVector* vector) {
-    const Tensor* entry;
+    const Tensor* entry = nullptr;
     SLIDE_TRY(FindEntry(ctx, inputs->components, name, &entry));
     return entry ? vector->Set(name, *entry) : OkStatus();
   };
@@ -34,7 +34,7 @@ Status ParseFirstVersion(tensorflow::OpKernelContext* ctx,
   SLIDE_TRY(parse("ticket_ends_entry", &inputs->order.cumulative_weights));
   SLIDE_TRY(inputs->order.ParseBasic(ctx));
 
-  const Tensor* names;
+  const Tensor* names = nullptr;
   SLIDE_TRY(FindEntry(ctx, inputs->components, "files_entry", &names));
   if (names == nullptr) return OkStatus();
   FileInputs& files = inputs->files.emplace();

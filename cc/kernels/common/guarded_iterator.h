@@ -23,7 +23,10 @@ class GuardedIterator : public tensorflow::data::DatasetIterator<Dataset> {
   bool SymbolicCheckpointCompatible() const final { return true; }
 
   Status Initialize(IteratorContext* ctx) final {
-    return Guarded([&]() SLIDE_REQUIRES(mutex_) { return Start(ctx); });
+    return CatchOutOfMemory([&] {
+      const Lock lock(mutex_);
+      return Start(ctx);
+    });
   }
 
  protected:
@@ -37,34 +40,34 @@ class GuardedIterator : public tensorflow::data::DatasetIterator<Dataset> {
   virtual Status RestoreState(IteratorContext* ctx, IteratorStateReader* reader)
       SLIDE_REQUIRES(mutex_) = 0;
 
-  template <typename Work>
-  Status Guarded(Work work) {
-    const Lock lock(mutex_);
-    return CatchOutOfMemory(work);
-  }
-
   Mutex mutex_;
 
  private:
   Status GetNextInternal(IteratorContext* ctx, std::vector<Tensor>* element,
                          bool* end_of_sequence) final {
     element->clear();
-    const Status status =
-        Guarded([&]() SLIDE_REQUIRES(mutex_) { return Next(ctx, element); });
+    const Status status = CatchOutOfMemory([&] {
+      const Lock lock(mutex_);
+      return Next(ctx, element);
+    });
     *end_of_sequence = status.ok() && element->empty();
     return status;
   }
 
   Status SaveInternal(SerializationContext* ctx,
                       IteratorStateWriter* writer) final {
-    return Guarded(
-        [&]() SLIDE_REQUIRES(mutex_) { return SaveState(ctx, writer); });
+    return CatchOutOfMemory([&] {
+      const Lock lock(mutex_);
+      return SaveState(ctx, writer);
+    });
   }
 
   Status RestoreInternal(IteratorContext* ctx,
                          IteratorStateReader* reader) final {
-    return Guarded(
-        [&]() SLIDE_REQUIRES(mutex_) { return RestoreState(ctx, reader); });
+    return CatchOutOfMemory([&] {
+      const Lock lock(mutex_);
+      return RestoreState(ctx, reader);
+    });
   }
 };
 

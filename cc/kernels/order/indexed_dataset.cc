@@ -170,7 +170,8 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
   // Copies nothing, so that a worker's `shard` pays only for its own batches.
   Status SkipInternal(IteratorContext* ctx, int count, bool* end_of_sequence,
                       int* skipped) override {
-    SLIDE_TRY(Guarded([&]() SLIDE_REQUIRES(mutex_) {
+    SLIDE_TRY(CatchOutOfMemory([&] {
+      const Lock lock(mutex_);
       *end_of_sequence = false;
       for (*skipped = 0; *skipped < count; ++*skipped) {
         Split claimed;

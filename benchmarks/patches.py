@@ -152,7 +152,7 @@ def run(effort: Effort, pages: report.Pages) -> None:
 
     gain = _stitching_gain(volume, effort)
     reading, weights = (
-        _anonymous_bytes(32)
+        _anonymous_bytes(64)
         if is_quick
         else memory.in_new_process(_anonymous_bytes, 512)
     )

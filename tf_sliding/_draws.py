@@ -69,7 +69,7 @@ def _cumulative(
     if not mix.any():
         raise ValueError(
             f"There is no window to draw from: each of the {count} has a weight of 0, "
-            f"or `{role}` gives 0 to all of its group."
+            f"or `{role}` gives 0 to its {role.removeprefix('per_')}."
         )
     return {
         "group_ends": group_ends,

@@ -55,14 +55,14 @@ def main() -> None:
         print("A quick run on little data: these figures mean nothing.")
     effort = timing.QUICK if arguments.quick else timing.Effort()
     pages = report.Pages(arguments.write)
-    pages.text(
-        "machine",
-        f"Measured with TensorFlow {tf.__version__}, Keras {keras.__version__} and "
+    machine = (
+        f"TensorFlow {tf.__version__}, Keras {keras.__version__} and "
         f"Python {platform.python_version()}, on {len(os.sched_getaffinity(0))} cores "
-        f"of {_processor()}.",
+        f"of {_processor()}"
     )
     for name in arguments.only:
         SECTIONS[name].run(effort, pages)
+        pages.machine(name, machine)
 
 
 def _processor() -> str:

@@ -25,9 +25,6 @@ IN_ORDER: dict[str, Callable[[Workload], Entry]] = {
 }
 SHUFFLED: dict[str, Callable[[Workload], Entry]] = {
     "shuffled table": lambda w: w.contender(paths.shuffled_table(w).batch(BATCH)),
-    "shuffled table, batches of 32": lambda w: Contender(
-        paths.shuffled_table(w).batch(32), w.windows, 32
-    ),
     "Keras": peers.keras_shuffled,
     "gather": peers.gather_shuffled,
     "memmap loop": peers.memmap_shuffled,
@@ -47,7 +44,6 @@ MAIN_PAIRS = [
     ("shuffled table", "gather"),
     ("shuffled table", "memmap loop"),
     ("shuffled table", "bare, shuffled"),
-    ("shuffled table, batches of 32", "shuffled table"),
 ]
 OTHER_PAIRS = {
     **{
@@ -77,10 +73,8 @@ def measure(name: str, names: list[str], effort: Effort) -> dict[str, float]:
     if BOUND not in names:
         return timing.rates(entries, effort)
     # What TensorFlow takes to hand over the rows, with no windows made.
-    rows = workload.opaque_stream()
-    one_pass = timing.skip_all(rows)
     entries["opaque input alone"] = Contender(
-        rows, workload.windows, run_passes=lambda n: [one_pass() for _ in range(n)]
+        workload.opaque_stream(), workload.windows
     )
     rates = timing.rates(entries, effort)
     return rates | {BOUND: 1 / (1 / rates["opaque input alone"] + 1 / rates["bare"])}

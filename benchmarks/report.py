@@ -38,6 +38,19 @@ class Pages:
     def text(self, name: str, text: str) -> None:
         self._place(name, textwrap.fill(text, 100, break_on_hyphens=False))
 
+    def machine(self, section: str, machine: str) -> None:
+        """Notes where one section was measured, and keeps the others' machines."""
+        known = PAGES[-1].read_text().partition("<!-- measured: machine -->")[2]
+        lines = re.findall(
+            r"^\| (`.*`) \| (.*) \|$", known.partition("<!-- end")[0], re.M
+        )
+        by_section = {name: old for names, old in lines for name in names.split(", ")}
+        by_machine: dict[str, list[str]] = {}
+        for name, each in (by_section | {f"`{section}`": machine}).items():
+            by_machine.setdefault(each, []).append(name)
+        rows = [[", ".join(names), each] for each, names in by_machine.items()]
+        self.table("machine", ["benchmarks", "measured with"], rows)
+
     def chart(self, figure: matplotlib.figure.Figure) -> None:
         target = ROOT / "docs" / "speed.png" if self._write else io.BytesIO()
         figure.savefig(target, dpi=110)

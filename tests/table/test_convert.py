@@ -150,6 +150,12 @@ class SameWindowsTest(ConvertTestCase):
         with self.assertRaisesRegex(ValueError, "Row 3 has '#DIV/0!'. If the column"):
             tfs.from_files(path, at("a", 0))
 
+    def test_no_line_of_a_csv_file_is_passed_over(self):
+        found = self.columns_of(self.csv("tag,v\na,1\n#b,2\nc,3\nd,4\n"))
+        self.assertEqual(found["tag"], ["a", "#b", "c", "d"])
+        with self.assertRaisesRegex(ValueError, "as csv|no column 'a'"):
+            self.converted(self.csv("a,b\n1,2\n3,4,5\n6,7,8\n9,1,2\n"), columns=["a"])
+
     def test_types_that_the_engine_lacks(self):
         tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(
             np.arange(8.0).reshape(2, 2, 2)

@@ -16,10 +16,10 @@ from tf_sliding._conversion.listing import SourceFile
 from tf_sliding._files import arrow_files
 
 # The types come from all rows. Dates stay text, as DuckDB would guess at 01/02/2024,
-# and would drop UTC offsets.
+# and would drop UTC offsets. It must not guess that any line is a comment or a title.
 _CSV = """SELECT * FROM read_csv(?, header = true, hive_partitioning = false,
   nullstr = ['', 'NA', 'N/A', 'n/a', '#N/A', 'NaN', 'nan', 'NULL', 'null'],
-  sample_size = -1,
+  sample_size = -1, comment = '', skip = 0,
   auto_type_candidates = ['BOOLEAN', 'BIGINT', 'DOUBLE', 'VARCHAR'])"""
 
 

@@ -144,7 +144,8 @@ class _Rows:
 def _as_batch(columns: list[Any], schema: Any) -> Any:
     # There may be one more column, which only served the sort.
     arrays = [
-        column.view(field.type) for column, field in zip(columns, schema, strict=False)
+        _viewed(column, field.type)
+        for column, field in zip(columns, schema, strict=False)
     ]
     return pa.record_batch(arrays, schema=schema)
 
@@ -156,3 +157,9 @@ def _with_progress(batches: Iterator[list[Any]], title: str) -> Iterator[list[An
         for columns in batches:
             bar.update(len(columns[0]))
             yield columns
+
+
+def _viewed(column: Any, kind: Any) -> Any:
+    if isinstance(kind, pa.BaseExtensionType) and column.type != kind:
+        return kind.wrap_array(column.view(kind.storage_type))
+    return column if column.type == kind else column.view(kind)

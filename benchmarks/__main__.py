@@ -63,6 +63,8 @@ def main() -> None:
     for name in arguments.only:
         SECTIONS[name].run(effort, pages)
         pages.machine(name, machine)
+    if set(arguments.only) == set(SECTIONS):
+        pages.check_all_measured()
 
 
 def _processor() -> str:

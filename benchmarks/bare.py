@@ -41,12 +41,12 @@ class _Loop:
     def copy(self, starts: np.ndarray, passes: int) -> None:
         windows = (self.data, starts, len(starts), self.batch[0].nbytes)
         _library().CopyBatches(
-            *windows, BATCH, self.batch, passes, self.threads, self.streaming
+            *windows, len(self.batch), self.batch, passes, self.threads, self.streaming
         )
 
     def batches(self) -> Iterator[np.ndarray]:
-        for first in range(0, len(self.starts), BATCH):
-            starts = self.starts[first : first + BATCH]
+        for first in range(0, len(self.starts), len(self.batch)):
+            starts = self.starts[first : first + len(self.batch)]
             self.copy(starts, 1)
             yield self.batch[: len(starts)]
 
@@ -60,20 +60,22 @@ def _aligned(values: np.ndarray) -> np.ndarray:
     return copy
 
 
-def contenders(w: Workload, shuffled: bool = False) -> list[Contender]:
+def contenders(
+    w: Workload, shuffled: bool = False, size: int = BATCH
+) -> list[Contender]:
     """Returns the loop on one thread and on all, with both kinds of store."""
     data = _aligned(w.data)
     starts = np.arange(w.windows) * w.shift * data[:1].nbytes
     if shuffled:
         np.random.default_rng(0).shuffle(starts)
-    batch = _aligned(np.zeros((BATCH, w.size, *w.row), data.dtype))
+    batch = _aligned(np.zeros((size, w.size, *w.row), data.dtype))
     loops = [
         _Loop(data, starts, batch, threads, streaming)
         for threads in sorted({1, len(os.sched_getaffinity(0))})
         for streaming in (False, True)
     ]
     return [
-        Contender(x.batches, w.windows, BATCH, functools.partial(x.copy, starts))
+        Contender(x.batches, w.windows, size, functools.partial(x.copy, starts))
         for x in loops
     ]
 

@@ -1,4 +1,8 @@
-"""What a calendar gap, and `dropna` over scattered offsets, add to a table's set-up."""
+"""What a calendar gap, and `dropna` over scattered offsets, add to a table's set-up.
+
+Tables have 10,000,000 rows in order. Each gap is set against hourly rows under "1h",
+and against a tenth of the rows. Memory is the peak of NumPy's arrays.
+"""
 
 import functools
 import tracemalloc

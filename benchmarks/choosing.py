@@ -1,4 +1,8 @@
-"""How fast `sample` draws, and what `where` and `last` cost beside a table's set-up."""
+"""How fast `sample` draws, and what `where` and `last` cost beside a table's set-up.
+
+Draws are from the sensors workload, in series of 1,000 rows. The filters run on a
+table of 10,000,000 rows, 1,000 keys and four fields.
+"""
 
 import numpy as np
 

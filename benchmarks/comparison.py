@@ -25,11 +25,17 @@ IN_ORDER: dict[str, Callable[[Workload], Entry]] = {
 }
 SHUFFLED: dict[str, Callable[[Workload], Entry]] = {
     "shuffled table": lambda w: w.contender(paths.shuffled_table(w).batch(BATCH)),
+    "shuffled table, 32": lambda w: Contender(
+        paths.shuffled_table(w).batch(32), w.windows, 32
+    ),
     "Keras": peers.keras_shuffled,
     "gather": peers.gather_shuffled,
-    "memmap loop": peers.memmap_shuffled,
+    "gather, 32": lambda w: peers.gather_shuffled(w, 32),
+    "bare, 32": lambda w: bare.contenders(w, shuffled=True, size=32),
     "bare, shuffled": lambda w: bare.contenders(w, shuffled=True),
 }
+# These take as long for each window however many there are, and would take minutes.
+SLOW = ("idiom, unbatched", "raw, unbatched", "raw", "Keras")
 BOUND = "their bound"
 MAIN_PAIRS = [
     ("sliced rows, unbatched", "idiom, unbatched"),
@@ -42,8 +48,9 @@ MAIN_PAIRS = [
     ("chunks", "bare"),
     ("shuffled table", "Keras"),
     ("shuffled table", "gather"),
-    ("shuffled table", "memmap loop"),
     ("shuffled table", "bare, shuffled"),
+    ("shuffled table, 32", "gather, 32"),
+    ("shuffled table, 32", "bare, 32"),
 ]
 OTHER_PAIRS = {
     **{
@@ -67,14 +74,21 @@ def measure(name: str, names: list[str], effort: Effort) -> dict[str, float]:
         oracle = {"idiom": IN_ORDER["idiom, unbatched"](sample)}
         timing.check_equal(oracle | entries, shuffled=makers is SHUFFLED)
     workload = full if effort.scale == 1 else sample
+    fewer = workload.with_windows(
+        min(workload.windows, max(workload.windows / 10, 4096))
+    )
     entries = {
-        each: (IN_ORDER | SHUFFLED)[each](workload) for each in names if each != BOUND
+        each: (IN_ORDER | SHUFFLED)[each](fewer if each in SLOW else workload)
+        for each in names
+        if each != BOUND
     }
     if BOUND not in names:
         return timing.rates(entries, effort)
     # What TensorFlow takes to hand over the rows, with no windows made.
+    rows = workload.opaque_stream()
+    one_pass = timing.skip_all(rows)
     entries["opaque input alone"] = Contender(
-        workload.opaque_stream(), workload.windows
+        rows, workload.windows, run_passes=lambda n: [one_pass() for _ in range(n)]
     )
     rates = timing.rates(entries, effort)
     return rates | {BOUND: 1 / (1 / rates["opaque input alone"] + 1 / rates["bare"])}
@@ -114,14 +128,15 @@ def run(effort: Effort, pages: report.Pages) -> None:
 
     pages.text(
         "headline",
-        "Over `from_tensor_slices`, it is "
-        f"{between('sliced rows, unbatched', 'idiom, unbatched')} times as fast as "
-        "`window(...).flat_map(...)`, which TensorFlow recommends, and over any "
-        f"other rows {between('opaque rows, unbatched', 'idiom, unbatched')} times. A "
-        f"shuffled table is {between('shuffled table', 'Keras')} times as fast as "
-        f"Keras's helper, and {between('shuffled table', 'gather')} times a tuned "
-        "`tf.gather`. Against a bare C++ copy of the same windows, batches from "
-        f"`from_tensor_slices` run at {between('sliced rows', 'bare')} and a shuffled "
-        f"table at {between('shuffled table', 'bare, shuffled')}.",
+        "**Under Keras's `fit`,** shuffled batches come "
+        f"{between('shuffled table', 'gather')} times as fast as from a tuned "
+        "`tf.gather`.",
+    )
+    pages.text(
+        "stream headline",
+        "**Over a stream of rows,** windows come "
+        f"{between('opaque rows, unbatched', 'raw, unbatched')} times as fast as from "
+        "TensorFlow's old kernel. That kernel is far ahead of the "
+        "`window().flat_map()` that TensorFlow recommends.",
     )
     pages.chart(chart.draw(rates))

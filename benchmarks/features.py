@@ -1,4 +1,9 @@
-"""What runs, lists, padding, strings and sparse rows cost beside the plain call."""
+"""What runs, lists, padding, strings and sparse rows cost beside the plain call.
+
+The tables "runs" and "selections" are shares of the plain call's speed. In the first,
+the input has a key, a time and values. The second is on the sensors workload. Chunks
+have 4,096 rows, and rows that are not numbers come in windows of 32.
+"""
 
 import numpy as np
 import tensorflow as tf

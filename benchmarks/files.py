@@ -93,7 +93,8 @@ def _run_channels(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> 
 def _sampled(path: pathlib.Path, count: int, seed: int = 0) -> Contender:
     tokens = np.memmap(path, np.uint16, "r")
     windows = tfs.from_files(tokens, tfs.at(..., range(CONTEXT)))
-    return Contender(windows.sample(count, seed=seed).batch(BATCH), count, BATCH)
+    draws = windows.sample(count, seed=seed)
+    return Contender(functools.partial(draws.numpy_batches, BATCH), count, BATCH)
 
 
 def _loop(tokens: np.memmap, count: int, seed: int = 0) -> list[Contender]:

@@ -83,7 +83,7 @@ def _speeds(array: np.ndarray, size: tuple[int, ...], effort: Effort) -> list[fl
         entries | {"xbatcher": Contender(xbatcher_loop, count, BATCH)}, effort
     )
     return [
-        *(rates["ours"] / rates[name] for name in ("tf.slice", "bare", "NumPy")),
+        *(rates["ours"] / rates[name] for name in ("tf.slice", "bare")),
         *(rates["ours in Python"] / rates[name] for name in ("NumPy", "xbatcher")),
     ]
 
@@ -145,7 +145,7 @@ def run(effort: Effort, pages: report.Pages) -> None:
             ["image", *_speeds(image, (256, 256), effort)],
             ["grid on disk", *_speeds(np.load(path, "r"), (12, 32, 32), effort)],
         ]
-    header = ["patches", "`tf.slice`", "bare copy", "NumPy loop"]
+    header = ["patches", "`tf.slice`", "bare copy"]
     pages.table(
         "patches", [*header, "in Python: NumPy loop", "in Python: xbatcher"], lines
     )
@@ -159,12 +159,9 @@ def run(effort: Effort, pages: report.Pages) -> None:
     pages.text(
         "patch stitching and memory",
         "Blending the volume's patches at shift 16 with Gaussian weights is "
-        f"{report.number(gain)} "
-        "times as fast as a NumPy loop that adds weighted slices. Shuffled patches at "
-        "shift 1 "
-        f"of a mapped 4 GiB take {report.number(reading / 2**20)} MiB of anonymous "
-        "memory. "
-        "`sample` with flags over 512³ elements, 1% of them true, takes "
-        f"{report.number(weights / 2**20)} "
-        "MiB beyond the flags.",
+        f"{report.number(gain)} times as fast as a NumPy loop that adds weighted "
+        "slices. Shuffled patches at shift 1 of a mapped 4 GiB take "
+        f"{report.number(reading / 2**20)} MiB of anonymous memory. `sample` with "
+        "flags over 512³ elements, 1% of them true, takes "
+        f"{report.number(weights / 2**20)} MiB beyond the flags.",
     )

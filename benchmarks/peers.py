@@ -1,6 +1,5 @@
 """The other ways to make a workload's windows, each as its expert would."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 
 import keras
@@ -44,20 +43,24 @@ def keras_shuffled(w: Workload) -> list[Contender]:
     return [w.contender(batches), w.contender(batches.with_options(untuned))]
 
 
-def gather_shuffled(w: Workload) -> list[Contender]:
+def gather_shuffled(w: Workload, size: int = BATCH) -> list[Contender]:
     """One shuffle of all starts for each epoch, and one `tf.gather` a batch."""
     data, offsets = tf.constant(w.data), tf.range(w.size)
-    whole = w.windows // BATCH * BATCH
+    whole = w.windows // size * size
 
     def batches_of_starts(_: tf.Tensor) -> Dataset:
         starts = tf.random.shuffle(tf.range(w.windows) * w.shift)
-        full = Dataset.from_tensor_slices(tf.reshape(starts[:whole], [-1, BATCH]))
+        full = Dataset.from_tensor_slices(tf.reshape(starts[:whole], [-1, size]))
         rest = Dataset.from_tensors(starts[whole:]).take(w.windows - whole)
         return full.concatenate(rest)
 
     starts = Dataset.range(1).flat_map(batches_of_starts)
     return [
-        w.contender(starts.map(lambda s: tf.gather(data, s[:, None] + offsets), calls))
+        Contender(
+            starts.map(lambda s: tf.gather(data, s[:, None] + offsets), calls),
+            w.windows,
+            size,
+        )
         for calls in (None, tf.data.AUTOTUNE)
     ]
 
@@ -91,11 +94,3 @@ def memmap_loop(
 
     # Slices of a plain view spare the subclass's hooks.
     return [contender(rows), contender(np.asarray(rows))]
-
-
-def memmap_shuffled(w: Workload) -> list[Contender]:
-    with tempfile.TemporaryFile() as file:
-        w.data.tofile(file)
-        rows = np.memmap(file, w.data.dtype, "r", shape=w.data.shape)
-    rng = np.random.default_rng(0)
-    return memmap_loop(rows, w.size, lambda: rng.permutation(w.windows) * w.shift)

@@ -108,8 +108,8 @@ def run(effort: Effort, pages: report.Pages) -> None:
     against_numpy = report.interval([*lines[0][2:], *lines[1][2:]])
     pages.text(
         "python headline",
-        f"In a Python loop, `numpy_batches` is {against_numpy} times as fast as NumPy "
-        "indexing.",
+        f"**In a Python loop,** shuffled batches come {against_numpy} times as fast as "
+        "from NumPy indexing.",
     )
 
     seconds = _small_table_seconds(effort)
@@ -118,6 +118,5 @@ def run(effort: Effort, pages: report.Pages) -> None:
         "The latest windows of a table of 144 rows and three keys take "
         f"{report.number(1000 * seconds['ours'])} ms, set-up included. That is "
         f"{report.number(seconds['pandas'] / seconds['ours'])} of the speed of pandas' "
-        "sort, "
-        "`groupby` and `tail`.",
+        "sort, `groupby` and `tail`.",
     )

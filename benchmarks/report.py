@@ -19,14 +19,19 @@ def number(value: float) -> str:
 
 
 def interval(values: Sequence[float]) -> str:
-    return f"{number(min(values))} to {number(max(values))}"
+    """Returns the range of `values` in figures that can be remembered."""
+    return " to ".join(f"{float(f'{x:.2g}'):g}" for x in (min(values), max(values)))
 
 
 class Pages:
-    """Fills `<!-- measured: NAME -->` to `<!-- end -->`. A dry run only checks."""
+    """Prints results, and fills `<!-- measured: NAME -->` to `<!-- end -->`.
+
+    A result that has no such place only guards against slowdowns.
+    """
 
     def __init__(self, write: bool) -> None:
         self._write = write
+        self._measured: set[str] = set()
 
     def table(
         self, name: str, header: Sequence[str], lines: Sequence[Sequence[str | float]]
@@ -55,12 +60,17 @@ class Pages:
         target = ROOT / "docs" / "speed.png" if self._write else io.BytesIO()
         figure.savefig(target, dpi=110)
 
+    def check_all_measured(self) -> None:
+        """Fails if a page has a figure that no benchmark gave."""
+        text = "".join(page.read_text() for page in PAGES)
+        if stale := set(re.findall("<!-- measured: (.*) -->", text)) - self._measured:
+            raise LookupError(f"No benchmark measures {sorted(stale)}.")
+
     def _place(self, name: str, content: str) -> None:
         print(f"\n### {name}\n\n{content}", flush=True)
         opening = f"<!-- measured: {name} -->\n"
         pages = [page for page in PAGES if opening in page.read_text()]
-        if not pages:
-            raise LookupError(f"No page has a place for {name!r}.")
+        self._measured.add(name)
         for page in pages if self._write else []:
             before, _, rest = page.read_text().partition(opening)
             after = re.sub(r"\A.*?(?=<!-- end -->)", "", rest, count=1, flags=re.S)

@@ -1,4 +1,9 @@
-"""Time and peak memory against the rows, the window's size and the keys."""
+"""Time and peak memory against the rows, the window's size and the keys.
+
+The base is windows of 32 rows of 16 bytes, under one key. A table's time includes its
+set-up. Its epoch is shuffled, so each window costs more once the table outgrows the
+processor's cache. Peak memory is the rise in resident memory, in a new process.
+"""
 
 from collections.abc import Callable
 

@@ -70,7 +70,12 @@ def drain(dataset: tf.data.Dataset) -> Callable[[], object]:
     `ignore_errors` makes `skip` really produce each one. The function returns
     the spent iterator, for `seconds_of` to hold.
     """
-    drained = dataset.ignore_errors().skip(2**30)
+    return skip_all(dataset.ignore_errors())
+
+
+def skip_all(dataset: tf.data.Dataset) -> Callable[[], object]:
+    """As `drain`, for a dataset whose last op has no faster way to skip."""
+    drained = dataset.skip(2**30)
 
     def read() -> object:
         iterator = iter(drained)

@@ -19,6 +19,7 @@ class WindowDataset(_tf_private.OpDataset):
         name: str | None,
         *,
         fuses: bool = True,
+        lazy: bool = False,
     ) -> None:
         self._fuses = fuses
         super().__init__(
@@ -26,6 +27,7 @@ class WindowDataset(_tf_private.OpDataset):
             inputs,
             element_spec,
             name,
+            lazy=lazy,
         )
 
     @abc.abstractmethod

@@ -1,6 +1,5 @@
 """The methods that `TableWindows` and `Patches` share."""
 
-import functools
 from collections.abc import Iterator
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -25,6 +24,10 @@ class Source(Protocol):
     def order(self) -> Order:
         """How they are visited."""
 
+    @property
+    def in_files(self) -> bool:
+        """Whether the op maps files."""
+
     def ordering(self, order: Order) -> Self:
         """Returns the same windows in another order."""
 
@@ -43,7 +46,8 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
 
     def __init__(self, source: _Source, name: str | None) -> None:
         self._source = source
-        super().__init__([], source.element_spec, name)
+        # Files are mapped at once, so that they may then be renamed or deleted.
+        super().__init__([], source.element_spec, name, lazy=not source.in_files)
 
     @_tf_private.not_converted
     def part(self, *, index: int, count: int) -> Self:
@@ -139,7 +143,7 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
         cost for each batch. Each call is a new epoch, except after `endless`.
 
         The arrays are writable, and are never overwritten. Small batches are views of
-        one block of up to 4 MiB, so copy any that you keep for long.
+        one block of up to 1 MiB, so copy any that you keep for long.
 
         >>> [history.tolist() for history, _ in windows.last(3).numpy_batches(2)]
         [[[4, 5], [5, 6]], [[6, 7]]]
@@ -158,16 +162,7 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
             raise RuntimeError(
                 "`numpy_batches` needs eager execution. In a graph, use `batch`."
             )
-        call = functools.partial(
-            self._call_op,
-            batched=True,
-            batch_size=n,
-            drop_short_batch=drop_remainder,
-            joined_batches=_numpy_batches.batches_per_fetch(self.element_spec, n),
-        )
-        spec = _dataset.with_first_axis(self.element_spec, None)
-        fetches = _tf_private.OpDataset(call, [], spec, self._name)
-        return _numpy_batches.NumpyBatches(fetches, n)
+        return _numpy_batches.read(self, n, drop_remainder)
 
     def _of(self, source: _Source) -> Self:
         return type(self)(source, self._name)

@@ -1,21 +1,25 @@
 """Everything that this package needs from TensorFlow's private API."""
 
-from collections.abc import Callable
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import tensorflow as tf
 from tensorflow.python.autograph.impl import api as autograph
 from tensorflow.python.data.ops import dataset_ops
 from tensorflow.python.data.util import nest
-from tensorflow.python.eager import context
-from tensorflow.python.framework import type_spec
-from tensorflow.python.ops import gen_dataset_ops
+from tensorflow.python.eager import context, execute
+from tensorflow.python.framework import errors_impl, type_spec
 
 # tf.data's own nests, in which a list is a leaf.
 flatten: Callable[[Any], list[Any]] = nest.flatten
 map_structure: Callable[..., Any] = nest.map_structure
 pack_sequence_as: Callable[[Any, list[Any]], Any] = nest.pack_sequence_as
 
+
+# Two variants of one dataset would count their epochs apart.
+_MAKING_VARIANT = threading.RLock()
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -29,7 +33,11 @@ def not_converted(function: _Function) -> _Function:
 
 
 class OpDataset(dataset_ops.DatasetV2):
-    """A dataset made by one op. `from_variant` would lose its input's options."""
+    """A dataset made by one op. `from_variant` would lose its input's options.
+
+    An eager dataset op takes over a millisecond, as TensorFlow never caches its kernel.
+    So a `lazy` dataset calls it at first use, which a link in a chain never sees.
+    """
 
     def __init__(
         self,
@@ -37,12 +45,27 @@ class OpDataset(dataset_ops.DatasetV2):
         inputs: list[tf.data.Dataset],
         element_spec: Any,
         name: str | None,
+        *,
+        lazy: bool = False,
     ) -> None:
         self._input_list = inputs
         self._spec = element_spec
         self._name = name
         # The attributes that every dataset op has: its outputs and its metadata.
-        super().__init__(make_variant(**self._common_args))
+        if lazy and tf.executing_eagerly() and not context.context().device_name:
+            self._make_variant = make_variant
+            super().__init__(None)
+        else:
+            super().__init__(make_variant(**self._common_args))
+
+    @property
+    def _variant_tensor(self) -> tf.Tensor:
+        if self._variant_tensor_attr is None:  # type: ignore[has-type]
+            # The first use may come inside a graph or a device scope.
+            with _MAKING_VARIANT, context.eager_mode(), tf.device(None):
+                if self._variant_tensor_attr is None:  # type: ignore[has-type]
+                    self._variant_tensor_attr = self._make_variant(**self._common_args)
+        return self._variant_tensor_attr
 
     def _inputs(self) -> list[tf.data.Dataset]:
         return self._input_list
@@ -131,7 +154,7 @@ def new_tensor_with_view(
 ) -> tuple[tf.Tensor, Any]:
     """Returns a new tensor on this host, and an array that writes to its memory."""
     # The array of a tensor on another host, as the default may be, is a copy.
-    with tf.device(None), tf.device("CPU:0"):
+    with _this_host():
         tensor = tf.zeros(shape, dtype)
     return tensor, tensor._numpy()
 
@@ -141,18 +164,35 @@ def view_of(tensor: tf.Tensor) -> Any:
     return None if tf.is_symbolic_tensor(tensor) else tensor._numpy()
 
 
-def array_reader(dataset: tf.data.Dataset) -> Callable[[], list[Any]]:
-    """Returns a function that gives the next element as a list of writable arrays.
+def is_local(dataset: tf.data.Dataset) -> bool:
+    """Returns whether an eager dataset lives in this process."""
+    with _this_host():
+        return bool(variant_of(dataset).device == tf.constant(0).device)
 
-    It takes a fraction of an iterator's time, and raises `OutOfRangeError` at the end.
-    """
-    resource = iter(dataset)._iterator_resource
-    types = [spec.dtype for spec in flatten(dataset.element_spec)]
-    shapes = [None] * len(types)
-    return lambda: [
-        tensor._numpy()
-        for tensor in gen_dataset_ops.iterator_get_next(resource, types, shapes)
-    ]
+
+def open_reader(
+    dataset: tf.data.Dataset, batch_size: int, fetch_size: int, drop_short_batch: bool
+) -> tuple[tf.Tensor, int, int]:
+    """Returns what `_SlideOpenReader` does. Private ops get no generated wrapper."""
+    with _this_host():
+        sizes = [tf.constant(size, tf.int64) for size in (batch_size, fetch_size)]
+        inputs = [variant_of(dataset), *sizes, tf.constant(drop_short_batch)]
+        owner, address, length = execute.execute(
+            b"_SlideOpenReader", 3, inputs, None, context.context()
+        )
+    return owner, int(address.numpy()), int(length.numpy())
+
+
+def error_of(code: int, message: str) -> Exception:
+    """Returns the exception that an op would raise for such a status."""
+    kind = errors_impl.exception_type_from_error_code(code)
+    return cast(Exception, kind(None, None, message))
+
+
+@contextlib.contextmanager
+def _this_host() -> Iterator[None]:
+    with tf.device(None), tf.device("CPU:0"):
+        yield
 
 
 def count_workers() -> int:

@@ -45,10 +45,11 @@ SLIDE_INLINE void CombineRows(const Value* __restrict values, int64_t step,
   }
 }
 
-// Combines the outputs of window `i` at one range of offsets.
+// Combines the outputs of window `i` at one range of offsets. The next range
+// begins `ahead` rows later.
 template <Reduce kReduce, typename Value, typename Total>
 SLIDE_INLINE void StitchRange(const StitchJob& job, int64_t i,
-                              const IndexedRange range) {
+                              const IndexedRange range, int64_t ahead) {
   const int64_t begin = job.begins[i], end = job.ends[i];
   RowRange rows{job.anchors[i] + range.first, range.count, range.stride};
   int64_t skipped = 0;
@@ -70,6 +71,12 @@ SLIDE_INLINE void StitchRange(const StitchJob& job, int64_t i,
     // Several windows take turns, which the processor does not foresee.
     __builtin_prefetch(values + 4 * count);
     __builtin_prefetch(values + 4 * count + count / 2);
+    // A patch's next line lies far from this one, often on another page.
+    for (int64_t j = ahead;
+         ahead > count && j - ahead < count && j < end - rows.first; j += 8) {
+      __builtin_prefetch(totals + j);
+      __builtin_prefetch(reached + j);
+    }
     CombineRows<kReduce>(values, 1, job.weights + index, count, 1, 1, totals,
                          reached);
   } else {
@@ -86,8 +93,11 @@ SLIDE_INLINE void StitchAs(const StitchJob job) {
   for (int64_t first = 0; first < job.num_windows; first += kTogether) {
     const int64_t end = std::min(first + kTogether, job.num_windows);
     for (int64_t r = 0; r < job.num_ranges; ++r) {
+      const IndexedRange range = job.ranges[r];
+      const int64_t ahead =
+          job.ranges[std::min(r + 1, job.num_ranges - 1)].first - range.first;
       for (int64_t i = first; i < end; ++i)
-        StitchRange<kReduce, Value, Total>(job, i, job.ranges[r]);
+        StitchRange<kReduce, Value, Total>(job, i, range, ahead);
     }
   }
 }

@@ -222,7 +222,6 @@ REGISTER_OP("SlideTableDatasetV2")
     .Attr("part: string = ''")
     .Attr("every: int = 1")
     .Attr("endless_step: int = 0")
-    .Attr("joined_batches: int = 1")
     .Attr("lanes: int = 0")
     .Attr("lane_shift: int = 1")
     .Attr("shuffle: bool = false")
@@ -293,9 +292,6 @@ every: Under `shuffle`, an epoch visits only windows that lie this far apart,
 endless_step: If not 0, all epochs from `first_epoch` on are joined, and the
   dataset is the windows that lie this far apart among them, from
   `endless_start` on.
-joined_batches: An element joins up to this many batches. If it fails, they are
-  read again one by one, so that only those at fault are lost. Above 1, the
-  dataset has no known length, and its iterators cannot be saved.
 lanes: If not 0, table order is cut into this many equal parts, and a batch has
   one window of each. One more output, the last, says which of them start anew.
 lane_shift: A lane goes on if its anchor moves by this many rows within a run.
@@ -332,7 +328,6 @@ REGISTER_OP("SlidePatchDataset")
     .Attr("part: string = ''")
     .Attr("every: int = 1")
     .Attr("endless_step: int = 0")
-    .Attr("joined_batches: int = 1")
     .Attr("shuffle: bool = false")
     .Attr("draws: int = 0")
     .Attr("first_epoch: int = 0")
@@ -425,6 +420,29 @@ files_entry: For each file, its path and the bytes that it must begin with. With
   it, the components give only their type and the shape of a row.
 file_sizes_entry: The `file_sizes`.
 pieces_entry: The `pieces`, with only the first seven numbers of each.
+)doc");
+
+// Private to `numpy_batches`, and never part of a stored graph.
+REGISTER_OP("_SlideOpenReader")
+    .Input("dataset: variant")
+    .Input("batch_size: int64")
+    .Input("fetch_size: int64")
+    .Input("drop_short_batch: bool")
+    .Output("owner: resource")
+    .Output("address: uint64")
+    .Output("length: int64")
+    .SetIsStateful()
+    .SetShapeFn([](InferenceContext* c) {
+      for (int i = 0; i < c->num_outputs(); ++i) c->set_output(i, c->Scalar());
+      return OkStatus();
+    })
+    .Doc(R"doc(
+Begins an epoch of a table or of patches, for `TfSlidingFetch` to read.
+
+fetch_size: The most windows that one call reads, a multiple of `batch_size`.
+owner: Keeps the reader alive.
+address: Where the reader is, in the process that ran this op.
+length: The number of windows that it will give.
 )doc");
 
 }  // namespace

@@ -117,7 +117,7 @@ class DistributeTest(tf.test.TestCase):
             self.assertEqual(server.stdout.readline(), "ready\n")
             found = run_child("remote.py", "connect", port)
         self.assertIn("/job:worker", found.pop("default device"))
-        self.assertLen(found, 7)
+        self.assertLen(found, 8)
         for name, windows in found.items():
             self.assertEqual(
                 sorted(windows), [[i, i + 1, i + 2] for i in range(1, 5)], name

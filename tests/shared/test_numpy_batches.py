@@ -1,6 +1,7 @@
 """`numpy_batches`, against `batch(n).as_numpy_iterator()`."""
 
 import collections
+import concurrent.futures
 import itertools
 import signal
 import sys
@@ -14,7 +15,7 @@ import tensorflow as tf
 import tf_sliding as tfs
 from support import pipelines
 from support.files import FilesTestCase
-from tf_sliding import _numpy_batches, at
+from tf_sliding import _numpy_batches, _tf_private, at
 
 Pair = collections.namedtuple("Pair", "inputs targets")
 VALUES = np.arange(1000)
@@ -37,7 +38,7 @@ def described(batches):
         except StopIteration:
             return found
         except tf.errors.InvalidArgumentError as error:
-            batch = np.array(error.message.split("}} ")[-1])
+            batch = np.array(error.message.split("}} ")[-1].split(" [Op:")[0])
         found.append(
             repr(tf.nest.map_structure(lambda x: (x.dtype, x.tolist()), batch))
         )
@@ -66,6 +67,8 @@ class NumpyBatchesTest(FilesTestCase):
             (lambda: pipelines.tiles().shuffled(), 4),
             (lambda: nested().where(anchors=VALUES < 0), 1),
             (nested, 2**40),
+            (lambda: tfs.from_table(VALUES, at(..., 0, dtype=tf.bfloat16)), 300),
+            (lambda: tfs.from_table((np.ones((9, 0)), VALUES[:9]), at(..., 0)), 2),
         ]:
             self.assert_as_from_the_dataset(make, size)
 
@@ -98,6 +101,52 @@ class NumpyBatchesTest(FilesTestCase):
         self.assertAllEqual(np.reshape(held, (4, -1)), rows.reshape(64, -1)[::21] + 1)
         self.assertEqual(next(windows.numpy_batches(1))[0, 0], 0)
 
+    def test_memory_is_reused_only_once_no_view_of_it_is_left(self):
+        rows = np.arange(2**21)
+        windows = tfs.from_table(rows, at(..., range(2**14)), shift=2**14)
+        addresses = {batch.ctypes.data for batch in windows.numpy_batches(8)}
+        self.assertLen(addresses, 2)
+        for view in (lambda x: x.T[0], memoryview, lambda x: x.view(np.uint64)):
+            held = [view(batch) for batch in windows.numpy_batches(8)]
+            firsts = [np.ravel(each)[0] for each in held]
+            self.assertAllEqual(firsts, rows[:: 2**17])
+
+    def test_threads_that_share_an_iterator_get_each_batch_once(self):
+        rows = np.arange(2**19)
+        batches = tfs.from_table(rows, at(..., 0)).numpy_batches(16)
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            parts = pool.map(lambda _: [b.copy() for b in batches], range(3))
+            found = np.concatenate([batch for part in parts for batch in part])
+        self.assertAllEqual(np.sort(found), rows)
+
+    def test_epochs_are_counted_together_with_the_dataset(self):
+        mixed, plain = (tfs.from_table(VALUES, at(..., 0)).shuffled(5) for _ in "ab")
+        for read in (mixed.numpy_batches, mixed.batch, mixed.numpy_batches):
+            self.assertAllEqual(next(iter(read(50))), next(iter(plain.batch(50))))
+
+    def test_a_table_is_first_used_in_a_graph_or_under_another_device(self):
+        windows = tfs.from_table(VALUES, at(..., 0))
+        self.assertEqual(tf.function(windows.cardinality)(), 1000)
+        self.assertAllEqual(next(windows.numpy_batches(2)), [0, 1])
+        with tf.device("GPU:0"):
+            batches = windows.last(2).numpy_batches(2)
+        self.assertAllEqual(next(batches), [998, 999])
+
+    def test_the_kernel_reads_nothing_but_single_windows_of_numbers(self):
+        windows = tfs.from_table(VALUES, at(..., 0))
+        for dataset, size in [
+            (tf.data.Dataset.range(3), 2),
+            (windows.batch(2), 2),
+            (windows.lanes(2), 2),
+            (tfs.from_table(["a"], at(..., 0)), 2),
+            (windows, 0),
+            (windows, 3),
+        ]:
+            with self.assertRaisesRegex(
+                tf.errors.InvalidArgumentError, "single windows|whole batches"
+            ):
+                _tf_private.open_reader(dataset, size, 4, False)
+
     def test_other_threads_run_and_an_interrupt_arrives(self):
         # With so long an interval, a thread runs only if another gives the lock up.
         self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
@@ -125,5 +174,7 @@ class NumpyBatchesTest(FilesTestCase):
             nested().numpy_batches(0)
         with self.assertRaisesRegex(TypeError, "drop_remainder"):
             nested().numpy_batches(1, drop_remainder="no")
+        with self.assertRaises(tf.errors.ResourceExhaustedError):
+            next(nested().endless().numpy_batches(2**50))
         with self.assertRaisesRegex(RuntimeError, "eager"):
             tf.function(lambda: nested().numpy_batches(1))()

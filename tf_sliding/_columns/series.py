@@ -24,6 +24,9 @@ def read(name: str, data: Any) -> Column:
     if pandas and isinstance(
         data, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray
     ):
+        # Such a column is a plain array, and narwhals would cost more than reading it.
+        if isinstance(data.dtype, np.dtype) and data.dtype.kind in "biufmM":
+            return arrays.from_array(origin, data.to_numpy())
         # NumPy would drop their zones, and round integers that have gaps.
         data = _plain_pandas(pandas.Series(data, copy=False), pandas)
         if isinstance(data.dtype, pandas.PeriodDtype):

@@ -47,6 +47,11 @@ class PatchSource:
         """The number of patches that are chosen."""
         return len(self.choice.numbers)
 
+    @property
+    def in_files(self) -> bool:
+        """Whether the op maps files."""
+        return bool(self.arguments.file_paths.shape[0])
+
     def choosing(self, choice: Choice) -> "PatchSource":
         """Returns other patches of the same items."""
         if isinstance(choice.numbers, range):

@@ -47,6 +47,11 @@ class Table:
         """The number of windows that are chosen."""
         return len(self.choice.anchors)
 
+    @property
+    def in_files(self) -> bool:
+        """Whether the op maps files."""
+        return self.arguments.rows.files.in_files
+
     def check_whole_series(self, role: str) -> None:
         """Refuses what would take each file's rows of a key for a series."""
         if self.split_key:

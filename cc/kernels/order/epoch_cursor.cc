@@ -24,8 +24,7 @@ Status EpochCursor::Start(tensorflow::data::IteratorContext* ctx,
   return OkStatus();
 }
 
-Status EpochCursor::Claim(int64_t batches, Split* claimed,
-                          bool* end_of_sequence) {
+Status EpochCursor::Claim(Split* claimed, bool* end_of_sequence) {
   remaining_.epoch = epoch_.Read();
   while (batching_.Count(remaining_.size()) == 0) {
     *end_of_sequence = true;
@@ -36,9 +35,7 @@ Status EpochCursor::Claim(int64_t batches, Split* claimed,
     SLIDE_TRY(remaining_.DecodePositions(split, size_));
   }
   *end_of_sequence = false;
-  if (batches > 1)
-    batches = std::min(batches, batching_.Count(remaining_.size()));
-  *claimed = remaining_.TakeFront(batches * batching_.size);
+  *claimed = remaining_.TakeFront(batching_.size);
   return OkStatus();
 }
 

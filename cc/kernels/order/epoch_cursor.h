@@ -26,8 +26,8 @@ class EpochCursor {
   Status Start(tensorflow::data::IteratorContext* ctx,
                const std::string& prefix);
 
-  // Takes the positions of the next element, which is up to `batches` batches.
-  Status Claim(int64_t batches, Split* claimed, bool* end_of_sequence);
+  // Takes the positions of the next element.
+  Status Claim(Split* claimed, bool* end_of_sequence);
 
   Status Save(StateWriter& writer) const;
   Status Restore(const StateReader& reader);

@@ -53,8 +53,10 @@ class IndexedDataset : public EpochSource {
       : EpochSource(ctx, std::move(call), std::move(epochs)),
         plan_(std::move(plan)) {}
 
+  const IndexedPlan& plan() const { return *plan_; }
+  using EpochSource::counter;
+
   int64_t CardinalityInternal(data::CardinalityOptions) const override {
-    if (plan_->joined_batches > 1) return data::kUnknownCardinality;
     if (plan_->order->is_endless()) return data::kInfiniteCardinality;
     return plan_->batching.Count(plan_->order->size());
   }
@@ -81,7 +83,8 @@ class IndexedDataset : public EpochSource {
                plan_->order->size()};
     const Split split = rest.TakeFront(plan_->batching.size);
     return CatchOutOfMemory([&] {
-      const auto reader = plan_->MakeReader(std::make_shared<BufferPool>(0));
+      const auto reader =
+          plan_->MakeReader(plan_->batching, std::make_shared<BufferPool>(0));
       SLIDE_TRY(reader->CheckFiles(split));
       return reader->Read({ctx->get_allocator({})}, split, element);
     });
@@ -130,6 +133,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
         cursor_(dataset()->plan_->order->size(), dataset()->plan_->batching,
                 *dataset()->counter()),
         reader_(dataset()->plan_->MakeReader(
+            dataset()->plan_->batching,
             dataset()->pool_.Get(output_dtypes().size()))) {}
 
  protected:
@@ -140,28 +144,11 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
 
   Status Next(IteratorContext* ctx, std::vector<Tensor>* element) override
       SLIDE_REQUIRES(mutex_) {
-    const IndexedPlan& plan = *dataset()->plan_;
-    while (retrying_.size() == 0) {
-      Split claimed;
-      bool ended;
-      SLIDE_TRY(cursor_.Claim(plan.joined_batches, &claimed, &ended));
-      if (ended) return OkStatus();
-      const Status status = Read(ctx, claimed, element);
-      if (status.ok() || plan.joined_batches == 1) return status;
-      retrying_ = claimed;
-    }
-    return Read(ctx, retrying_.TakeFront(plan.batching.size), element);
-  }
-
-  Status Read(IteratorContext* ctx, Split claimed, std::vector<Tensor>* element)
-      SLIDE_REQUIRES(mutex_) {
-    const IndexedPlan& plan = *dataset()->plan_;
-    // An endless order begins its epochs with no new iterator.
-    if (const int64_t epoch = plan.order->EpochAt(claimed.end - 1);
-        epoch != checked_epoch_) {
-      SLIDE_TRY(plan.CheckFiles());
-      checked_epoch_ = epoch;
-    }
+    Split claimed;
+    bool ended;
+    SLIDE_TRY(cursor_.Claim(&claimed, &ended));
+    if (ended) return OkStatus();
+    SLIDE_TRY(file_check_.Before(*dataset()->plan_, claimed));
     return reader_->Read(
         {ctx->allocator({}), ctx->runner(), ctx->runner_threadpool_size()},
         claimed, element);
@@ -175,8 +162,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
       *end_of_sequence = false;
       for (*skipped = 0; *skipped < count; ++*skipped) {
         Split claimed;
-        SLIDE_TRY(cursor_.Claim(dataset()->plan_->joined_batches, &claimed,
-                                end_of_sequence));
+        SLIDE_TRY(cursor_.Claim(&claimed, end_of_sequence));
         if (*end_of_sequence) break;
       }
       return OkStatus();
@@ -192,9 +178,6 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
 
   Status SaveState(SerializationContext*, IteratorStateWriter* writer) override
       SLIDE_REQUIRES(mutex_) {
-    if (dataset()->plan_->joined_batches > 1)
-      return FailedPrecondition(
-          "An iterator of joined batches cannot be saved.");
     StateWriter state(writer, prefix());
     SLIDE_TRY(state.WriteHeader(kIndexedFormat, dataset()->arguments()));
     if (const std::string& part = dataset()->plan_->part; !part.empty())
@@ -215,9 +198,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
   }
 
  private:
-  int64_t checked_epoch_ SLIDE_GUARDED_BY(mutex_) = 0;
-  Split retrying_
-      SLIDE_GUARDED_BY(mutex_);  // The rest of an element that failed.
+  EpochFileCheck file_check_ SLIDE_GUARDED_BY(mutex_);
   EpochCursor cursor_ SLIDE_GUARDED_BY(mutex_);
   std::unique_ptr<ElementReader> reader_ SLIDE_GUARDED_BY(mutex_);
 };
@@ -238,6 +219,11 @@ Status MakeIndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
   *dataset = new IndexedDataset(ctx, std::move(call), std::move(plan),
                                 std::move(epochs));
   return OkStatus();
+}
+
+IndexedParts PartsOf(const tensorflow::data::DatasetBase& dataset) {
+  const auto& indexed = static_cast<const IndexedDataset&>(dataset);
+  return {indexed.plan(), *indexed.counter()};
 }
 
 }  // namespace tf_sliding

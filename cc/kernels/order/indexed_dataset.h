@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "cc/core/epochs.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/order/indexed_plan.h"
@@ -15,6 +16,15 @@ namespace tf_sliding {
 Status MakeIndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
                           std::unique_ptr<const IndexedPlan> plan,
                           tensorflow::data::DatasetBase** dataset);
+
+// What reading such a dataset takes. The dataset owns both.
+struct IndexedParts {
+  const IndexedPlan& plan;
+  EpochCounter& epochs;
+};
+
+// `dataset` must come from `MakeIndexedDataset`.
+IndexedParts PartsOf(const tensorflow::data::DatasetBase& dataset);
 
 // The kernel of an op whose arguments `Plan::Parse` reads.
 template <typename Plan>

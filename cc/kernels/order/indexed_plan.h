@@ -48,25 +48,31 @@ struct IndexedPlan {
   // same after they are, say, normalised anew or moved.
   virtual ArgumentList Describe() const = 0;
   virtual std::unique_ptr<ElementReader> MakeReader(
-      std::shared_ptr<BufferPool> pool) const = 0;
+      Batching elements, std::shared_ptr<BufferPool> pool) const = 0;
   // Fails if any file has changed.
   virtual Status CheckFiles() const = 0;
   // Fails if the windows may not be dealt out among workers.
   virtual Status CheckSplittable() const { return OkStatus(); }
 
-  // Sets `batching` and `joined_batches`.
-  Status ParseBatching(tensorflow::OpKernelContext* ctx);
-  // As `batching`, for whole elements.
-  Batching elements() const {
-    if (joined_batches == 1) return batching;
-    return {true, batching.size * joined_batches, false};
-  }
-
   Batching batching;
-  int64_t joined_batches = 1;
   std::unique_ptr<const EpochOrder> order;
   int64_t first_epoch = 0;
   std::string part;  // The calls of `part` that led here, for messages.
+};
+
+// Checks the files whenever an endless order begins another epoch, which it
+// does with no new iterator. Not thread-safe.
+class EpochFileCheck {
+ public:
+  Status Before(const IndexedPlan& plan, Split split) {
+    const int64_t epoch = plan.order->EpochAt(split.end - 1);
+    if (epoch != checked_) SLIDE_TRY(plan.CheckFiles());
+    checked_ = epoch;
+    return OkStatus();
+  }
+
+ private:
+  int64_t checked_ = 0;
 };
 
 }  // namespace tf_sliding

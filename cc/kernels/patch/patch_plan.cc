@@ -42,7 +42,7 @@ Status FindPatchShape(const PartialTensorShape& output, bool batched,
 
 Status PatchPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                         PatchPlan* plan) {
-  SLIDE_TRY(plan->ParseBatching(ctx));
+  SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
   SLIDE_TRY(plan->ParseFields(ctx, call));
   SLIDE_TRY(plan->ParseGrid(ctx));
   SLIDE_TRY(plan->ParseLayouts(ctx));
@@ -217,8 +217,8 @@ ArgumentList PatchPlan::Describe() const {
 }
 
 std::unique_ptr<ElementReader> PatchPlan::MakeReader(
-    std::shared_ptr<BufferPool> pool) const {
-  return std::make_unique<PatchReader>(*this, std::move(pool));
+    Batching elements, std::shared_ptr<BufferPool> pool) const {
+  return std::make_unique<PatchReader>(*this, elements, std::move(pool));
 }
 
 Status PatchPlan::CheckFiles() const {

@@ -25,7 +25,7 @@ class PatchPlan final : public IndexedPlan {
   Words words() const override;
   ArgumentList Describe() const override;
   std::unique_ptr<ElementReader> MakeReader(
-      std::shared_ptr<BufferPool> pool) const override;
+      Batching elements, std::shared_ptr<BufferPool> pool) const override;
   Status CheckFiles() const override;
   Status CheckFilesOf(int64_t item) const;
 

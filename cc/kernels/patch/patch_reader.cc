@@ -21,7 +21,7 @@ Status PatchReader::Read(Resources resources, Split split,
   std::vector<Tensor> outputs(fields.size());
   for (size_t i = 0; i < fields.size(); ++i) {
     TensorShape shape = fields[i].shape();
-    if (plan_.batching.adds_axis)
+    if (adds_axis_)
       SLIDE_TRY(JoinShape({split.size()}, fields[i].shape(), &shape));
     SLIDE_TRY(pool_->Allocate(resources.allocator, fields[i].dtype(), shape,
                               &outputs[i]));

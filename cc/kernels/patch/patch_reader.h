@@ -15,8 +15,9 @@ namespace tf_sliding {
 // The order turns positions into patches, which are copied from their items.
 class PatchReader final : public ElementReader {
  public:
-  PatchReader(const PatchPlan& plan, std::shared_ptr<BufferPool> pool)
-      : plan_(plan), pool_(std::move(pool)) {}
+  PatchReader(const PatchPlan& plan, Batching elements,
+              std::shared_ptr<BufferPool> pool)
+      : plan_(plan), adds_axis_(elements.adds_axis), pool_(std::move(pool)) {}
 
   Status Read(Resources resources, Split split,
               std::vector<Tensor>* element) override;
@@ -30,6 +31,7 @@ class PatchReader final : public ElementReader {
                      int64_t total_bytes, std::byte* out) const;
 
   const PatchPlan& plan_;
+  const bool adds_axis_;
   const std::shared_ptr<BufferPool> pool_;
   ThreadTeam team_;
   std::vector<int64_t> items_, corners_;

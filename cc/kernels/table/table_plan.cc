@@ -7,7 +7,7 @@ namespace tf_sliding {
 
 Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                         TablePlan* plan) {
-  SLIDE_TRY(plan->ParseBatching(ctx));
+  SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
   TableInputs inputs;
   SLIDE_TRY(TableInputs::Parse(ctx, &inputs));
   plan->part = inputs.part;
@@ -20,7 +20,7 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   std::vector<PartialTensorShape> output_shapes = call.output_shapes();
   if (const int64_t lanes = inputs.order.lanes; lanes > 0) {
     if (output_dtypes.back() != tensorflow::DT_BOOL ||
-        plan->elements().size != lanes) {
+        plan->batching.size != lanes) {
       return InvalidArgument(
           "The batches of ", lanes,
           " lanes need that size, and a last output of booleans.");
@@ -54,8 +54,8 @@ IndexedPlan::Words TablePlan::words() const {
 }
 
 std::unique_ptr<ElementReader> TablePlan::MakeReader(
-    std::shared_ptr<BufferPool> pool) const {
-  return std::make_unique<TableReader>(*this, std::move(pool));
+    Batching elements, std::shared_ptr<BufferPool> pool) const {
+  return std::make_unique<TableReader>(*this, elements, std::move(pool));
 }
 
 Status TablePlan::CheckSplittable() const {

@@ -25,7 +25,7 @@ struct TablePlan final : IndexedPlan {
   // For rows in memory, it visits every anchor.
   ArgumentList Describe() const override;
   std::unique_ptr<ElementReader> MakeReader(
-      std::shared_ptr<BufferPool> pool) const override;
+      Batching elements, std::shared_ptr<BufferPool> pool) const override;
   Status CheckFiles() const override { return rows->CheckUnchanged(); }
   Status CheckSplittable() const override;
 

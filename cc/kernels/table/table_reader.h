@@ -20,8 +20,9 @@ namespace tf_sliding {
 // their windows are copied from the rows. Not thread-safe.
 class TableReader final : public ElementReader {
  public:
-  TableReader(const TablePlan& plan, std::shared_ptr<BufferPool> pool)
-      : plan_(plan), builder_(plan.elements(), std::move(pool)) {}
+  TableReader(const TablePlan& plan, Batching elements,
+              std::shared_ptr<BufferPool> pool)
+      : plan_(plan), builder_(elements, std::move(pool)) {}
 
   Status Read(Resources resources, Split split,
               std::vector<Tensor>* element) override;

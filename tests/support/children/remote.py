@@ -38,6 +38,7 @@ datasets = {
     "stream": Dataset.from_tensor_slices(rows).apply(tfs.sliding_window_batch(3)),
 }
 found = {name: read(dataset) for name, dataset in datasets.items()}
+found["numpy"] = next(datasets["array"].numpy_batches(9)).tolist()
 with tf.device("/job:worker/task:0"):
     found["in a scope"] = read(tfs.from_table(rows, select))
 print(json.dumps(found | {"default device": tf.zeros(1).device}))

@@ -64,7 +64,7 @@ sh_test(
     size = "small",
     srcs = ["tests/bazel/library_test.sh"],
     data = [
-        "tests/bazel/check_library.py",
+        "tests/package/main_job.py",
         ":tf_sliding.so",
     ] + glob(["tf_sliding/**/*.py"]),
     env = {

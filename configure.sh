@@ -34,7 +34,7 @@ for library in flags.libraries:
 (repository / "BUILD").write_text(f"""\
 cc_library(
     name = "framework",
-    srcs = glob(["*.so*"]),
+    srcs = glob(["*.so*", "*.dylib"], allow_empty = True),
     hdrs = glob(["include/**", "others/**"], exclude = ["include/external/**"]),
     includes = ["include", "others"],
     visibility = ["//visibility:public"],

@@ -13,6 +13,11 @@ from setuptools.command import bdist_wheel, build_ext
 
 ROOT = pathlib.Path(__file__).resolve().parent
 TESTED = runpy.run_path(str(ROOT / "tf_sliding" / "_releases.py"))["TESTED"]
+PLATFORM = runpy.run_path(str(ROOT / "tf_sliding" / "_platform.py"))
+try:
+    PLATFORM_TAG = PLATFORM["wheel_tag"]()
+except RuntimeError as error:
+    sys.exit(f"error: {error}")
 # pip hides the environment that it installs into by Python's own variables.
 HOST_PYTHON = [sys.executable, "-E", "-P"]
 LIST_RELEASES = """
@@ -64,7 +69,7 @@ class PlatformWheel(bdist_wheel.bdist_wheel):
 
     def get_tag(self) -> tuple[str, str, str]:
         """Returns the Python, ABI and platform tags."""
-        return "py3", "none", super().get_tag()[2]
+        return "py3", "none", PLATFORM_TAG
 
 
 setuptools.setup(

@@ -1,7 +1,7 @@
 """Compiles the op library, and names it for what it fits.
 
 `setup.py` and `configure.sh` run this file before the package is installed, so
-it imports nothing from the package.
+it imports from the package only if it is itself imported.
 """
 
 import concurrent.futures
@@ -10,20 +10,25 @@ import dataclasses
 import hashlib
 import os
 import pathlib
+import platform
 import re
-import runpy
 import shlex
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 
 import tensorflow as tf
 
-_RELEASES = runpy.run_path(str(pathlib.Path(__file__).with_name("_releases.py")))
-OLDEST, NEWEST_TESTED = _RELEASES["OLDEST"], _RELEASES["NEWEST_TESTED"]
-TESTED = _RELEASES["TESTED"]
+if __package__:
+    from tf_sliding import _platform, _releases
+else:
+    sys.path.append(str(pathlib.Path(__file__).parent))
+    import _platform  # type: ignore[import-not-found, no-redef]
+    import _releases  # type: ignore[import-not-found, no-redef]
+
+OLDEST, NEWEST_TESTED = _releases.OLDEST, _releases.NEWEST_TESTED
+TESTED = _releases.TESTED
 
 _INCLUDE = re.compile(r'^#include "cc/(.+)"', re.M)
 # TensorFlow's headers take longer to read than most of our files take to compile.
@@ -58,7 +63,7 @@ class Flags:
 
 def flags() -> Flags:
     """Returns the flags for the installed TensorFlow, with paths kept apart."""
-    release = _release()
+    system, release = _platform.host(), _release()
     if release < OLDEST or release[0] != OLDEST[0]:
         raise CompileError(
             f"tf_sliding does not support TensorFlow {tf.__version__}. Install "
@@ -66,15 +71,14 @@ def flags() -> Flags:
         )
     abi = [flag for flag in tf.sysconfig.get_compile_flags() if flag[:2] != "-I"]
     include_dirs = [pathlib.Path(tf.sysconfig.get_include())]
-    libraries = [pathlib.Path(tf.sysconfig.get_lib(), "libtensorflow_framework.so.2")]
+    libraries = [pathlib.Path(tf.sysconfig.get_lib(), system.framework)]
     if not (include_dirs[0] / "absl").is_dir():
         # conda-forge's build uses the Abseil and protobuf of its environment.
         prefix = pathlib.Path(sys.base_prefix)
         include_dirs.append(prefix / "include")
-        for pattern in ("libabsl_*.so", "libprotobuf.so"):
-            libraries += sorted(
-                path.resolve() for path in prefix.glob(f"lib/{pattern}")
-            )
+        for stem in ("libabsl_*", "libprotobuf"):
+            found = prefix.glob(f"lib/{stem}{system.shared_suffix}")
+            libraries += sorted({path.resolve() for path in found})
     return Flags(
         include_dirs=tuple(include_dirs),
         libraries=tuple(libraries),
@@ -87,15 +91,14 @@ def flags() -> Flags:
             "-DNDEBUG",
             "-O3",
             "-fPIC",
-            # Lets our own functions be inlined, and calls the others directly.
-            "-fno-semantic-interposition",
+            # Arm would fuse a product with a sum, and so round a time gap otherwise.
+            "-ffp-contract=off",
             "-fvisibility-inlines-hidden",
-            "-fno-plt",
+            *system.compile,
             "-Wall",
             "-Wextra",
         ),
-        # A symbol that this release lacks fails the build, not the load.
-        link=("-Wl,-z,defs", "-Wl,--as-needed", "-pthread"),
+        link=system.link,
     )
 
 
@@ -183,7 +186,7 @@ def _digest(source_dir: pathlib.Path, paths: list[pathlib.Path], *more: object) 
     """Stands for these sources, and for the TensorFlow that they are built against."""
     options = flags()
     libraries = [path.name for path in options.libraries]
-    build = (tf.version.GIT_VERSION, sysconfig.get_platform(), libraries, more)
+    build = (tf.version.GIT_VERSION, platform.machine(), libraries, more)
     digest = hashlib.sha256(repr((build, options.compile, options.link)).encode())
     for path in paths:
         digest.update(path.relative_to(source_dir).as_posix().encode())
@@ -209,8 +212,8 @@ def _run(arguments: list[object]) -> None:
         )
     except OSError as error:
         raise NoCompilerError(
-            f"The C++ compiler {command[0]!r} cannot be run. Install one (on "
-            "Debian or Ubuntu: apt-get install g++), or name one in CXX."
+            f"The C++ compiler {command[0]!r} cannot be run. Install one "
+            f"({_platform.host().compiler_advice}), or name one in CXX."
         ) from error
     if result.returncode != 0:
         raise CompileError(
@@ -239,7 +242,7 @@ def _diagnose(status: int, output: str) -> str:
             "TensorFlow again: with pip, or from conda-forge with its libabseil and "
             "libprotobuf."
         )
-    return "Install a C++17 compiler, such as g++ 11 or later, or name one in CXX."
+    return "Install a C++17 compiler, such as g++ 11 or clang 15, or name one in CXX."
 
 
 def _first_errors(output: str) -> str:
@@ -261,7 +264,7 @@ def _main(source_dir: str, folder: str, mode: str) -> None:
             pathlib.Path(folder, library_name(sources)),
             keep_objects=mode == "editable",
         )
-    except CompileError as error:
+    except RuntimeError as error:
         sys.exit(f"error: {error}")
 
 

@@ -5,7 +5,6 @@ import dataclasses
 import functools
 import os
 import pathlib
-import platform
 import re
 import shutil
 import struct
@@ -16,7 +15,7 @@ import filelock
 import platformdirs
 import tensorflow as tf
 
-from tf_sliding import _compile
+from tf_sliding import _compile, _platform
 
 _PACKAGE_DIR = pathlib.Path(__file__).resolve().parent
 _BUNDLED_DIR = _PACKAGE_DIR / "_lib"
@@ -131,9 +130,7 @@ def cache_dir() -> pathlib.Path:
         "tf_sliding"
     )
     # One home folder may serve machines whose C libraries differ.
-    return pathlib.Path(root).expanduser().resolve() / "-".join(
-        (platform.machine(), *platform.libc_ver())
-    )
+    return pathlib.Path(root).expanduser().resolve() / _platform.cache_name()
 
 
 def bundled_releases() -> list[str]:
@@ -155,7 +152,7 @@ def _compile_into_cache(path: pathlib.Path) -> None:
         is_checkout = source_dir().parent != _PACKAGE_DIR
         _compile.compile_library(source_dir(), path, keep_objects=is_checkout)
     except _compile.NoCompilerError as error:
-        built_for = " and ".join(bundled_releases()) or "no release"
+        built_for = ", ".join(bundled_releases()) or "no release"
         raise LoadError(
             f"tf_sliding was built for TensorFlow {built_for}, and has no library "
             f"that fits TensorFlow {tf.__version__} and its present sources. {error} "
@@ -169,12 +166,16 @@ def _misfit(path: pathlib.Path) -> str | None:
         content = path.read_bytes()
     except OSError as error:
         return f"cannot be read ({error.strerror})"
-    stamp = _STAMP.search(content)
-    if not content.startswith(b"\x7fELF") or not stamp:
+    stamp, system = _STAMP.search(content), _platform.host()
+    if not stamp:
         return "is not a whole tf_sliding library"
-    # The linker puts the table of sections last.
-    table, entry_size, entries = struct.unpack_from("=Q10xHH", content, 0x28)
-    if len(content) < table + entry_size * entries:
+    if not content.startswith(system.magic):
+        return "is damaged, or was built for another operating system"
+    try:
+        is_whole = len(content) >= system.promised_size(content)
+    except (struct.error, OverflowError):
+        is_whole = False
+    if not is_whole:
         return "is cut short"
     release = stamp[1].decode(errors="replace")
     return None if release == tf.__version__ else f"was built for TensorFlow {release}"

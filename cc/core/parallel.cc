@@ -7,6 +7,8 @@
 #include <thread>
 #include <vector>
 
+#include "cc/core/platform.h"
+
 namespace tf_sliding {
 namespace {
 
@@ -21,15 +23,17 @@ template <typename Condition>
 bool SpinUntil(Condition condition) {
   for (const auto deadline = Clock::now() + kMoment; !condition();) {
     if (Clock::now() > deadline) return false;
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
+    Pause();
   }
   return true;
 }
 
 }  // namespace
 
+// Every atomic here is sequentially consistent, so nothing rests on x86-64's
+// stronger order. A helper gets the job, and with it all that the caller wrote
+// before, under the slot's mutex. The caller sees what helpers wrote, since
+// each adds to `finished_` afterwards.
 class ThreadTeam::Job {
  public:
   Job(int64_t threads, int64_t count, const std::function<void(int64_t)>& work,

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "cc/core/vectors.h"
+#include "cc/core/platform.h"
 
 namespace tf_sliding {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "cc/core/vectors.h"
+#include "cc/core/platform.h"
 
 namespace tf_sliding {
 

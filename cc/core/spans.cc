@@ -5,10 +5,6 @@
 
 #include "cc/core/short_spans.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 namespace tf_sliding {
 namespace {
 
@@ -55,43 +51,15 @@ SLIDE_INLINE void CopyInSteps(Start start, int64_t bytes, int64_t count,
   }
 }
 
-// An ordinary store first reads the line that it is about to overwrite. These
-// do not. `memcpy` would use them too, but it sees one window and not the
-// batch.
-#ifdef __x86_64__
-void StreamLines16(std::byte* out, const std::byte* in, int64_t bytes) {
-  for (int64_t i = 0; i < bytes; i += 16) {
-    _mm_stream_si128(reinterpret_cast<__m128i*>(out + i),
-                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(in + i)));
-  }
-}
-
-SLIDE_AVX512 void StreamLines64(std::byte* out, const std::byte* in,
-                                int64_t bytes) {
-  for (int64_t i = 0; i < bytes; i += 64) {
-    _mm512_stream_si512(reinterpret_cast<__m512i*>(out + i),
-                        _mm512_loadu_si512(in + i));
-  }
-}
-
+// `memcpy` would stream too, but it sees one window and not the batch.
 void Stream(VectorBytes vector, std::byte* out, const std::byte* in,
             int64_t bytes) {
   const int64_t head = -reinterpret_cast<uintptr_t>(out) % kLine;
   const int64_t end = bytes - (bytes - head) % kLine;
   std::memcpy(out, in, head);
-  (vector == VectorBytes::k64 ? StreamLines64 : StreamLines16)(
-      out + head, in + head, end - head);
+  StreamLines(vector, out + head, in + head, end - head);
   std::memcpy(out + end, in + end, bytes - end);
 }
-
-void FinishStreaming() { _mm_sfence(); }
-#else
-void Stream(VectorBytes, std::byte* out, const std::byte* in, int64_t bytes) {
-  std::memcpy(out, in, bytes);
-}
-
-void FinishStreaming() {}
-#endif
 
 template <int64_t kVector, typename Start>
 SLIDE_INLINE void CopyEach(Start start, int64_t bytes, int64_t count,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "cc/core/vectors.h"
+#include "cc/core/platform.h"
 #include "cc/core/window.h"
 
 namespace tf_sliding {

@@ -1,2 +1,2 @@
 #!/bin/sh
-PYTHONPATH=$PWD exec "$PYTHON" -B tests/bazel/check_library.py
+PYTHONPATH=$PWD exec "$PYTHON" -B tests/package/main_job.py

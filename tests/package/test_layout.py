@@ -1,5 +1,7 @@
 """Dependencies point one way, as CONTRIBUTING.md says."""
 
+import re
+
 import tensorflow as tf
 
 from support import ROOT
@@ -43,3 +45,11 @@ class LayoutTest(tf.test.TestCase):
     def test_the_core_needs_only_the_standard_library(self):
         for path in (ROOT / "cc" / "core").iterdir():
             self.assertNotRegex(path.read_text(), '#include "(?!cc/core/)', path)
+
+    def test_platforms_differ_in_one_file_of_each_language(self):
+        signs = r"__x86_64__|__aarch64__|__APPLE__|__linux__|sys\.platform|/proc/"
+        paths = [*(ROOT / "cc").rglob("*.*"), *(ROOT / "tf_sliding").rglob("*.py")]
+        self.assertCountEqual(
+            [path.name for path in paths if re.search(signs, path.read_text())],
+            ["platform.h", "_platform.py"],
+        )

@@ -13,6 +13,7 @@ from unittest import mock
 
 import tensorflow as tf
 
+from support import ROOT
 from support.processes import child_command
 from tf_sliding import _compile, _loader
 
@@ -164,7 +165,7 @@ class LoaderTest(tf.test.TestCase):
                 "get_compile_flags",
                 lambda: ["-D_GLIBCXX_USE_CXX11_ABI=0"],
             ),
-            mock.patch("sysconfig.get_platform", lambda: "linux-other"),
+            mock.patch("platform.machine", lambda: "another"),
         ):
             with patch:
                 names.add(_compile.library_name(_loader.source_dir()))
@@ -190,7 +191,7 @@ class LoaderTest(tf.test.TestCase):
     def test_no_compiler(self):
         os.environ["CXX"] = "no-such-compiler"
         releases = f"for TensorFlow 2.15.9.*TensorFlow {tf.__version__}"
-        message = f"{releases}.*install g.*python -m tf_sliding build"
+        message = f"{releases}.*Install one.*python -m tf_sliding build"
         with self.assertRaisesRegex(RuntimeError, message):
             _loader.ensure_library()
 
@@ -242,6 +243,7 @@ class LoaderTest(tf.test.TestCase):
         for content, cause in [
             (good[:-1], "is cut short"),
             (b"text", "is not a whole tf_sliding library"),
+            (b"MZ" + good[2:], "another operating system"),
             (
                 good.replace(stamp, stamp.replace(b" 2.", b" 1.")),
                 "was built for TensorFlow 1.",
@@ -254,3 +256,12 @@ class LoaderTest(tf.test.TestCase):
         self.assertEqual(
             (self.start("-c", USE).communicate()[0], self.links()), ("4\n", 0)
         )
+
+    def test_on_windows_the_install_stops_and_points_to_wsl(self):
+        # Only the file that asks is told, as the standard library would believe it.
+        shutil.copy(ROOT / "setup.py", self.root)
+        module = self.root / "tf_sliding" / "_platform.py"
+        module.write_text(module.read_text().replace("sys.platform", "'win32'"))
+        with self.start("setup.py", "--version") as process:
+            self.assertRegex(process.communicate()[1], "^error: .* Windows .* WSL")
+        self.assertEqual(process.returncode, 1)

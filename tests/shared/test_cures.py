@@ -211,8 +211,12 @@ class CuresTest(FilesTestCase):
             ),
             ((1000 * whole).astype("m8[ps]"), r"timedelta64\[ps\]", whole),
             (np.array(["b", "a", "b"]), "is text", [1, 0, 1]),
-            (VALUES.astype(np.longdouble), "float128", VALUES),
-            (1j * VALUES.astype(np.longdouble), "complex256", 1j * VALUES),
+            # On Apple's processors, a long double is a double.
+            *[
+                (VALUES.astype(np.longdouble), "float128", VALUES),
+                (1j * VALUES.astype(np.longdouble), "complex256", 1j * VALUES),
+            ]
+            * hasattr(np, "float128"),
         ]:
             self.assert_converts(self.npy(array), cause, expected, array=array)
         records = FRAME.assign(k="a").to_records()

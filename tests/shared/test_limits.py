@@ -7,10 +7,11 @@ import subprocess
 import numpy as np
 import tensorflow as tf
 
-from support.processes import child_command, child_environment, run_child
+from support.processes import child_command, child_environment, only_on_linux, run_child
 
 
 class LimitsTest(tf.test.TestCase):
+    @only_on_linux
     def test_extremes_and_misfits_end_cleanly_under_a_memory_cap(self):
         results = run_child("limits.py")
         self.assertGreater(len(results), 80)
@@ -21,12 +22,14 @@ class LimitsTest(tf.test.TestCase):
                 else:
                     self.assertRegex(str(found), expected)
 
+    @only_on_linux
     def test_a_stream_holds_only_what_its_windows_need(self):
         peaks = run_child("memory.py", "streams")
         self.assertLen(peaks, 10)
         for name, mebibytes in peaks.items():
             self.assertLess(mebibytes, 80, name)
 
+    @only_on_linux
     def test_a_table_over_2_gib_is_held_once_and_enters_no_graph(self):
         found = run_child("memory.py", "table")
         rows = 2**21 + 1000

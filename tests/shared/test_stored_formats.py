@@ -8,7 +8,7 @@ import tensorflow as tf
 
 import tf_sliding as tfs
 from support import stored_formats
-from support.processes import run_child
+from support.processes import only_on_linux, run_child
 from support.stored_formats import NAMES, SAVED_AFTER, as_json, make
 
 FOLDERS = {
@@ -20,6 +20,8 @@ def expected(folder, name):
     return json.loads((folder / f"{name}.json").read_text())
 
 
+# The stored graphs name their files by way of /proc.
+@only_on_linux
 class StoredFormatsTest(tf.test.TestCase):
     def setUp(self):
         super().setUp()

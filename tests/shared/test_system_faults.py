@@ -7,9 +7,10 @@ import tempfile
 import tensorflow as tf
 
 from support import ROOT
-from support.processes import run_child
+from support.processes import only_on_linux, run_child
 
 
+@only_on_linux
 class SystemFaultsTest(tf.test.TestCase):
     @classmethod
     def setUpClass(cls):

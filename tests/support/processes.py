@@ -6,8 +6,13 @@ import os
 import socket
 import subprocess
 import sys
+import unittest
 
 from support import ROOT
+
+only_on_linux = unittest.skipUnless(
+    sys.platform == "linux", "It needs Linux's /proc, memory caps or preloading."
+)
 
 
 def free_ports(count):

@@ -16,6 +16,7 @@ import tensorflow as tf
 import tf_sliding as tfs
 from support.elements import read
 from support.files import FilesTestCase
+from support.processes import only_on_linux
 from tf_sliding import _loader, at
 
 VALUES = np.arange(600.0).reshape(200, 3)
@@ -77,6 +78,7 @@ class OpeningTest(FilesTestCase):
         with self.assertRaisesRegex(TypeError, "DataFrame.*`from_table`"):
             tfs.from_files(FRAME, at(..., 0))
 
+    @only_on_linux
     def test_a_memmap_whose_file_was_replaced_by_one_of_its_size(self):
         for keep_old in (False, True):
             path = self.npy(VALUES)

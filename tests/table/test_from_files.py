@@ -23,7 +23,7 @@ import tf_sliding as tfs
 from support import model, saved_state
 from support.elements import outcomes, read, with_options
 from support.files import FilesTestCase, sparse_file
-from support.processes import run_child
+from support.processes import only_on_linux, run_child
 from support.tables import quietly, warnings_of
 from tf_sliding import at
 from tf_sliding._columns import column as column_module
@@ -378,6 +378,7 @@ class ScaleTest(FilesTestCase):
         with self.assertRaisesRegex(ValueError, "50001 files, and at most 50000"):
             tfs.from_files(["missing"] * 50_001, at(..., 0))
 
+    @only_on_linux
     def test_any_path_and_no_write(self):
         for name in [
             "a b",

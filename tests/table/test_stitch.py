@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import tf_sliding as tfs
 from support import choices, model
 from support.files import FilesTestCase
-from support.processes import run_child
+from support.processes import only_on_linux, run_child
 from support.tables import quietly
 from tf_sliding import at
 from tf_sliding._columns import column
@@ -287,6 +287,7 @@ class StitchTest(FilesTestCase):
 
 
 class MemoryTest(FilesTestCase):
+    @only_on_linux
     def test_a_file_larger_than_the_memory_cap_goes_into_another(self):
         found = run_child("stitch.py", self.folder)
         self.assertEqual(

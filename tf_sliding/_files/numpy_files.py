@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tf_sliding import _platform
 from tf_sliding._columns import frames, series, units
 from tf_sliding._columns.column import Array, Column
 from tf_sliding._files import stored
@@ -176,12 +177,9 @@ def _file_behind(whole: Any) -> File:
 
 
 def _maps_file_at(content: mmap.mmap, path: pathlib.Path) -> bool:
-    """Returns false if Linux says that `content` is a map of another file."""
-    begin = np.frombuffer(content, np.uint8).ctypes.data
-    end = begin + -(-len(content) // mmap.PAGESIZE) * mmap.PAGESIZE
-    try:
-        mapped = pathlib.Path(f"/proc/self/map_files/{begin:x}-{end:x}").readlink()
-    except OSError:
+    """Returns false if the system says that `content` is a map of another file."""
+    address = np.frombuffer(content, np.uint8).ctypes.data
+    if (mapped := _platform.mapped_path(address, len(content))) is None:
         return True
     # By name, as inode numbers need not be unique.
     if mapped.exists():

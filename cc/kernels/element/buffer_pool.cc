@@ -1,10 +1,9 @@
 #include "cc/kernels/element/buffer_pool.h"
 
-#include <sys/mman.h>
-
 #include <memory>
 #include <utility>
 
+#include "cc/core/platform.h"
 #include "cc/kernels/common/values.h"
 #include "tensorflow/core/framework/allocation_description.pb.h"
 
@@ -18,7 +17,7 @@ namespace {
 void AskForHugePages(void* data, size_t bytes) {
   constexpr size_t kHugePage = 2 << 20;
   if (data != nullptr && std::align(kHugePage, kHugePage, data, bytes)) {
-    madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+    AdviseHugePages(data, bytes / kHugePage * kHugePage);
   }
 }
 

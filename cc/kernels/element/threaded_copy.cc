@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cc/core/mutex.h"
-#include "cc/core/vectors.h"
+#include "cc/core/platform.h"
 
 namespace tf_sliding {
 namespace {

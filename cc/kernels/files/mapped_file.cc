@@ -13,6 +13,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "cc/core/crc32.h"
+#include "cc/core/platform.h"
 
 namespace tf_sliding {
 namespace {
@@ -58,8 +59,8 @@ Status Compare(const std::string& path, int descriptor,
 }
 
 auto VersionOf(const struct stat& file) {
-  return std::tuple(file.st_dev, file.st_ino, file.st_size, file.st_ctim.tv_sec,
-                    file.st_ctim.tv_nsec);
+  return std::tuple(file.st_dev, file.st_ino, file.st_size,
+                    ChangeTime(file).tv_sec, ChangeTime(file).tv_nsec);
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ std::string ExplainMismatch(const IndexedPlan& plan,
                             absl::string_view saved_part,
                             absl::string_view saved, absl::string_view wanted) {
   constexpr char kCure[] =
-      ". A position means nothing among other windows. Restore it into the "
+      ". Its position would point to other windows here. Restore it into the "
       "dataset that it was saved from, or start a new iterator";
   const std::string& part = plan.part;
   const std::string whole = absl::StrCat("the whole ", plan.words().noun);

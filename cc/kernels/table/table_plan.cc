@@ -49,7 +49,7 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
 IndexedPlan::Words TablePlan::words() const {
   return {"SlideTable", "table",
           ". If the table and the call are the same, an earlier release "
-          "misread its gaps, keys or missing values, as docs/formats.md lists",
+          "misread its gaps, keys or missing values. See docs/formats.md",
           "With from_files, the rows stay out of the graph."};
 }
 

@@ -1,0 +1,107 @@
+#ifndef TF_SLIDING_CC_CORE_PLATFORM_H_
+#define TF_SLIDING_CC_CORE_PLATFORM_H_
+
+// All that differs between processors, and between Linux and macOS.
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <ctime>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+// For a loop that is to be compiled anew for each width of vector.
+#define SLIDE_INLINE inline __attribute__((always_inline))
+
+namespace tf_sliding {
+
+enum class VectorBytes { k16 = 16, k32 = 32, k64 = 64 };
+
+#ifdef __x86_64__
+
+// Wider instructions than the build may assume. A function with one of these
+// attributes may be called only if `WidestVector` allows it.
+#define SLIDE_AVX2 __attribute__((target("avx2")))
+#define SLIDE_AVX512 __attribute__((target("avx512f,avx512dq,avx512vl")))
+
+inline VectorBytes WidestVector() {
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    return VectorBytes::k64;
+  return __builtin_cpu_supports("avx2") ? VectorBytes::k32 : VectorBytes::k16;
+}
+
+inline bool IsAmd() { return __builtin_cpu_is("amd"); }
+
+// One turn of a spin loop.
+inline void Pause() { _mm_pause(); }
+
+SLIDE_AVX512 inline void StreamLines64(std::byte* out, const std::byte* in,
+                                       int64_t bytes) {
+  for (int64_t i = 0; i < bytes; i += 64) {
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(out + i),
+                        _mm512_loadu_si512(in + i));
+  }
+}
+
+// Writes whole cache lines without first reading them, as an ordinary store
+// would. Other threads may see them only after `FinishStreaming`.
+inline void StreamLines(VectorBytes vector, std::byte* out, const std::byte* in,
+                        int64_t bytes) {
+  if (vector == VectorBytes::k64) return StreamLines64(out, in, bytes);
+  for (int64_t i = 0; i < bytes; i += 16) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(out + i),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(in + i)));
+  }
+}
+
+inline void FinishStreaming() { _mm_sfence(); }
+
+#else
+
+#define SLIDE_AVX2
+#define SLIDE_AVX512
+
+inline VectorBytes WidestVector() { return VectorBytes::k16; }
+
+inline bool IsAmd() { return false; }
+
+inline void Pause() {
+#ifdef __aarch64__
+  // `yield` takes no time on most cores, so it would not ease the loop.
+  __asm__ __volatile__("isb");
+#endif
+}
+
+inline void StreamLines(VectorBytes, std::byte* out, const std::byte* in,
+                        int64_t bytes) {
+  std::memcpy(out, in, bytes);
+}
+
+inline void FinishStreaming() {}
+
+#endif
+
+#ifdef __APPLE__
+
+inline void AdviseHugePages(void*, size_t) {}
+inline timespec ChangeTime(const struct stat& file) {
+  return file.st_ctimespec;
+}
+
+#else
+
+inline void AdviseHugePages(void* data, size_t bytes) {
+  madvise(data, bytes, MADV_HUGEPAGE);
+}
+inline timespec ChangeTime(const struct stat& file) { return file.st_ctim; }
+
+#endif
+
+}  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_CORE_PLATFORM_H_

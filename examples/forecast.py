@@ -7,7 +7,6 @@ import keras
 import matplotlib.figure
 import numpy as np
 import pandas as pd
-import tensorflow as tf
 import weather
 
 import tf_sliding as tfs
@@ -18,20 +17,16 @@ VALIDATION_BEGINS = "2013-10-15"
 PLOT = "forecast.png"
 
 
-def windows(
-    table: pd.DataFrame, period: pd.Series, shuffle: bool = False
-) -> tf.data.Dataset:
-    """Returns the (history, targets) whose targets all lie in `period`."""
+def windows(table: pd.DataFrame, period: pd.Series) -> tfs.TableWindows:
+    """Returns the (history, targets) whose anchor and targets all lie in `period`."""
     return tfs.from_table(
         table,
         (tfs.at(FIELDS, range(1 - HISTORY, 1)), tfs.at("temp", range(1, HORIZON + 1))),
         key="origin",
         time="time_hour",
         max_gap="1h",
-        period=period,
         dropna=True,
-        shuffle=shuffle,
-    )
+    ).where(anchors=period, targets=period)
 
 
 def build_model(training_rows: np.ndarray) -> keras.Model:
@@ -64,7 +59,7 @@ def main() -> None:
     keras.utils.set_random_seed(0)
     table = weather.load()
     is_training = table["time_hour"] < VALIDATION_BEGINS
-    training = windows(table, is_training, shuffle=True)
+    training = windows(table, is_training).shuffled()
     validation = windows(table, ~is_training)
     print(f"{len(training):,} training and {len(validation):,} validation windows")
 

@@ -11,7 +11,6 @@ from typing import Any
 import keras
 import numpy as np
 import pandas as pd
-import tensorflow as tf
 
 import tf_sliding as tfs
 
@@ -52,9 +51,7 @@ def read_prices(path: pathlib.Path) -> pd.DataFrame:
     return table.assign(change=100 * (table["price"] / before - 1))
 
 
-def windows(
-    table: pd.DataFrame, select: Any, period: pd.Series, shuffle: bool = False
-) -> tf.data.Dataset:
+def windows(table: pd.DataFrame, select: Any, period: pd.Series) -> tfs.TableWindows:
     # A weekend is no gap, and a longer closure is one.
     return tfs.from_table(
         table,
@@ -62,10 +59,8 @@ def windows(
         key="asset",
         time="date",
         max_gap="3D",
-        period=period,
         dropna=True,
-        shuffle=shuffle,
-    )
+    ).where(anchors=period, targets=period)
 
 
 def evaluate(model: keras.Model, table: pd.DataFrame) -> pd.DataFrame:
@@ -97,9 +92,7 @@ def main() -> None:
         table = read_prices(write_prices(pathlib.Path(folder)))
     print(f"Read {len(table):,} synthetic prices.")
 
-    training = windows(
-        table, (INPUTS, TARGET), table["date"] < TEST_BEGINS, shuffle=True
-    )
+    training = windows(table, (INPUTS, TARGET), table["date"] < TEST_BEGINS).shuffled()
     model = keras.Sequential([keras.Input((HISTORY,)), keras.layers.Dense(1)])
     model.compile(keras.optimizers.Adam(0.02), "mse")
     model.fit(training.batch(64), epochs=10, shuffle=False, verbose=0)

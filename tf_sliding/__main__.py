@@ -25,7 +25,7 @@ def _info() -> None:
         _loader.load()
         print(f"loaded:     {library.path} ({library.origin})")
     else:
-        print("loaded:     nothing. First use compiles; so does the command `build`.")
+        print("loaded:     nothing. The first use, or `build`, will compile it.")
 
 
 def _main() -> None:

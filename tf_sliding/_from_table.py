@@ -70,21 +70,20 @@ def from_table(
         begin again, so rows are sorted by `key` alone.
       allow_ties: Whether rows of one series may have equal times. They stay in the
         order given.
-      anchors: One boolean for each row, by its position in `table`. Keeps the
-        windows whose anchor is true.
-      period: Booleans likewise. The same as `where(anchors=period, targets=period)`.
+      anchors: An older way to write `where(anchors=anchors)`. It and `period` only
+        warn of a pandas Series that has the table's index in another order.
+      period: An older way to write `where(anchors=period, targets=period)`.
       dropna: Whether to drop the windows that would hold a missing value. Or a
         list of selected fields: only their missing values drop a window, and other
         floats stay NaN with no warning.
-      shuffle: Whether each epoch visits the windows in an order that depends only
-        on the seed and the epoch. Each new iterator or repetition is a new epoch.
+      shuffle: An older way to write `shuffled(seed)`.
       seed: Defaults to TensorFlow's global seed if that is set, and else to 0, so
         that all workers agree.
       name: A name for the tf.data operation.
 
     Returns:
       A dataset, with methods to choose among its windows. Calling `batch` directly
-      on it has the kernel write whole batches.
+      on it is fastest, as each value is then copied only once.
 
     Raises:
       ValueError: For a mistake in the arguments, as in `windows`. For a missing

@@ -82,7 +82,7 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
     def shuffled(
         self, seed: int | None = None, *, epoch: int = 0, every: int = 1
     ) -> Self:
-        """Visits each window once in each epoch, in the orders of `shuffle=True`.
+        """Visits each window once in each epoch, in a new random order.
 
         Each new iterator or repetition is a new epoch.
 
@@ -92,7 +92,7 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
         Args:
           seed: Defaults to TensorFlow's global seed if that is set, and else to 0, so
             that all workers agree.
-          epoch: The first epoch. So a job can resume with no iterator checkpoint.
+          epoch: The number of the first epoch, for resuming a job.
           every: With `N` windows, an epoch visits only `N // every` of them. They lie
             `every` apart in table order, from a first one that is drawn anew for each
             epoch. At a `shift` of 1, the window's length gives blocks or crops that do
@@ -111,7 +111,7 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
         """Joins all epochs into one infinite sequence, and begins anywhere in it.
 
         The first epoch is the one that `epoch=` names. Every iterator gives the same
-        sequence, so a second `fit` begins at `start` again. `batch` stays fused and
+        sequence, so a second `fit` begins at `start` again. `batch` stays fast and
         runs on across the end of an epoch, and `len` raises.
 
         With `part` after it, a job resumes from its step count alone, on any number of

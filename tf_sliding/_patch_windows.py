@@ -74,12 +74,12 @@ def patches(
 class Patches(IndexedWindows[PatchSource]):
     """The dataset that `patches` returns, with more methods.
 
-    It has an exact `len` and fuses `batch`. `part`, `shuffled`, `endless` and
+    It has an exact `len` and the fast `batch`. `part`, `shuffled`, `endless` and
     `numpy_batches` are those of `TableWindows`, and so is the rule that ordering comes
     last.
 
     A patch's *centre* is `corner + size // 2`. On a padded axis, the last real element
-    stands in for a centre beyond it. Flags and weights have the shape of the axes that
+    is used for a centre beyond it. Flags and weights have the shape of the axes that
     have a size, and come as a list if the items did. They are read only at centres, so
     choose among the patches of `shift=1`.
     """

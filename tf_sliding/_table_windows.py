@@ -19,11 +19,11 @@ class TableWindows(IndexedWindows[Table]):
     """The dataset that `from_table` and `from_files` return, with more methods.
 
     A *series* is the rows of one key, cut wherever `start` is true or a file begins.
-    *Table order* is the order of the unshuffled windows. Flags and weights are one
-    value for each row, by its position in the table as given.
+    *Table order* is the order of the unshuffled windows. Flags and weights have one
+    value for each row, in the order of the table that you passed.
 
     The methods that choose or order windows return a new `TableWindows` that shares
-    the one copy of the rows, has an exact `len`, and fuses `batch`. Ordering comes
+    the one copy of the rows, has an exact `len`, and keeps the fast `batch`. Ordering comes
     last: after `shuffled`, `sample` or `shuffle=True`, only `endless` may follow, and
     after that only `part`. The others raise `ValueError`.
 
@@ -49,7 +49,7 @@ class TableWindows(IndexedWindows[Table]):
 
         A window's *targets* are the rows whose values an `at` yields at positive
         offsets, the row that `pad="edge"` repeats included. If there are none, its
-        anchor stands in. So history may lie before a split, and the split's first
+        anchor is tested. So history may lie before a split, and the split's first
         row is forecast.
 
         >>> windows.where(targets=days >= 7).positions([1, 2]).tolist()
@@ -96,8 +96,8 @@ class TableWindows(IndexedWindows[Table]):
 
         They are the last one that is left, and those whose anchors lie a multiple of
         `shift` rows before it. A dropped window is passed over, never replaced by a
-        neighbour. It warns if a time gap, `lookback` or `dropna` cost a series its
-        latest window.
+        neighbour. It warns if a time gap, `lookback` or `dropna` dropped the latest
+        window of a series.
 
         >>> windows.last(3, shift=2).positions().tolist()
         [3, 5, 7]
@@ -189,7 +189,7 @@ class TableWindows(IndexedWindows[Table]):
             raise ValueError(f"{n} lanes need as many windows, but there are {count}.")
         if table.order.parts:
             raise ValueError(
-                "`lanes` cannot follow `part`, whose windows are no neighbours. Give "
+                "`lanes` cannot follow `part`, whose windows are not neighbours. Give "
                 "each host its own series, with `where`."
             )
         call = functools.partial(

@@ -58,8 +58,8 @@ def windows(
         that needs one of them unpadded is dropped. Floats have the tolerance of
         `max_gap`.
       start: A boolean field. A run starts wherever it is true.
-      open_keys: The number of keys that may take turns, each with a run of its own. A
-        row of one key too many ends the run of the key seen least recently.
+      open_keys: The number of keys that may take turns, each with a run of its own. When
+        another key arrives, the least recently seen key is closed.
       allow_ties: Whether a row may have the time of the row before it.
       chunked: If true, each element is a chunk of consecutive rows along axis 0,
         which is far faster than row by row. If `"runs"`, a run also starts with
@@ -73,7 +73,7 @@ def windows(
 
     Returns:
       A function for `tf.data.Dataset.apply`. Calling `batch` directly on the
-      result has the kernel write whole batches.
+      result is fastest, as each value is then copied only once.
 
     Raises:
       ValueError: For an unknown field, a pad that does not fit, `max_gap` or `lookback`
@@ -132,6 +132,6 @@ def _checked_open_keys(open_keys: Any, key: Any, input_elements: str) -> int:
     if count > 1 and input_elements == "runs":
         raise ValueError(
             f"`open_keys={open_keys}` does not go with chunked='runs', under which no "
-            "run outlasts its element. Pass chunked=True."
+            "run continues past its element. Pass chunked=True."
         )
     return count

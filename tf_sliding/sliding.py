@@ -57,7 +57,7 @@ def sliding_window_batch(
 
     Returns:
       A function for `tf.data.Dataset.apply`. Calling `batch` directly on the
-      result has the kernel write whole batches.
+      result is fastest, as each value is then copied only once.
 
     Raises:
       ValueError: If both `stride` and `window_shift` are given, `chunked` is none

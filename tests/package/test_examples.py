@@ -301,8 +301,7 @@ class ExamplesTest(tf.test.TestCase):
             table,
             (price_history.INPUTS, price_history.TARGET),
             table["date"] < begins,
-            shuffle=True,
-        )
+        ).shuffled()
         self.assertCountEqual(
             [target for _, target in shuffled.as_numpy_iterator()], training
         )

@@ -522,7 +522,9 @@ class CuresTest(FilesTestCase):
 
         log = Dataset.from_tensors({"k": [0, 1, 0], "v": [1, 7, 2]})
         keys = {"key": "k", "open_keys": 2}
-        message = self.drawn_by("outlasts", slid, log, PAIRS, chunked="runs", **keys)
+        message = self.drawn_by(
+            "continues past", slid, log, PAIRS, chunked="runs", **keys
+        )
         self.assert_gives(
             [[1, 2]], slid, log, PAIRS, **keys, **argument("chunked", message)
         )

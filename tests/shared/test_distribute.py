@@ -19,7 +19,7 @@ from support.processes import free_ports, run_child, running_child
 
 RIGHT, TWICE, BROKEN, UNEVEN = "right", "each twice", "broken", "lost and repeated"
 NO_SEED = "shuffled with no seed.*Give `list_files`"
-# The table of docs/workers.md, by the names in children/shapes.py.
+# The table of docs/sharding.md, by the names in children/shapes.py.
 SHAPES = {
     "table": RIGHT,
     "stream": RIGHT,

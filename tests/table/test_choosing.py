@@ -142,7 +142,7 @@ class ChoosingTest(tf.test.TestCase):
                 chosen.last().last()
             self.assertLen(found, bool(count))
             if count:
-                self.assertIn(f"cost {count} of 4 series their latest window", found[0])
+                self.assertIn(f"latest window of {count} of 4 series", found[0])
 
     def test_shuffled_has_the_orders_of_the_argument(self):
         rows, select = np.arange(50), at(..., 0)

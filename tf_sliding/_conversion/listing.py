@@ -84,7 +84,7 @@ def _in_folder(folder: pathlib.Path) -> list[SourceFile]:
         warnings.warn(
             f"{len(others)} files in {folder} are left out, such as {others[0]}, as "
             "they "
-            "are no Parquet, CSV or Arrow files. To read one as CSV, name it in a "
+            "are not Parquet, CSV or Arrow files. To read one as CSV, name it in a "
             "list.",
             stacklevel=5,
         )

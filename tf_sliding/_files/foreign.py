@@ -82,7 +82,7 @@ def refusal(path: pathlib.Path, beginning: bytes) -> ValueError:
             f"{JOIN} If it is CSV, convert it: {CONVERT}"
         )
     return ValueError(
-        f"{path} is no .npy, WAV or Arrow file: it begins with "
+        f"{path} is not an .npy, WAV or Arrow file: it begins with "
         f"{beginning[:8]!r}. If it has a header, read it with its own library. Only if "
         "it is raw binary, with nothing but values, give its type: "
         "np.memmap(path, dtype, 'r')"

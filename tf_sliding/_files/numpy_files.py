@@ -233,7 +233,7 @@ class NumpyField(stored.StoredField):
         if dtype.kind == "V" and dtype != tf.bfloat16.as_numpy_dtype:
             raise self.unselectable(
                 f"raw bytes ({dtype.str})",
-                "NumPy saves a type that is not its own that way. Name the type again, "
+                "NumPy saves other libraries' types as raw bytes. Name the type again, "
                 "as for bfloat16: np.load(path, 'r').view(tf.bfloat16.as_numpy_dtype)",
             )
         return tf.TensorSpec(shape, dtype)

@@ -94,7 +94,7 @@ def _map(value: Any, name: str) -> Values:
         path = opening.local_path(value)
         if not numpy_files.is_npy(path):
             raise ValueError(
-                f"{path}, which is {name}, is no .npy file. Read it with its own "
+                f"{path}, which is {name}, is not an .npy file. Read it with its own "
                 "library, and pass the array, or a np.memmap of its values."
             )
         field = numpy_files.from_npy(path, ())

@@ -30,7 +30,7 @@ def stitch(
         np.diff(offsets.values) <= 0
     ).any():
         raise ValueError(
-            "'nearest' and named weights go by the place among the offsets, so those "
+            "'nearest' and named weights depend on the order of the offsets, so those "
             f"must increase, but they are {column.shortened(offsets.values.tolist())}."
         )
     batches = model_outputs.batches(outputs, len(choice.anchors))

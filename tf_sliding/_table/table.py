@@ -56,7 +56,7 @@ class Table:
         """Refuses what would take each file's rows of a key for a series."""
         if self.split_key:
             raise ValueError(
-                f"{self.split_key}, so {role} would take it for several series. Write "
+                f"{self.split_key}, so {role} would treat it as several series. Write "
                 "each key's rows to one file, or pass only one of the files."
             )
 

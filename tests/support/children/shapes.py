@@ -1,4 +1,4 @@
-"""One of two workers. Prints what it gets from each pipeline of docs/workers.md."""
+"""One of two workers. Prints what it gets from each pipeline of docs/sharding.md."""
 
 import json
 import pathlib

@@ -23,9 +23,9 @@ class TableWindows(IndexedWindows[Table]):
     value for each row, in the order of the table that you passed.
 
     The methods that choose or order windows return a new `TableWindows` that shares
-    the one copy of the rows, has an exact `len`, and keeps the fast `batch`. Ordering comes
-    last: after `shuffled`, `sample` or `shuffle=True`, only `endless` may follow, and
-    after that only `part`. The others raise `ValueError`.
+    the one copy of the rows, has an exact `len`, and keeps the fast `batch`. Ordering
+    comes last: after `shuffled`, `sample` or `shuffle=True`, only `endless` may follow,
+    and after that only `part`. The others raise `ValueError`.
 
     >>> days = np.arange(10)
     >>> windows = tfs.from_table(days, (tfs.at(..., [-1, 0]), tfs.at(..., [1, 2])))

@@ -58,8 +58,8 @@ def windows(
         that needs one of them unpadded is dropped. Floats have the tolerance of
         `max_gap`.
       start: A boolean field. A run starts wherever it is true.
-      open_keys: The number of keys that may take turns, each with a run of its own. When
-        another key arrives, the least recently seen key is closed.
+      open_keys: The number of keys that may take turns, each with a run of its own.
+        When another key arrives, the least recently seen key is closed.
       allow_ties: Whether a row may have the time of the row before it.
       chunked: If true, each element is a chunk of consecutive rows along axis 0,
         which is far faster than row by row. If `"runs"`, a run also starts with

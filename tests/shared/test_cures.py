@@ -45,7 +45,7 @@ NO_CURES = re.compile(
     r"| and window_shift=|`select` must be a nest.*|\\d.*|\.\*\\.*|(?s:SELECT .*)"
 )
 # Their cures are shell commands, which tests/package/test_loader.py covers.
-BUILD_MODULES = ("__main__.py", "_compile.py", "_loader.py")
+BUILD_MODULES = ("__main__.py", "_compile.py", "_loader.py", "_platform.py")
 
 
 def texts_with_code():

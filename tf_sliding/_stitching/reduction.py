@@ -58,7 +58,8 @@ class Reduction:
         ):
             raise TypeError(
                 f"To take the {self.reduce!r} of outputs, they must be booleans or "
-                f"numbers of at most 64 bits, and real unless they are added, but they are {dtype}."
+                "numbers of at most 64 bits, and real unless they are added, but "
+                f"they are {dtype}."
             )
         if dtype.kind not in "biu":
             return (

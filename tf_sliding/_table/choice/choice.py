@@ -97,9 +97,9 @@ class Choice:
         """Keeps `count` windows a series, at multiples of `shift` from its last."""
         if len(stale := self._latest_lost()):
             warnings.warn(
-                f"A time gap, `lookback` or `dropna` dropped the latest window of {len(stale)} of "
-                f"{len(self.layout.series_ends)} series, so "
-                "`last` gives an earlier one, or none. The first of them would have had its "
+                "A time gap, `lookback` or `dropna` dropped the latest window of "
+                f"{len(stale)} of {len(self.layout.series_ends)} series, so `last` "
+                "gives an earlier one, or none. The first of them would have had its "
                 f"anchor in row {self.layout.sorting.row(stale[0])}. Fill in the "
                 "missing rows or values, or look at `positions()`.",
                 stacklevel=3,

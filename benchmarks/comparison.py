@@ -123,20 +123,19 @@ def run(effort: Effort, pages: report.Pages) -> None:
         [[x, *(rates[name][x] / 1000 for name in MAIN)] for x in rates[MAIN[0]]],
     )
 
-    def between(ours: str, peer: str) -> str:
-        return report.interval(ratios(ours, peer))
-
+    under_fit = ratios("shuffled table", "gather")
+    under_fit += ratios("shuffled table, 32", "gather, 32")
     pages.text(
         "headline",
-        "**Under Keras's `fit`,** shuffled batches come "
-        f"{between('shuffled table', 'gather')} times as fast as from a tuned "
-        "`tf.gather`.",
+        f"**Under Keras's `fit`,** shuffled batches come {report.interval(under_fit)} "
+        "times as fast as from a tuned `tf.gather`.",
     )
+    with_video = (*MAIN, *(name for name in OTHER_PAIRS if "video" in name))
+    streamed = ratios("opaque rows, unbatched", "raw, unbatched", with_video)
     pages.text(
         "stream headline",
-        "**Over a stream of rows,** windows come "
-        f"{between('opaque rows, unbatched', 'raw, unbatched')} times as fast as from "
-        "TensorFlow's old kernel. That kernel is far ahead of the "
+        f"**Over a stream of rows,** windows come {report.interval(streamed)} times as "
+        "fast as from TensorFlow's old kernel. That kernel is far ahead of the "
         "`window().flat_map()` that TensorFlow recommends.",
     )
     pages.chart(chart.draw(rates))

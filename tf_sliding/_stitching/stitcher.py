@@ -84,10 +84,9 @@ class Stitcher:
             anchors = self._target.anchors(numbers)
             while len(anchors):
                 count = self._make_room(anchors)
-                rows = (
-                    anchors[:count],
-                    *self._target.bounds(anchors[:count]),
-                )
+                begins, ends = self._target.bounds(anchors[:count])
+                ends = np.minimum(ends, anchors[:count] + self._target.reach[1] + 1)
+                rows = (anchors[:count], begins, ends)
                 self._totals.add(
                     outputs[:count],
                     self._target.ranges,

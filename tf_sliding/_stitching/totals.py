@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tf_sliding import _loader
+from tf_sliding._columns import column
 from tf_sliding._stitching.reduction import Array, Reduction
 
 _REDUCE_CODES = {"mean": 0, "sum": 0, "min": 1, "max": 2, "nearest": 3}
@@ -33,6 +34,7 @@ class Totals:
         wide = {"f": np.float64, "c": np.complex128}.get(dtype.kind, self._value_dtype)
         self._totals = np.zeros((capacity, *row_shape), wide)
         self._reached = np.zeros(capacity)
+        self._used = 0  # The later rows are all 0.
 
     def add(
         self, outputs: Array, ranges: Array, anchors: Array, begins: Array, ends: Array
@@ -42,6 +44,7 @@ class Totals:
         width = math.prod(values.shape[2:]) * (2 if values.dtype.kind == "c" else 1)
         # It may reach no other rows than these, whatever it is given.
         begins, ends = np.maximum(begins, 0), np.minimum(ends, len(self._reached))
+        self._used = max(self._used, int(ends.max(initial=0)))
         job: list[Any] = [
             _REDUCE_CODES[self._reduction.reduce],
             _VALUE_TYPES.index(values.real.dtype),
@@ -55,17 +58,26 @@ class Totals:
 
     def pop(self, count: int) -> Array:
         """Returns the results of the first `count` rows. The others move up."""
-        totals, reached = self._totals[:count], self._reached[:count]
-        results = np.empty(totals.shape, self._dtype)
+        results = np.empty((count, *self._totals.shape[1:]), self._dtype)
+        # A block stays in the cache from its division until it is cleared.
+        for block in column.blocks(range(count), results[:1].size * 2):
+            rows = slice(block.start, block.stop)
+            self._finish(self._totals[rows], self._reached[rows], results[rows])
+        left = max(0, self._used - count)
+        for each in (self._totals, self._reached):
+            each[:left] = each[count : count + left]
+            each[max(count, left) : count + left] = 0
+        self._used = left
+        return results
+
+    def _finish(self, totals: Array, reached: Array, results: Array) -> None:
+        """Writes the results of some rows, and clears them."""
         with np.errstate(all="ignore"):
             if self._reduction.reduce == "mean":
-                weights = reached.reshape(count, *[1] * (totals.ndim - 1))
+                weights = reached.reshape(-1, *[1] * (totals.ndim - 1))
                 np.divide(totals, weights, out=results)
             else:
                 results[...] = totals
         if not reached.min():
             results[reached == 0] = self._reduction.fill_as(self._dtype)
-        for rows in (self._totals, self._reached):
-            rows[: len(rows) - count] = rows[count:]
-            rows[len(rows) - count :] = 0
-        return results
+        totals[...], reached[...] = 0, 0

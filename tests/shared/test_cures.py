@@ -294,6 +294,12 @@ class CuresTest(FilesTestCase):
         paths = [value_of(last_code(message), path=path, axis=1) for path in paths]
         self.assert_gives([*VALUES[:2], *VALUES], tfs.from_files, paths, at(..., 0))
 
+    def cure_a_list_of_records(self):
+        records = FRAME.to_dict("records")
+        message = self.drawn_by("no field 'v'", tfs.from_table, records, at("v", 0))
+        table = value_of(last_code(message), table=records)
+        self.assert_gives(FRAME["v"], tfs.from_table, table, at("v", 0))
+
     def cure_missing_values_and_ties(self):
         holed = pd.DataFrame({"v": [1, None, 3]})
         times = self.npy(np.array([1, "NaT", 3], "M8[ns]"))
@@ -491,7 +497,7 @@ class CuresTest(FilesTestCase):
         table = {"k": [0, 0, 0, 1], "x": range(4), "y": range(4)}
         history = at("x", [-1, 0], pad=0)
         self.drawn_by(
-            "give `pad=` to the offsets 1 to 2 of 'y'.$",
+            "give `pad=` to the offsets 1 to 2 of 'y'. If you pad targets",
             tfs.from_table,
             table,
             (history, at("y", [1, 2])),

@@ -22,6 +22,9 @@ class _Unread:
     mapped_bytes: int  # Its size if it is a memmap, and otherwise 0.
 
 
+_RECORDS_ADVICE = " For a list of records, pass: pd.DataFrame(table)"
+
+
 class Source:
     """A table's fields, and the way to read each."""
 
@@ -34,7 +37,9 @@ class Source:
             field = _field(lambda: table, table)
             self.fields = self._with_index(table, {table.name: field}, field)
         else:
-            self.fields = Fields(_array_columns(table))
+            first = table[0] if isinstance(table, list) and table else None
+            advice = _RECORDS_ADVICE if isinstance(first, Mapping) else ""
+            self.fields = Fields(_array_columns(table), advice=advice)
             self._check_indexes()
         lengths = {field.value.num_rows: field for field in self.fields.leaves}
         if len(lengths) > 1:

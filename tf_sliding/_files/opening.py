@@ -127,8 +127,9 @@ def _open(table: Any, field: tuple[Any, ...]) -> Any:
     if not isinstance(table, str | bytes | os.PathLike):
         raise TypeError(
             "`files` must be a path, a np.memmap or a dict of those, or a list of "
-            f"such tables, but holds a {type(table).__name__}. Sort the paths of a "
-            "pattern into a list. For a table in memory, use `from_table`."
+            f"such tables, but holds a {type(table).__name__}. Put several paths "
+            "into a list, and sort those that come from a pattern. For a table in "
+            "memory, use `from_table`."
         )
     path = local_path(table)
     if not stat.S_ISREG(path.stat().st_mode):

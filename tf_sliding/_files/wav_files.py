@@ -24,8 +24,7 @@ def from_wav(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
         raise ValueError(
             f"{path} is a WAV file that cannot be mapped: {str(error).rstrip('.')}. "
             "Only plain samples of 8, 16, 32 or 64 bits can. Unless the file is "
-            "damaged, "
-            f"write it again as floats from -1 to 1: {_REWRITE}"
+            f"damaged, write it again as floats from -1 to 1: {_REWRITE}"
         ) from error
     stored = numpy_files.after_header(
         path, samples.offset, samples.shape, samples.dtype, field

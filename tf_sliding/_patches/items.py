@@ -46,8 +46,7 @@ def open_all(
         if not item or item.keys() != fields[0].keys():
             raise ValueError(
                 f"All items need the same fields, and at least one, but item {index} "
-                "has "
-                f"{_field_list(item)}, and item 0 has {_field_list(fields[0])}."
+                f"has {_field_list(item)}, and item 0 has {_field_list(fields[0])}."
             )
         opened.append({name: _open(item[name], label(index, name)) for name in item})
         _check_extents(opened[-1], index, sized_axes, size)
@@ -129,15 +128,14 @@ def _check_extents(
         if len(values.shape) < len(size):
             raise ValueError(
                 f"`size` is {size}, which has {len(size)} axes, but "
-                f"{label(index, name)} has only the "
-                f"shape {values.shape}."
+                f"{label(index, name)} has only the shape {values.shape}. If it lacks "
+                "an axis of channels, add one of length 1."
             )
         if any(values.shape[axis] != first.shape[axis] for axis in sized_axes):
             raise ValueError(
                 f"The fields of an item must agree on the axes that have a size, but "
                 f"{label(index, name)} has shape {values.shape}, and {first_name!r} "
-                "has "
-                f"{first.shape}."
+                f"has {first.shape}."
             )
 
 

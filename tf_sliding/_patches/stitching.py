@@ -147,7 +147,8 @@ def _sized_first(batch: Array, sliding: Sliding, item: int) -> Array:
         raise ValueError(
             f"`size` is {sliding.size}, so an output must have that length, or 1, on "
             f"each axis that has a size. But the patches of item {item} have outputs "
-            f"of shape {batch.shape}, which is {shape} for each patch."
+            f"of shape {batch.shape}, which is {shape} for each patch. For one value "
+            "for a whole patch, add an axis of length 1 for each axis that has a size."
         )
     return np.moveaxis(batch, np.add(sliding.axes, 1), range(1, 1 + count))
 

@@ -54,7 +54,10 @@ def _pad_advice(selection: Selection) -> str:
         for read in selection.reads
         if read.required_reach != (0, 0)
     )
-    return f"To get windows from short runs, give `pad=` to {unpadded}."
+    advice = f"To get windows from short runs, give `pad=` to {unpadded}."
+    if any(read.required_reach[1] > 0 for read in selection.reads):
+        advice += " If you pad targets, leave the pads out of the loss with `mask`."
+    return advice
 
 
 def warn_of_copied_files(mapped_bytes: int) -> None:

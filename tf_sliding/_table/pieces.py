@@ -38,7 +38,8 @@ class PieceList:
                     f"{stored.name} of {stored.file.path}",
                     row,
                     "A null, which is how pandas writes NaN, cannot be copied: fill "
-                    "it, or pass dropna=True. To make NaN of missing floats: "
+                    "it, or pass dropna=True. If the column holds floats, this turns "
+                    "its nulls into NaN: "
                     f"{foreign.CONVERT}",
                 )
             file = self._files.number_of(stored.file)
@@ -89,8 +90,9 @@ def _differs(
     cure = "Write it with one type."
     if spec.shape != wanted.shape:
         cure = (
-            "The first axis of a file counts its rows, and all other axes must agree. "
-            "If time is another axis, pass each array with that axis first: "
+            "The first axis of a file counts its rows. All other axes must agree, such "
+            "as the channels of WAV files. If time is another axis of an array, pass "
+            "it with that axis first: "
             "np.moveaxis(np.load(path, 'r'), axis, 0)"
         )
     return ValueError(

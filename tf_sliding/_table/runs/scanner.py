@@ -118,7 +118,10 @@ class RunScanner:
         earlier, row = sorting.row(place - 1), sorting.row(place)
         advice = self._sort_advice
         if time.values[earlier] == time.values[row]:
-            advice = "To keep equal times in the order given, pass allow_ties=True."
+            advice = (
+                "If the row is a duplicate, drop it. To keep equal times in the order "
+                "given, pass allow_ties=True."
+            )
         if not self.keys:
             advice += " If the table holds several series, name their `key`."
         return TimeNotIncreasingError(time, earlier, row, advice)

@@ -72,7 +72,7 @@ Status StateReader::CheckHeader(int64_t format, const Tensor& arguments,
     return FailedPrecondition("The checkpoint has no state for ", prefix_,
                               ". It was saved from another pipeline");
   }
-  int64_t version;
+  int64_t version = 0;
   SLIDE_TRY(ReadInt(kFormatVersionKey, 1, INT64_MAX, &version));
   if (version > kNewestFormat) {
     return FailedPrecondition("The checkpoint of ", prefix_,
@@ -107,7 +107,7 @@ Status StateReader::ReadInt(absl::string_view key, int64_t least, int64_t most,
 }
 
 Status StateReader::ReadBool(absl::string_view key, bool* value) const {
-  int64_t number;
+  int64_t number = 0;
   SLIDE_TRY(ReadInt(key, 0, 1, &number));
   *value = number == 1;
   return OkStatus();

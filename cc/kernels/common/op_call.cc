@@ -43,7 +43,7 @@ Status OpCall::Record(tensorflow::OpKernelContext* ctx, OpCall* call) {
         !argument.number_attr().empty() || !argument.type_list_attr().empty(),
         argument.type() == tensorflow::DT_VARIANT,
         {}};
-    int begin, end;
+    int begin = 0, end = 0;
     SLIDE_TRY(kernel.InputRange(argument.name(), &begin, &end));
     for (int i = begin; i < end && !input.left_out; ++i) {
       input.tensors.push_back(ctx->input(i));

@@ -42,7 +42,7 @@ class OpenReaderOp : public tensorflow::OpKernel {
         tensorflow::data::GetDatasetFromVariantTensor(ctx->input(0), &dataset));
     SLIDE_TRY(CheckReadable(*dataset));
     Batching batching{/*adds_axis=*/true};
-    int64_t fetch_size;
+    int64_t fetch_size = 0;
     SLIDE_TRY(ParseScalarArgument(ctx, "batch_size", &batching.size));
     SLIDE_TRY(ParseScalarArgument(ctx, "fetch_size", &fetch_size));
     SLIDE_TRY(

@@ -145,7 +145,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
   Status Next(IteratorContext* ctx, std::vector<Tensor>* element) override
       SLIDE_REQUIRES(mutex_) {
     Split claimed;
-    bool ended;
+    bool ended = false;
     SLIDE_TRY(cursor_.Claim(&claimed, &ended));
     if (ended) return OkStatus();
     SLIDE_TRY(file_check_.Before(*dataset()->plan_, claimed));

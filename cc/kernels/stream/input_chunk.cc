@@ -200,7 +200,7 @@ Status InputChunk::Save(StateWriter& writer) const {
 Status InputChunk::Restore(const StateReader& reader) {
   position_ = num_rows_ = 0;
   components_ = owned_;
-  int64_t rows;
+  int64_t rows = 0;
   SLIDE_TRY(reader.ReadInt(kRowCountKey, 0, INT64_MAX, &rows));
   if (rows == 0) return OkStatus();
   const auto restore = [&](int i, int64_t count) {

@@ -46,7 +46,7 @@ Status LookbackFilter::Add(const Resources& resources,
     status = Filter<decltype(zero)>(columns.back()->blocks(), windows, count);
   });
   if (!status.ok() || kept_.empty()) return status;
-  int64_t added;
+  int64_t added = 0;
   // The times are no read's, and whatever their shapes, they must not matter.
   status = builder_.Add(resources, selection, columns.first(columns.size() - 1),
                         kept_.data(), kept_.size(), &added);

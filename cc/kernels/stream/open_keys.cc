@@ -165,7 +165,7 @@ Status OpenKeys::Restore(const StateReader& reader) {
   by_key_.clear();
   entries_.clear();
   current_ = entries_.end();
-  int64_t count, current_index;
+  int64_t count = 0, current_index = 0;
   SLIDE_TRY(reader.ReadInt(kNumKeysKey, 0, plan_.open_keys, &count));
   SLIDE_TRY(reader.ReadInt(kCurrentKeyKey, 0, count, &current_index));
   for (int64_t i = 0; i < count; ++i) {

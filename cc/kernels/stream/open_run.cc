@@ -147,7 +147,7 @@ Status OpenRun::CopyWindows(const Resources& resources, int64_t count,
     SLIDE_TRY(plan_.ShortSelection(first, &short_selection));
     selection = &short_selection;
   }
-  int64_t used;
+  int64_t used = 0;
   const Status status =
       output.Add(resources, *selection, columns_,
                  WindowList::Spaced(first, plan_.rule.shift), count, &used);

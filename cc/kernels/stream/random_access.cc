@@ -66,7 +66,7 @@ Status GetStreamElement(tensorflow::OpKernelContext* ctx,
   }
   ElementBuilder builder(plan.batching, std::make_shared<BufferPool>(0));
   builder.Expect(count, /*last=*/true);
-  int64_t used;
+  int64_t used = 0;
   SLIDE_TRY(builder.Add(resources, selection, AsColumns(stores), windows.data(),
                         count, &used));
   return builder.Finish(resources, element);

@@ -153,7 +153,7 @@ Status RowStore::Restore(const std::string& name, DataType dtype,
                          RowDemand demand, int64_t anchor, int64_t end_row,
                          const StateReader& reader) {
   Clear();
-  int64_t num_blocks;
+  int64_t num_blocks = 0;
   SLIDE_TRY(reader.ReadInt(CountKey(name), 0, end_row, &num_blocks));
   int64_t next_row = 0;
   const auto check_gap_until = [&](int64_t row) {
@@ -165,7 +165,7 @@ Status RowStore::Restore(const std::string& name, DataType dtype,
   for (int64_t i = 0; i < num_blocks; ++i) {
     RowTensor rows;
     SLIDE_TRY(reader.ReadRows(RowsKey(name, i), dtype, &rows));
-    int64_t first_row;
+    int64_t first_row = 0;
     SLIDE_TRY(reader.ReadInt(FirstRowKey(name, i), next_row,
                              end_row - rows.num_rows(), &first_row));
     SLIDE_TRY(check_gap_until(first_row));

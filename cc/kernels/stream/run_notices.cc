@@ -40,8 +40,8 @@ Status RunNotices::Save(StateWriter& writer) const {
 }
 
 Status RunNotices::Restore(const StateReader& reader) {
-  int64_t num_short, longest;
-  bool seen_long;
+  int64_t num_short = 0, longest = 0;
+  bool seen_long = false;
   SLIDE_TRY(
       reader.ReadInt(kNumShortKey, 0, ShortRuns::kRemembered, &num_short));
   SLIDE_TRY(reader.ReadInt(kShortLongestKey, 0, kMaxSpan, &longest));

@@ -63,7 +63,7 @@ Status ShuffleBuffer::CopyWindows(const Resources& resources, bool last,
   builder.Expect(left, last);
   const int64_t count =
       std::min({left, builder.wanted(), ElementBuilder::kMaxWindowsPerAdd});
-  int64_t used;
+  int64_t used = 0;
   const Status status = output.Add(resources, plan_.selection, columns_,
                                    ListWindows(count), count, &used);
   position_ += used;
@@ -144,7 +144,7 @@ Status ShuffleBuffer::Restore(const StateReader& whole) {
   SLIDE_TRY(reader.ReadInt(kFillingKey, 0, kMaxRunRows, &filling_));
   SLIDE_TRY(reader.ReadInt(kArrivedKey, 0, plan_.shuffle_rows, &arrived_));
   SLIDE_TRY(RestoreStretches(reader));
-  int64_t sealed;
+  int64_t sealed = 0;
   SLIDE_TRY(reader.ReadInt(kSealedKey, 0, !stretches_.empty(), &sealed));
   if (sealed) Seal();
   SLIDE_TRY(reader.ReadInt(kFillingPositionKey, 0, sealed ? size() - 1 : 0,
@@ -163,7 +163,7 @@ Status ShuffleBuffer::Restore(const StateReader& whole) {
 }
 
 Status ShuffleBuffer::RestoreStretches(const StateReader& reader) {
-  int64_t count;
+  int64_t count = 0;
   SLIDE_TRY(reader.ReadInt(kNumStretchesKey, 0, kMaxRunRows, &count));
   if (count == 0) return OkStatus();
   RowTensor lines;

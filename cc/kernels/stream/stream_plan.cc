@@ -38,7 +38,7 @@ Status ParsePositive(tensorflow::OpKernelContext* ctx, absl::string_view name,
 // Sets the selection and the anchor rule.
 Status ParseWindow(tensorflow::OpKernelContext* ctx, const OpCall& call,
                    StreamPlan* plan) {
-  int64_t size, shift, stride, num_reads;
+  int64_t size = 0, shift = 0, stride = 0, num_reads = 0;
   SLIDE_TRY(ParsePositive(ctx, kWindowSize, &size));
   SLIDE_TRY(ParsePositive(ctx, kWindowShift, &shift));
   SLIDE_TRY(ParsePositive(ctx, kWindowStride, &stride));
@@ -92,7 +92,7 @@ Status ParseLookback(tensorflow::OpKernelContext* ctx, StreamPlan* plan,
                      std::string* text) {
   SLIDE_TRY(GetAttr(ctx, kLookback, text));
   if (text->empty()) return OkStatus();
-  int64_t whole;
+  int64_t whole = 0;
   double real = -1;
   const int time = plan->run_fields.time;
   if (!absl::SimpleAtod(*text, &real) || !(real >= 0) ||

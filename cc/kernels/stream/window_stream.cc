@@ -178,7 +178,7 @@ Status WindowStream::Restore(const StateReader& reader) {
   }
   SLIDE_TRY(route_->Restore(reader));
 
-  int64_t code;
+  int64_t code = 0;
   std::string message;
   const auto last_code =
       static_cast<int64_t>(absl::StatusCode::kUnauthenticated);

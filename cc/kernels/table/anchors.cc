@@ -144,7 +144,7 @@ Status TableAnchors::Parse(tensorflow::OpKernelContext* ctx,
                            int64_t overshoot,
                            std::unique_ptr<const TableAnchors>* anchors) {
   IntVector rows;
-  int64_t step;
+  int64_t step = 0;
   SLIDE_TRY(IntVector::Parse(ctx, "anchors", &rows));
   SLIDE_TRY(GetAttr(ctx, "anchor_step", &step));
   return step == 0 ? MakeListedAnchors(std::move(rows), runs, required, anchors)

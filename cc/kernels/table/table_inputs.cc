@@ -12,7 +12,7 @@ namespace {
 Status FindEntry(tensorflow::OpKernelContext* ctx,
                  const tensorflow::OpInputList& table, absl::string_view name,
                  const Tensor** entry) {
-  int64_t index;
+  int64_t index = 0;
   SLIDE_TRY(GetAttr(ctx, name, &index));
   if (index < -1 || index >= table.size()) {
     return InvalidArgument(name, " names entry ", index, ", but table has ",
@@ -74,7 +74,7 @@ Status TableInputs::Parse(tensorflow::OpKernelContext* ctx,
   const Tensor* history;
   SLIDE_TRY(ctx->input("history", &history));
   inputs->history = *history;
-  bool in_files;
+  bool in_files = false;
   SLIDE_TRY(GetAttr(ctx, "in_files", &in_files));
   if (!in_files) return OkStatus();
   FileInputs& files = inputs->files.emplace();

@@ -86,7 +86,7 @@ Status SlicedInput::Save(std::function<std::string(std::string)> full_name,
 
 Status SlicedInput::Restore(std::function<std::string(std::string)> full_name,
                             tensorflow::data::IteratorStateReader* reader) {
-  int64_t row;
+  int64_t row = 0;
   SLIDE_TRY(reader->ReadScalar(full_name(kNextRowKey), &row));
   if (row < 0)
     return DataLoss("The checkpoint is damaged: its input is at row ", row);

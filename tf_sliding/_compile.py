@@ -247,7 +247,8 @@ def _diagnose(status: int, output: str) -> str:
 
 def _first_errors(output: str) -> str:
     # Later errors mostly follow from the first.
-    begin = output.rfind("\n", 0, max(output.find("error"), 0)) + 1
+    first = re.search("error|undefined reference|Undefined symbols", output)
+    begin = output.rfind("\n", 0, first.start() if first else 0) + 1
     return output[begin : begin + 4000]
 
 

@@ -202,7 +202,7 @@ class LoaderTest(tf.test.TestCase):
                 "`absl`. Install",
             ),
             (
-                "ld: undefined reference to `google::protobuf::Arena'",
+                "ld: undefined reference to `google::protobuf::Arena'\nld: error: 1",
                 "`google`. Install",
             ),
             ("c++: fatal error: Killed signal terminated program", "memory.* Give it"),
@@ -216,7 +216,7 @@ class LoaderTest(tf.test.TestCase):
                 _loader.ensure_library()
             lines = str(caught.exception).splitlines()
             self.assertRegex(lines[0], advice)
-            self.assertEqual(lines[-1], output)
+            self.assertEqual(lines[2:], output.splitlines())
 
     def test_unsupported_releases(self):
         os.environ["CXX"] = "false"

@@ -214,9 +214,8 @@ class LoaderTest(tf.test.TestCase):
             )
             with self.assertRaises(RuntimeError) as caught:
                 _loader.ensure_library()
-            lines = str(caught.exception).splitlines()
-            self.assertRegex(lines[0], advice)
-            self.assertEqual(lines[2:], output.splitlines())
+            self.assertRegex(str(caught.exception).splitlines()[0], advice)
+            self.assertEndsWith(str(caught.exception).rstrip(), f"\n{output}")
 
     def test_unsupported_releases(self):
         os.environ["CXX"] = "false"

@@ -29,9 +29,14 @@ class PeriodsTest(FilesTestCase):
         self.frame = pd.DataFrame(
             {f: pd.PeriodIndex(days, freq=f) for f in FREQUENCIES}
         )
-        self.frame["categories"] = self.frame["M"].astype("category")
         self.frame["v"] = range(5)
-        self.path = self.feather(self.frame)
+        # Older releases of PyArrow cannot convert pandas' categories of periods.
+        codes = pa.array(range(5), pa.int8())
+        months = pa.DictionaryArray.from_arrays(codes, pa.array(self.frame["M"]))
+        self.table = pa.table(self.frame).append_column("categories", months)
+        self.path = self.new_path(".arrow")
+        with pa.ipc.new_file(self.path, self.table.schema) as writer:
+            writer.write_table(self.table)
 
     def test_in_a_process_that_did_not_write_them(self):
         found = run_child("periods.py", self.path, *FREQUENCIES)
@@ -41,7 +46,7 @@ class PeriodsTest(FilesTestCase):
         )
 
     def test_once_pandas_has_registered_its_types(self):
-        arrow = pa.table(self.frame)
+        arrow = self.table
         for make, table in [
             (tfs.from_files, self.path),
             (tfs.from_table, arrow),

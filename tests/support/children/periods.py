@@ -3,11 +3,13 @@
 import json
 import sys
 
-import polars as pl
-import pyarrow as pa
-
 import tf_sliding as tfs
 from support.elements import read
+
+# isort: split
+# PyPI's PyArrow would load a C++ library that is too old for conda's TensorFlow.
+import polars as pl
+import pyarrow as pa
 
 path, *names = sys.argv[1:]
 table = pa.ipc.open_file(path).read_all()

@@ -497,7 +497,8 @@ class CuresTest(FilesTestCase):
         table = {"k": [0, 0, 0, 1], "x": range(4), "y": range(4)}
         history = at("x", [-1, 0], pad=0)
         self.drawn_by(
-            "give `pad=` to the offsets 1 to 2 of 'y'. If you pad targets",
+            "give `pad=` to the offsets 1 to 2 of 'y'. If you pad targets, leave the "
+            "pads out of the loss with `mask`.$",
             tfs.from_table,
             table,
             (history, at("y", [1, 2])),

@@ -1,0 +1,1 @@
+"""Each `cure_` method draws messages, and runs what they suggest."""

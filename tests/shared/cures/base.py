@@ -1,0 +1,87 @@
+"""Draws a message, and reads the code that it suggests."""
+
+import ast
+import contextlib
+import gzip
+import pathlib
+import re
+import shutil
+import warnings
+
+import h5py
+import nibabel
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow.csv
+import pyarrow.feather
+import pyarrow.parquet
+import soundfile
+import tensorflow as tf
+
+import tf_sliding as tfs
+from support.elements import read
+from support.files import FilesTestCase
+from tf_sliding import at
+
+MODULES = {
+    "gzip": gzip, "h5py": h5py, "nibabel": nibabel, "np": np, "pandas": pd,
+    "pathlib": pathlib, "pd": pd, "polars": pl, "pyarrow": pyarrow, "shutil": shutil,
+    "soundfile": soundfile, "tf": tf, "tfs": tfs, "at": at, "windows": tfs.windows,
+}  # fmt: skip
+VALUES = np.arange(6.0).reshape(3, 2)
+FRAME = pd.DataFrame({"v": [0.5, 1.5, 2.5]})
+PAIRS = at("v", [0, 1])
+
+
+def last_code(message):
+    """Returns the longest end of a message that follows a colon and is Python."""
+    for colon in re.finditer(": ", message):
+        with contextlib.suppress(SyntaxError):
+            ast.parse(code := message[colon.end() :])
+            return code
+    raise AssertionError(f"No code ends: {message}")
+
+
+def value_of(code, **names):
+    return eval(code, MODULES | names)
+
+
+def found(pattern, message):
+    return re.search(pattern, message)[0]
+
+
+def argument(name, message, index=-1):
+    """Returns a keyword argument that a message gives."""
+    values = re.findall(rf"\b{name}=('\w+'|\[\]|-?\w+(?:\.\d+)?)", message)
+    return {name: ast.literal_eval(values[index])}
+
+
+class Cures(FilesTestCase):
+    def drawn_by(self, cause, call, *arguments, **keywords):
+        """Returns the error or the warning of a call, or of reading its result."""
+        with (
+            self.assertRaisesRegex(
+                (TypeError, ValueError, UserWarning, tf.errors.OpError), cause
+            ) as caught,
+            warnings.catch_warnings(action="error", category=UserWarning),
+        ):
+            read(call(*arguments, **keywords))
+        self.messages.append(str(caught.exception))
+        return self.messages[-1]
+
+    def assert_gives(self, expected, call, *arguments, **keywords):
+        with warnings.catch_warnings(action="error", category=UserWarning):
+            self.assertAllEqual(read(call(*arguments, **keywords)), expected)
+
+    def assert_converts(self, files, cause, expected, field=..., **names):
+        """Runs the line that ends the message, and reads the file that it writes."""
+        message = self.drawn_by(cause, tfs.from_files, files, at(field, 0))
+        exec(last_code(message), MODULES | {"path": files} | names)
+        (converted,) = self.folder.glob("new.*")
+        self.assert_gives(expected, tfs.from_files, converted, at(field, 0))
+        converted.unlink()
+
+    def written(self, write, suffix=""):
+        write(path := self.new_path(suffix))
+        return path

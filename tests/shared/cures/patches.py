@@ -1,0 +1,14 @@
+"""Cures for patches."""
+
+import numpy as np
+
+import tf_sliding as tfs
+from shared.cures.base import Cures, argument
+
+
+class PatchCures(Cures):
+    def cure_items_that_are_smaller_than_a_patch(self):
+        message = self.drawn_by("smaller than a patch", tfs.patches, np.ones(1), 2)
+        self.assert_gives(
+            [[1, 0]], tfs.patches, np.ones(1), 2, **argument("pad", message)
+        )

@@ -157,10 +157,11 @@ def internals(session: nox.Session, release: str) -> None:
     _run_tests(session, *INTERNALS)
 
 
-@nox.session(python=["3.12", "3.13"])
+@nox.session(python=["3.12", "3.13"], venv_backend="venv", reuse_venv=False)
 def pythons(session: nox.Session) -> None:
-    """Runs the whole suite on a later Python, beside the newest TensorFlow."""
-    _install_for_tests(session, RELEASES[-1])
+    """Runs the whole suite on a later Python, after pip has built from source."""
+    # With nothing installed and nothing pinned, pip chooses what it does for a user.
+    session.install(".[test]")
     _run_tests(session)
 
 

@@ -6,8 +6,10 @@ import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import setuptools
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from setuptools.command import bdist_wheel, build_ext
 
@@ -33,10 +35,15 @@ def host_has_tensorflow() -> bool:
     return any(SpecifierSet(TESTED).filter(releases.split()))
 
 
-def tensorflow_to_fetch() -> list[str]:
-    """Returns what the build needs. The CPU build is smaller, and fits both."""
+def build_requirements() -> list[str]:
+    """Returns a TensorFlow to compile against, and a NumPy that it works with."""
+    if host_has_tensorflow():
+        return []
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    (numpy,) = (d for d in project["dependencies"] if Requirement(d).name == "numpy")
+    # The CPU build is smaller, and fits both.
     name = "tensorflow-cpu" if platform.machine() == "x86_64" else "tensorflow"
-    return [] if host_has_tensorflow() else [name + TESTED]
+    return [name + TESTED, numpy]
 
 
 class BuildLibrary(build_ext.build_ext):
@@ -73,7 +80,7 @@ class PlatformWheel(bdist_wheel.bdist_wheel):
 
 
 setuptools.setup(
-    setup_requires=tensorflow_to_fetch(),
+    setup_requires=build_requirements(),
     ext_modules=[setuptools.Extension("tf_sliding._lib", sources=[])],
     cmdclass={"build_ext": BuildLibrary, "bdist_wheel": PlatformWheel},
     # `build` would collide with Bazel's `BUILD` on a case-insensitive disk.

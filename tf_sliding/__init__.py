@@ -15,7 +15,7 @@ from tf_sliding._table_windows import TableWindows
 from tf_sliding._windows import windows
 from tf_sliding.sliding import sliding_window_batch
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Patches",

@@ -65,10 +65,15 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
+def time_field(time: Any) -> Any:
+    """Returns None for `time=False`, which must not pass for the position 0."""
+    return None if time is False or time is np.False_ else time
+
+
 def check_limits_have_time(time: Any, **limits: Any) -> None:
     """Refuses a `max_gap` or a `lookback` with nothing to apply it to."""
     for name, limit in limits.items():
-        if limit is not None and time is None:
+        if limit is not None and time_field(time) is None:
             raise ValueError(f"`{name}={limit!r}` needs `time`, the field to measure.")
 
 

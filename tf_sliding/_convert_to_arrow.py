@@ -4,7 +4,7 @@ import os
 import pathlib
 from typing import Any
 
-from tf_sliding import _optional, _tf_private
+from tf_sliding import _arguments, _optional, _tf_private
 from tf_sliding._selection.fields import is_list
 
 
@@ -18,8 +18,8 @@ def convert_to_arrow(
     files. Memory is bounded, since the sort uses the folder of `path`. The file appears
     whole or not at all. It needs the extra `files`.
 
-    Flags, `positions` and `stitch` refer to the rows of the new file, not to those of
-    the source. So read the columns for your flags from the new file.
+    `positions` and `stitch` refer to the rows of the new file. The file records whether
+    any row moved, and then takes flags and weights only as a function of its columns.
 
     >>> import pandas as pd
     >>> log = pd.DataFrame({"shop": ["B", "A", "A"], "day": [1, 2, 1], "n": [7, 2, 1]})
@@ -57,7 +57,7 @@ def convert_to_arrow(
         raise ValueError(f"`time` must name one column, got {time!r}.")
     target = pathlib.Path(os.fsdecode(path))
     kept = None if columns is None else _as_list(columns)
-    writing.convert(source, target, _as_list(key), time, kept)
+    writing.convert(source, target, _as_list(key), _arguments.time_field(time), kept)
     return target
 
 

@@ -122,7 +122,14 @@ def with_holes(present: Column, missing: Array) -> Column:
     if present.missing is not None:
         missing = missing.copy()
         missing[~missing] = present.missing
-    return Column(present.name, values, _by_row(missing), present.labels)
+    column = Column(present.name, values, _by_row(missing), present.labels)
+    if (wall_clock := present.wall_clock) is None:
+        return column
+    return dataclasses.replace(
+        column,
+        wall_clock=lambda: with_holes(Column("", wall_clock()), missing).values,
+        zone=present.zone,
+    )
 
 
 class MixedZonesError(ValueError):

@@ -34,7 +34,7 @@ def rows_per_batch(row_bytes: int) -> int:
 def sort(
     batches: Iterator[list[Any]], criteria: list[int], scratch: str
 ) -> Iterator[list[Any]]:
-    """Sorts lists of columns, stably, by the columns at some indexes."""
+    """Sorts lists of columns, stably, by some of them. Adds the rows' old numbers."""
     if (first := next(batches, None)) is None:
         return
     types = [column.type for column in first]
@@ -46,11 +46,9 @@ def sort(
     with connect(scratch) as connection:
         connection.register("source", stream)
         try:
-            query = f"SELECT {', '.join(names[:-1])} FROM source ORDER BY {order}"
+            query = f"SELECT {', '.join(names)} FROM source ORDER BY {order}"
             for batch in connection.sql(query).to_arrow_reader(rows):
-                yield [
-                    _restored(*each) for each in zip(batch.columns, types, strict=True)
-                ]
+                yield list(map(_restored, batch.columns, [*types, pa.int64()]))
         except (duckdb.Error, pa.ArrowException) as error:
             raise stream.error or OSError(
                 f"The sort in {scratch} failed: {error}"

@@ -40,7 +40,7 @@ class Reader:
         implied |= dict.fromkeys(self._ranges, pa.int64())
         self._stored_names = set(stored.names)
         self.fields = {name: pa.field(name, kind) for name, kind in implied.items()} | {
-            field.name: field for field in stored if arrow_files.is_named(field.name)
+            field.name: field for field in stored
         }
 
     def tables(self, names: list[str]) -> Iterator[Any]:

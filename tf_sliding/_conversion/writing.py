@@ -6,12 +6,14 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute
 import tqdm
 
 from tf_sliding._conversion import column_types, engine, listing, text_times
 from tf_sliding._conversion.reading import Reader
+from tf_sliding._files import arrow_files
 
 # A conversion that takes longer than this shows its progress, on a terminal.
 _QUIET_SECONDS = 2
@@ -40,8 +42,12 @@ def convert(
         partial = pathlib.Path(scratch, "partial")
         with partial.open("wb") as file:
             with pa.ipc.new_file(file, rows.schema) as writer:
+                count = 0
                 for columns in batches:
-                    writer.write_batch(_as_batch(columns, rows.schema))
+                    places = np.arange(count, count := count + len(columns[0]))
+                    moved = rows.criteria and not np.array_equal(columns[-1], places)
+                    notes = {arrow_files.REORDERED: b"true" if moved else b"false"}
+                    writer.write_batch(_as_batch(columns, rows.schema), notes)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
@@ -56,6 +62,7 @@ class _Rows:
         self._readers, self._time = readers, time
         self._sorted_by = [*keys, *([] if time is None else [time])]
         every = [name for reader in readers for name in reader.fields]
+        every = list(filter(arrow_files.is_named, every))
         self._names = list(
             dict.fromkeys([*(every if kept is None else kept), *self._sorted_by])
         )
@@ -142,7 +149,7 @@ class _Rows:
 
 
 def _as_batch(columns: list[Any], schema: Any) -> Any:
-    # There may be one more column, which only served the sort.
+    # There may be more columns, which only served the sort.
     arrays = [
         _viewed(column, field.type)
         for column, field in zip(columns, schema, strict=False)

@@ -14,7 +14,7 @@ import tensorflow as tf
 from tf_sliding._columns import extensions, series, units
 from tf_sliding._columns.column import Array, Column, blocks, shortened
 from tf_sliding._files import arrow_lists, foreign
-from tf_sliding._files.stored import Encoding, File, Piece, StoredField
+from tf_sliding._files.stored import Encoding, File, Kind, Piece, StoredField
 
 _NUMBER = r"^[-+]?[0-9.]+([eE][-+]?[0-9]+)?$"
 
@@ -43,9 +43,10 @@ class RangeField(StoredField):
 class ArrowField(StoredField):
     """Column `index` of a table that `arrow_files` has mapped."""
 
-    def __init__(self, table: Any, index: int) -> None:
+    def __init__(self, table: Any, index: int, *, is_implied: bool) -> None:
         self._field = table.schema.field(index)
         super().__init__(repr(self._field.name), table.file, table.num_rows)
+        self.is_implied, self.was_reordered = is_implied, table.was_reordered
         self._table = table
         self._index = index
         self._kind = arrow_lists.value_type(self._field.type)
@@ -89,8 +90,21 @@ class ArrowField(StoredField):
             position = begin * places_per_byte + values.offset * size
             yield Piece(len(chunk), position, math.prod(shape) * size, *encoding)
 
-    def holds_times(self) -> bool:
-        return self._time_encoding() is not None
+    def kind(self) -> Kind:
+        types = pa.types
+        kind = self._kind.value_type if types.is_dictionary(self._kind) else self._kind
+        is_date = types.is_timestamp(kind) or types.is_date(kind)
+        if is_date or extensions.period_frequency(self._field):
+            return "dates"
+        if types.is_duration(kind):
+            return "durations"
+        return "text" if _is_text(kind) else "numbers"
+
+    def as_pandas(self, pandas: Any) -> Any:
+        column = extensions.with_periods(self._column, self._field)
+        if isinstance(column, pa.ChunkedArray):
+            column = column.to_pandas(date_as_object=False)
+        return pandas.Series(column)
 
     def missing(self, rows: slice) -> Array | None:
         chunks = list(filter(len, self._column[rows].chunks))
@@ -174,13 +188,12 @@ def _conversion(kind: Any) -> tuple[str, str] | None:
     types = pa.types
     if types.is_dictionary(kind):
         return "Write the numbers of its categories", "column.indices"
-    if "string" in str(kind) or "binary" in str(kind):
-        if not kind.num_fields:
-            return (
-                "To keep text, give each one a number",
-                "column.dictionary_encode().indices",
-            )
-    elif isinstance(kind, pa.FixedShapeTensorType):
+    if _is_text(kind):
+        return (
+            "To keep text, give each one a number",
+            "column.dictionary_encode().indices",
+        )
+    if isinstance(kind, pa.FixedShapeTensorType):
         stored = f"column.storage.flatten().to_numpy().reshape(-1, *{kind.shape})"
         axes = [0, *(axis + 1 for axis in kind.permutation or ())]
         return "Write its axes in order", (
@@ -203,6 +216,10 @@ def _period_encoding(frequency: str) -> tuple[Encoding, int, int] | None:
 def _is_number(kind: Any) -> bool:
     types = pa.types
     return any(f(kind) for f in (types.is_integer, types.is_floating, types.is_boolean))
+
+
+def _is_text(kind: Any) -> bool:
+    return not kind.num_fields and ("string" in str(kind) or "binary" in str(kind))
 
 
 def _holes(array: Any, *, with_nan: bool) -> Array:

@@ -14,7 +14,10 @@ from tf_sliding._columns import extensions
 from tf_sliding._files import arrow_fields, foreign
 from tf_sliding._files.stored import File, StoredField
 
-# What pandas calls an index that has no name, and so is no field.
+# `convert_to_arrow` notes on each record batch whether the sort moved its rows. The
+# schema is written before that is known.
+REORDERED = b"tf_sliding:reordered"
+# What pandas calls an index that has no name.
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
@@ -29,9 +32,8 @@ def fields(path: pathlib.Path) -> dict[str, StoredField]:
             f"Several columns of {path} are called {twice!r}. Rename them."
         )
     stored = {
-        name: arrow_fields.ArrowField(table, index)
+        name: arrow_fields.ArrowField(table, index, is_implied=not is_named(name))
         for index, name in enumerate(names)
-        if is_named(name)
     }
     implied = {
         name: arrow_fields.RangeField(repr(name), table.file, values)
@@ -58,11 +60,17 @@ def range_indexes(schema: Any) -> dict[str, range]:
 
 def open_batches(content: Any) -> tuple[Any, Iterator[Any]]:
     """Returns the schema of a file or a stream, and its record batches one by one."""
+    schema, noted = _open_noted_batches(content)
+    return schema, (batch for batch, _ in noted)
+
+
+def _open_noted_batches(content: Any) -> tuple[Any, Iterator[Any]]:
     if content[:6].to_pybytes() != b"ARROW1":
         stream = pa.ipc.open_stream(content)
-        return stream.schema, iter(stream)
+        return stream.schema, stream.iter_batches_with_custom_metadata()
     file = pa.ipc.open_file(content)
-    return file.schema, map(file.get_batch, range(file.num_record_batches))
+    numbers = range(file.num_record_batches)
+    return file.schema, map(file.get_batch_with_custom_metadata, numbers)
 
 
 class _MappedTable:
@@ -74,13 +82,15 @@ class _MappedTable:
         self._content = content
         self.address: int = content.address
         self.num_rows = 0
+        self.was_reordered = False
         self.wanted: set[int] = set()
         self._columns: dict[int, Any] = {}
         # All that lies between the batches' values says how to read them.
         bounds = [0]
         with _explaining(path):
-            self.schema, batches = open_batches(content)
-            for batch in batches:
+            self.schema, batches = _open_noted_batches(content)
+            for batch, notes in batches:
+                self.was_reordered |= bool(notes) and notes.get(REORDERED) == b"true"
                 self.num_rows += batch.num_rows
                 bounds += _extent(batch, content, path)
         bounds.append(content.size)

@@ -22,6 +22,12 @@ from tf_sliding._selection.fields import Field
 _MOST_NPY_HEADER_BYTES = 2**24
 # What lies before a memmap may be a header, but also other arrays of any size.
 _MOST_UNKNOWN_HEADER_BYTES = 2**16
+_KINDS: dict[str, stored.Kind] = {
+    "M": "dates",
+    "m": "durations",
+    "S": "text",
+    "U": "text",
+}
 _CUT_SHORT = "It is cut short or damaged, so write or copy it again."
 
 
@@ -238,8 +244,12 @@ class NumpyField(stored.StoredField):
             )
         return tf.TensorSpec(shape, dtype)
 
-    def holds_times(self) -> bool:
-        return self.values.dtype.kind in "mM"
+    def kind(self) -> stored.Kind:
+        return _KINDS.get(self.values.dtype.kind, "numbers")
+
+    def as_pandas(self, pandas: Any) -> Any:
+        values = self.values.astype(self.values.dtype.newbyteorder("="))
+        return pandas.Series(values if values.ndim == 1 else list(values))
 
     def pieces(self) -> Iterator[Piece]:
         step = self.values.strides[0] if self.values.size else 0

@@ -6,11 +6,14 @@ import enum
 import pathlib
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import tensorflow as tf
 
 from tf_sliding._columns.column import Array, Column
+
+
+Kind = Literal["numbers", "dates", "durations", "text"]
 
 
 class Checksum(NamedTuple):
@@ -70,6 +73,8 @@ class StoredField(abc.ABC):
 
     # Whether the field is only implied by the file, so that `...` leaves it out.
     is_implied = False
+    # Whether `convert_to_arrow` moved any row as it wrote the file.
+    was_reordered = False
     sample_rate: int | None = None
 
     def __init__(self, name: str, file: File, num_rows: int) -> None:
@@ -92,9 +97,17 @@ class StoredField(abc.ABC):
     def pieces(self) -> Iterator[Piece]:
         """Yields where the rows of a field that can be selected lie."""
 
+    def kind(self) -> Kind:
+        """Returns what the values mean, going by their type alone."""
+        return "numbers"
+
     def holds_times(self) -> bool:
-        """Returns whether the values of a field that can be selected are times."""
-        return False
+        """Returns whether the values are dates or durations."""
+        return self.kind() in ("dates", "durations")
+
+    def as_pandas(self, pandas: Any) -> Any:
+        """Returns all rows as a pandas Series."""
+        return pandas.Series(self.read(slice(None)).values)
 
     def missing(self, rows: slice) -> Array | None:
         """Marks the rows of a block that lack a value, if any does."""

@@ -56,6 +56,8 @@ class Fields:
 
     def find(self, name: Any) -> Any:
         """Returns the field called `name`: a `Field`, or a nest of them."""
+        if isinstance(name, Field):
+            return name
         if name is Ellipsis:
             return self._whole_row
         # A tuple is a path, unless the row has that very tuple as a key.

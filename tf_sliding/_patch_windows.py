@@ -154,9 +154,9 @@ class Patches(IndexedWindows[PatchSource]):
         self,
         outputs: Any,
         *,
-        reduce: str = "mean",
+        reduce: str | None = None,
         weights: Any = None,
-        fill: Any = np.nan,
+        fill: Any = None,
         out: Any = None,
     ) -> Any:
         """Puts a model's outputs for the patches back into arrays like the items.
@@ -169,14 +169,16 @@ class Patches(IndexedWindows[PatchSource]):
         Args:
           outputs: One array for all patches, or an iterable of batches. An output has
             the axes with a size where the patch has them, and any length on the others.
-            A length of 1 on an axis with a size stands for that whole axis. A vector of
-            outputs gives a result that has only the axes with a size.
+            With length 1 on all axes that have a size, it stands for the whole patch. A
+            vector of outputs gives a result that has only the axes with a size.
           reduce: `"mean"`, `"sum"`, `"min"`, `"max"` or `"nearest"`. The last takes the
             value from the patch whose middle is nearest, or from the earlier in a tie.
+            `None` is the mean, but refuses to average integers or booleans.
           weights: For `"mean"` and `"sum"`: an array with the shape of a patch's axes
             that have a size, or `"hann"` or `"gaussian"`, which are multiplied over the
             axes.
-          fill: The result where no patch reaches with a weight above 0.
+          fill: The result where no patch reaches with a weight above 0. `None` is NaN,
+            but refuses a `shift` that passed over the end of an axis.
           out: An array of exactly the result's shape and type, such as a `np.memmap`,
             to write and return. It is a list if the items were.
 
@@ -186,10 +188,11 @@ class Patches(IndexedWindows[PatchSource]):
         Raises:
           ValueError: For too few or too many outputs, a shape that does not fit, bad
             weights, or a `fill` that is needed and that the result's type cannot hold.
+            For the defaults, `out` and sums, as in `TableWindows.stitch`.
           TypeError: If the outputs are a dict, or are not numbers or booleans.
         """
         return stitching.stitch(
-            self._unordered("stitch").choice,
+            self._unordered("stitch"),
             outputs,
             reduce=reduce,
             weights=weights,

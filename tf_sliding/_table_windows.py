@@ -22,6 +22,12 @@ class TableWindows(IndexedWindows[Table]):
     *Table order* is the order of the unshuffled windows. Flags and weights have one
     value for each row, in the order of the table that you passed.
 
+    For files, flags and weights may also be a function that returns them, such as
+    `lambda t: t["time"] >= "2024"`. It gets a mapping from column names to pandas
+    Series, each of which is read when it is asked for. They must be a function if
+    `convert_to_arrow` moved any row, since an array that was made from its source
+    would mark the wrong rows.
+
     The methods that choose or order windows return a new `TableWindows` that shares
     the one copy of the rows, has an exact `len`, and keeps the fast `batch`. Ordering
     comes last: after `shuffled`, `sample` or `shuffle=True`, only `endless` may follow,
@@ -44,13 +50,12 @@ class TableWindows(IndexedWindows[Table]):
     ) -> "TableWindows":
         """Keeps the windows whose anchor, targets or rows are all flagged.
 
-        Offset 0 counts as history. If labels or actions begin there, pass the flags
-        as both `anchors` and `targets`.
-
         A window's *targets* are the rows whose values an `at` yields at positive
         offsets, the row that `pad="edge"` repeats included. If there are none, its
         anchor is tested. So history may lie before a split, and the split's first
-        row is forecast.
+        row is forecast. Offset 0 is a target too if it is the lowest of several in an
+        `at`, as in labels at `range(6)`. A lone `at(field, 0)` beside positive offsets
+        is history.
 
         >>> windows.where(targets=days >= 7).positions([1, 2]).tolist()
         [[7, 8], [8, 9]]
@@ -73,7 +78,9 @@ class TableWindows(IndexedWindows[Table]):
         Raises:
           ValueError: If flags are missing or of another length, or are a pandas
             Series that has the table's index in another order. If `offsets` comes
-            without `rows`.
+            without `rows`. If `targets` comes without `anchors`, and every `at` has
+            negative offsets and no positive one. If flags for a file whose rows
+            `convert_to_arrow` moved are no function.
           TypeError: If flags are not boolean.
         """
         table = self._unordered("where")
@@ -239,9 +246,9 @@ class TableWindows(IndexedWindows[Table]):
         outputs: Any,
         offsets: Any,
         *,
-        reduce: str = "mean",
+        reduce: str | None = None,
         weights: Any = None,
-        fill: Any = np.nan,
+        fill: Any = None,
         out: npt.NDArray[Any] | None = None,
     ) -> npt.NDArray[Any]:
         """Puts a model's outputs for the windows back onto the rows of the table.
@@ -263,11 +270,16 @@ class TableWindows(IndexedWindows[Table]):
           reduce: How the values that reach one row are combined: `"mean"`, `"sum"`,
             `"min"`, `"max"` or `"nearest"`. The last takes the value from the window
             in which the row is nearest to the middle of `offsets`, or from the earlier
-            window in a tie. It suits class labels. NaN spreads as in NumPy.
+            window in a tie. It suits class labels. NaN spreads as in NumPy. `None` is
+            the mean. But with no `weights`, it raises if two integers or booleans reach
+            one row, since those are usually class numbers.
           weights: For `"mean"` and `"sum"`: one number for each offset, or `"hann"` or
             `"gaussian"`, which favour the middle and are never 0. A weight of 0 skips
             its value, even a NaN.
           fill: The result for a row that no window reaches with a weight above 0.
+            `None` is NaN. But it raises if `shift` passed over the end of a run, where
+            `cover=True` would give a value, unless `offsets` span less than `shift`, or
+            `where`, `last` or `part` chose the windows.
           out: An array of exactly the result's shape and type, such as a `np.memmap`,
             to write and return. After an error it may be partly written.
 
@@ -280,10 +292,12 @@ class TableWindows(IndexedWindows[Table]):
           ValueError: For too few or too many outputs, or a shape that does not fit. For
             bad weights, for named weights or `"nearest"` with offsets that do not
             increase, or if a row needs a `fill` that the result's type cannot hold.
+            If `out` overlaps the outputs or the rows of a file that the windows read,
+            or a sum of integers overflows.
           TypeError: If the outputs are a dict, or are not numbers or booleans.
         """
         return stitching.stitch(
-            self._unordered("stitch").choice,
+            self._unordered("stitch"),
             outputs,
             Offsets.parse(offsets),
             reduce=reduce,

@@ -71,8 +71,9 @@ class StitchTest(FilesTestCase):
             weights = functools.reduce(
                 np.multiply.outer, map(AXIS_WEIGHTS[name], sizes)
             )
+        is_one_value = data.draw(st.sampled_from([False, False, True]))
         shape = [
-            data.draw(st.sampled_from([n, n, 1]) if n else st.integers(1, 2))
+            (1 if is_one_value else n) if n else data.draw(st.integers(1, 2))
             for n in (*case.size, None)
         ]
         outputs = rng.random((len(positions), *shape))
@@ -122,10 +123,36 @@ class StitchTest(FilesTestCase):
 
         self.assertLess(peak(1500), 1.2 * peak(300))
 
+    def test_an_end_that_shift_passes_over(self):
+        tiles = tfs.patches(IMAGE, (2, 2), shift=2)
+        with self.assertRaisesRegex(ValueError, "last 1 of the 5 places on axis 1"):
+            tiles.stitch(np.ones(4))
+        for some, arguments, reached in [
+            (tiles, {"fill": np.nan}, 16),
+            (tiles.where(centers=IMAGE > 6), {}, 12),
+            (tiles.part(index=0, count=2), {}, 8),
+            (tfs.patches(IMAGE, (1, 1), shift=3), {}, 4),
+            (tfs.patches(IMAGE, (2, 2), shift=2, cover=True), {}, 20),
+        ]:
+            found = some.stitch(some.batch(3), **arguments)
+            self.assertEqual((found == IMAGE).sum(), reached)
+            self.assertEqual(np.isnan(found).sum(), 20 - reached)
+
+    def test_out_may_lie_beside_a_mapped_item_but_not_on_it(self):
+        both = np.load(self.npy(np.stack([IMAGE, 0 * IMAGE], -1)), "r+")
+        tiles = tfs.patches(both[..., 0], (2, 2))
+        with self.assertRaisesRegex(ValueError, "overlaps the rows of a file"):
+            tiles.stitch(tiles.batch(3), out=both[..., 0])
+        tiles.stitch(tiles.batch(3), out=both[..., 1])
+        self.assertAllEqual(both, np.stack([IMAGE, IMAGE], -1))
+
     def test_refusals(self):
         tiles, ones = tfs.patches([IMAGE, IMAGE], (4, 4)), np.ones((4, 4, 4))
         for outputs, arguments, error, cause in [
             (ones[:, :3], {}, ValueError, r"\(4, 4\).* \(3, 4\) for each patch"),
+            (ones[:, None], {}, ValueError, r"\(4, 4\).*\(1, 1\).*\(1, 4, 4\) for"),
+            (ones.astype(int), {}, ValueError, "2 outputs reach one row"),
+            (ones, {"out": [IMAGE.copy()] * 2}, ValueError, "`out` of another item"),
             (ones[:, 0], {}, ValueError, r"\(4, 4\).* \(4,\) for each patch"),
             (
                 [ones[:2], ones[2:, :3]],

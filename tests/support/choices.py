@@ -38,7 +38,16 @@ class PlainChoice:
 
     def targets(self, run, anchor):
         ids = self.case.ids_read(run, anchor, lambda offset: offset > 0)
+        if any(min(each) == 0 and any(each) for each in self.offsets()):
+            ids = [run[anchor]["id"], *ids]
         return ids or [run[anchor]["id"]]
+
+    def offsets(self):
+        return [model.as_list(read[1]) for read in self.case.reads if read[0]]
+
+    def only_looks_back(self):
+        found = self.offsets()
+        return found and all(min(each) < 0 and max(each) <= 0 for each in found)
 
     def where(self, no_anchor, no_target):
         self.windows = [
@@ -90,6 +99,7 @@ def _chosen(case, cover, chain, seed):
     plain.is_part = any(method == "part" for method, _, _ in chain)
     for method, a, b in chain:
         if method == "where":
+            a = a or (b and plain.only_looks_back())
             barred = [
                 {i for i in ids if used and rng.random() < 0.2} for used in (a, b)
             ]

@@ -27,6 +27,7 @@ from support.pipelines import (
 
 STORED = ROOT / "tests" / "stored"
 SAVED_AFTER = 2
+_FLAGS = np.arange(20) % 7 > 0
 
 _MAKERS = {
     "plain": lambda: Dataset.range(20).apply(tfs.sliding_window_batch(3, 2, None, 2)),
@@ -88,6 +89,18 @@ _MAKERS = {
         (tfs.at("v", [0, 1]), tfs.static("label")),
         per_file={"label": ["a", "b"]},
     ).batch(3),
+    # Version 0.1.0 wrote these two with `where(targets=_FLAGS)`. They are the calls
+    # that the changelog gives for the same windows.
+    "labels_from_0": lambda: (
+        tfs.from_table(np.arange(20), (tfs.at(..., [-2, -1]), tfs.at(..., range(3))))
+        .where(rows=_FLAGS, offsets=range(1, 3))
+        .shuffled(1)
+    ),
+    "only_history": lambda: (
+        tfs.from_table(np.arange(20), tfs.at(..., range(-2, 1)))
+        .where(anchors=_FLAGS)
+        .shuffled(1)
+    ),
 }
 NAMES = list(_MAKERS)
 FOLDERS = {
@@ -98,6 +111,7 @@ FOLDERS = {
     "format_3": ["lookback", "lookback_shuffled", "lookback_table", "checked_files"],
     "format_3_orders": ["mixed", "endless", "lanes", "per_file"],
     "format_3_patches": ["patches", "drawn_patches", "mapped_patches"],
+    "format_3_targets": ["labels_from_0", "only_history"],
 }
 
 

@@ -94,12 +94,32 @@ class ChoosingTest(tf.test.TestCase):
         self.assertLen(windows.where(targets=flags), 2785)
         self.assertLen(windows.where(anchors=flags, targets=flags), 2784)
 
+    def test_which_offsets_are_targets(self):
+        v = np.arange(10)
+        for offsets, first_anchor in [
+            ([[-2, -1], range(3)], 5),
+            ([[-1, 0], [2, 0]], 5),
+            ([[-1, 0], 0], 5),
+            ([0, [1, 2]], 4),
+            ([range(-1, 3)], 4),
+        ]:
+            windows = tfs.from_table(v, tuple(at(..., each) for each in offsets))
+            self.assertEqual(windows.where(targets=v >= 5).positions()[0], first_anchor)
+        for offsets in ([-1, 0], [-2, -1]):
+            windows = tfs.from_table(v, at(..., offsets))
+            with self.assertRaisesRegex(ValueError, "no targets"):
+                windows.where(targets=v >= 5)
+            both = windows.where(anchors=v >= 5, targets=v < 8)
+            self.assertEqual(both.positions().tolist(), [5, 6, 7])
+
     def test_many_blocks_of_windows(self):
         rows = np.arange(300_000)
         keys = np.sqrt(rows).astype(int) // 3
         windows = tfs.from_table({"k": keys, "v": rows}, PAIRS, key="k")
         flags = rows % 1000 != 7
-        expected = pd.Series(rows[:-1][(keys[1:] == keys[:-1]) & flags[1:]])
+        expected = pd.Series(
+            rows[:-1][(keys[1:] == keys[:-1]) & flags[1:] & flags[:-1]]
+        )
         chosen = windows.where(targets=flags)
         self.assertAllEqual(chosen.positions(), expected)
         lasts = expected.groupby(keys[expected]).transform("max")

@@ -201,7 +201,8 @@ class EveryKindTest(KindsTestCase):
                 lambda w: w.lanes(2),
             ):
                 self.assertEqual(read(method(windows)), read(method(table)))
-            self.assertAllEqual(windows.stitch(windows.batch(4), range(3)), rows)
+            found = windows.stitch(windows.batch(4), range(3), reduce="mean")
+            self.assertAllEqual(found, rows)
 
     def test_another_header_is_noticed(self):
         rows = np.zeros((4, 4), np.int32)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import tracemalloc
 import warnings
 from unittest import mock
 
@@ -160,7 +161,7 @@ class StitchTest(FilesTestCase):
     def test_the_type_of_the_result(self):
         big = 2**63 - 1
         for values, dtype, arguments, result, overlap in [
-            ([1, 3, 4], "i1", {}, "f8", 3.5),
+            ([1, 3, 4], "i1", {"reduce": "mean"}, "f8", 3.5),
             ([1, 100, 100], "i1", {"reduce": "sum"}, "i8", 200),
             ([1, 1, 1], "?", {"reduce": "sum"}, "i8", 2),
             ([1, 3, 4], "u2", {"reduce": "sum", "weights": [1] * 4}, "f8", 7),
@@ -187,7 +188,9 @@ class StitchTest(FilesTestCase):
             [whole.numpy().tolist()],
             iter([whole[:0], whole]),
         ):
-            self.assertEqual(windows.stitch(outputs, range(4)).tolist(), expected)
+            self.assertEqual(
+                windows.stitch(outputs, range(4), reduce="mean").tolist(), expected
+            )
         found = windows.stitch(whole, 3, fill=-1)
         self.assertEqual(found[:, 0].tolist(), [-1, -1, -1, 0, -1, -1, -1, 4, -1, 6])
         none = windows.where(anchors=np.zeros(10, bool))
@@ -197,7 +200,8 @@ class StitchTest(FilesTestCase):
 
     def test_out_is_written_and_returned(self):
         out = np.zeros((10, 2))[::-1, 0]
-        self.assertIs(covering().stitch(covering().batch(1), range(4), out=out), out)
+        found = covering().stitch(covering().batch(1), range(4), reduce="mean", out=out)
+        self.assertIs(found, out)
         self.assertEqual(out.tolist(), list(range(10)))
 
     def test_bad_arguments(self):
@@ -251,7 +255,7 @@ class StitchTest(FilesTestCase):
                 good,
                 {"reduce": "nearest", "offsets": [0, 0, 1, 2]},
             ),
-            (TypeError, "`fill` must be one number", good, {"fill": None}),
+            (TypeError, "`fill` must be one number", good, {"fill": "nan"}),
             (
                 ValueError,
                 "uint8.*-1",
@@ -286,7 +290,108 @@ class StitchTest(FilesTestCase):
                 windows.stitch(good, range(4))
 
 
+class DefaultsTest(FilesTestCase):
+    def test_an_end_is_refused_just_where_cover_would_reach_further(self):
+        for length, shift, pad, offsets in itertools.product(
+            (5, 6, 7), (2, 3), (None, 0), (range(2), range(3), range(-1, 2))
+        ):
+            table, select = np.arange(length), at(..., range(3), pad=pad)
+            plain, covered = (
+                tfs.from_table(table, select, shift=shift, cover=cover)
+                for cover in (False, True)
+            )
+            ends = [w.positions(offsets, outside=-1).max() for w in (plain, covered)]
+            outputs = iter([np.ones(len(plain))])
+            if ends[0] < ends[1] and len(offsets) >= shift:
+                with self.assertRaisesRegex(ValueError, f"1 of 1 runs.*row {ends[1]}"):
+                    plain.stitch(outputs, offsets)
+                found = plain.stitch(
+                    outputs, offsets, fill=np.nan
+                )  # None was consumed.
+            else:
+                found = plain.stitch(outputs, offsets)
+            self.assertEqual(np.flatnonzero(found == 1)[-1], ends[0])
+
+    def test_chosen_windows_and_short_runs_leave_rows_out(self):
+        rows, steps = np.arange(10), range(4)
+        windows = tfs.from_table(rows, at(..., steps), shift=4)
+        for chosen, reached in [
+            (windows.where(anchors=rows > 0), [4, 5, 6, 7]),
+            (windows.last(), [4, 5, 6, 7]),
+            (windows.part(index=0, count=2), [0, 1, 2, 3]),
+            (
+                quietly({"v": rows, "k": rows // 8}, at("v", steps), shift=4, key="k"),
+                range(8),
+            ),
+        ]:
+            self.assertAllEqual(
+                chosen.stitch(chosen.batch(2), steps),
+                np.where(np.isin(rows, reached), rows, np.nan),
+            )
+
+    def test_integers_are_averaged_only_on_request(self):
+        for classes in (np.array([0, 0, 2]), np.array([False, False, True])):
+            with self.assertRaisesRegex(ValueError, f"2 outputs.*{classes.dtype}"):
+                covering().stitch(classes, range(4))
+            found = covering().stitch(classes, range(4), weights=[1] * 4)
+            self.assertEqual(found[6], classes[2] / 2)
+            found = covering().stitch(classes, range(2))
+            self.assertAllEqual(found[4:8], np.repeat(classes[1:], 2))
+
+    def test_a_sum_of_integers_is_exact_or_refused(self):
+        def total(dtype, *values):
+            outputs = np.array([0, *values], dtype)
+            return covering().stitch(outputs, range(4), reduce="sum")[6]
+
+        self.assertEqual(total("i8", 2**62, 2**62 - 1), 2**63 - 1)
+        self.assertEqual(total("i8", -(2**62), -(2**62)), -(2**63))
+        for case in [("i8", 2**62, 2**62), ("i8", -(2**63), -1), ("u8", 2**63, 0)]:
+            with self.assertRaisesRegex(ValueError, "int64 cannot hold"):
+                total(*case)
+
+    def test_out_may_lie_beside_the_outputs_but_not_on_them(self):
+        windows = tfs.from_table(np.arange(4), at(..., 0))
+        both = np.arange(8.0).reshape(4, 2)
+        path = self.npy(both)
+        for one, other in [(both, both), (np.load(path, "r"), np.load(path, "r+"))]:
+            outputs = one[:, 0]
+            for given in (outputs, np.split(outputs, 2), iter([outputs])):
+                with self.assertRaisesRegex(ValueError, "overlaps the outputs"):
+                    windows.stitch(given, 0, out=other[::-1, 0])
+            windows.stitch(outputs, 0, out=other[:, 1])
+            self.assertAllEqual(one, [[0, 0], [2, 2], [4, 4], [6, 6]])
+
+    def test_out_may_lie_beside_the_rows_of_a_file_but_not_on_them(self):
+        path = self.records({"v": np.arange(4.0), "result": np.zeros(4)})
+        windows = tfs.from_files(path, at("v", 0))
+        (link := self.new_path(".npy")).hardlink_to(path)
+        for name in (path, link):
+            with self.assertRaisesRegex(ValueError, "overlaps the rows of a file"):
+                windows.stitch(np.ones(4), 0, out=np.load(name, "r+")["v"])
+        windows.stitch(np.ones(4), 0, out=np.load(path, "c")["v"])
+        windows.stitch(windows.batch(3), 0, out=np.load(path, "r+")["result"])
+        self.assertEqual(np.load(path).tolist(), [(i, i) for i in range(4)])
+
+
 class MemoryTest(FilesTestCase):
+    def test_offsets_beyond_the_rows_take_no_memory(self):
+        rows, far = np.arange(5.0), range(10**8)
+        windows = tfs.from_table(rows, at(..., 0))
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        for offsets, arguments, expected in [
+            (far, {}, rows / 2),
+            (far[::-1], {"reduce": "sum"}, rows.cumsum()),
+            (far, {"reduce": "nearest"}, [0] * 5),
+            (far, {"weights": "gaussian"}, rows / 2),
+        ]:
+            self.assertAllClose(windows.stitch(rows, offsets, **arguments), expected)
+        with self.assertRaisesRegex(ValueError, "Offset 99999999 lies outside"):
+            windows.positions(far)
+        none = windows.where(anchors=rows < 0)
+        self.assertEqual(none.positions(far).shape, (0, 10**8))
+        self.assertLess(tracemalloc.get_traced_memory()[1], 10**7)
+
     @only_on_linux
     def test_a_file_larger_than_the_memory_cap_goes_into_another(self):
         found = run_child("stitch.py", self.folder)

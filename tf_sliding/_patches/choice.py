@@ -20,6 +20,8 @@ class Choice:
     numbers: range | Array
     # Whether the items came as a list, and so whatever goes with them does.
     is_list: bool
+    # Whether `where` or `part` has chosen among the patches.
+    is_chosen: bool = False
 
     def numbers_at(self, places: Array) -> Array:
         """Returns the numbers of the patches that have these places in the choice."""
@@ -42,7 +44,7 @@ class Choice:
         if isinstance(numbers, range) and len(numbers) < 2:
             # Its step may have outgrown an int64.
             numbers = np.array(numbers, np.int64)
-        return dataclasses.replace(self, numbers=numbers)
+        return dataclasses.replace(self, numbers=numbers, is_chosen=True)
 
     def positions(self) -> Array:
         """Returns a line for each patch: its item, and its corner."""
@@ -110,7 +112,9 @@ class Choice:
                 numbers.append(first + found)
                 if not are_flags:
                     weights.append(values.ravel()[found])
-        choice = dataclasses.replace(self, numbers=np.concatenate(numbers))
+        choice = dataclasses.replace(
+            self, numbers=np.concatenate(numbers), is_chosen=True
+        )
         return choice, None if are_flags else np.concatenate(weights, dtype=np.float64)
 
     def _holds(self, numbers: Array) -> Array:

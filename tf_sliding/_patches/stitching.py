@@ -10,26 +10,37 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
+from tf_sliding import _tf_private
 from tf_sliding._columns import column
 from tf_sliding._columns.column import Array
 from tf_sliding._patches.choice import Choice
-from tf_sliding._patches.grid import Sliding
+from tf_sliding._patches.grid import Grid, Sliding
+from tf_sliding._patches.source import PatchSource
 from tf_sliding._stitching import outputs as model_outputs
-from tf_sliding._stitching.reduction import Reduction
+from tf_sliding._stitching.overlap import Region, Written, file_id
+from tf_sliding._stitching.reduction import Reduction, passed_over
 from tf_sliding._stitching.stitcher import Stitcher
 
 
 def stitch(
-    choice: Choice, outputs: Any, *, reduce: Any, weights: Any, fill: Any, out: Any
+    source: PatchSource, outputs: Any, *, reduce: Any, weights: Any, fill: Any, out: Any
 ) -> Array | list[Array]:
     """Returns an array for each item, in a list if the items were."""
+    choice = source.choice
     grid, sliding = choice.grid, choice.grid.sliding
-    reduction = Reduction.parse(reduce, weights, fill, sliding.sizes)
+    # The rest of a patch is padding in every item.
+    inside = np.clip(grid.extents.max(axis=0), 1, sliding.sizes).tolist()
+    places = [np.arange(n) for n in inside]
+    reduction = Reduction.parse(reduce, weights, fill, sliding.sizes, places)
+    if fill is None and not choice.is_chosen:
+        _refuse_uncovered(grid)
     outs = (
         [None] * len(grid.extents) if out is None else choice.for_each_item("out", out)
     )
-    batches = model_outputs.batches(outputs, len(choice.numbers))
+    written = Written(outs, _mapped_items(source))
+    batches = model_outputs.batches(outputs, len(choice.numbers), written)
     batches = (batch for batch in batches if len(batch) or not len(choice.numbers))
     first = next(batches, None)
     if first is None:  # With no patch and no batch, only `out` can give a type.
@@ -68,9 +79,9 @@ def stitch(
             np.moveaxis(result, axes, range(len(axes))),
             reduction.weights,
         )
-        stitcher = Stitcher(target, reduction)
+        stitcher = Stitcher(target, reduction, form[1])
         while (part := next(parts)) is not None:
-            for block in _as_offsets(_sized_first(part, sliding, item), sliding, form):
+            for block in _as_offsets(_sized_first(part, sliding, item), inside, form):
                 stitcher.add(block)
         stitcher.finish()
     return results if choice.is_list else results[0]
@@ -110,6 +121,37 @@ class _Rows:
         self.result[first : first + count] = rows.reshape(count, *self.result.shape[1:])
 
 
+def _refuse_uncovered(grid: Grid) -> None:
+    """Raises if `cover` would add a corner on an axis whose patches leave no holes."""
+    sliding = grid.sliding
+    if sliding.cover:
+        return
+    skipped = np.maximum(grid.extents - sliding.sizes, 0) % sliding.shifts
+    skipped *= np.less_equal(sliding.shifts, sliding.sizes)
+    skipped *= grid.counts.all(axis=1, keepdims=True)
+    if skipped.any():
+        item, axis = np.argwhere(skipped)[0]
+        raise passed_over(
+            f"the last {skipped[item, axis]} of the {grid.extents[item, axis]} places "
+            f"on axis {sliding.axes[axis]} of item {item}"
+        )
+
+
+def _mapped_items(source: PatchSource) -> Iterator[Region]:
+    """Yields the bytes of the files that the op reads."""
+    arguments, grid = source.arguments, source.choice.grid
+    files = list(map(file_id, tf.get_static_value(arguments.file_paths)))
+    numbers = iter(tf.get_static_value(arguments.layouts).tolist())
+    specs = _tf_private.flatten(source.element_spec)
+    for extents in grid.extents:
+        for spec, values in zip(specs, arguments.values, strict=True):
+            shape = grid.sliding.with_sizes(tuple(spec.shape), extents)
+            file, position, *strides = itertools.islice(numbers, 2 + len(shape))
+            if file >= 0:
+                itemsize = values.dtype.size
+                yield Region(files[file], position, shape, tuple(strides), itemsize)
+
+
 def _ranges(counts: Array, strides: Array) -> Array:
     """Returns the true stretches along the last axis, as lines of `IndexedRange`."""
     edges = np.argwhere(np.diff(counts, prepend=False, append=False))
@@ -140,29 +182,27 @@ def _sized_first(batch: Array, sliding: Sliding, item: int) -> Array:
     if batch.ndim == 1:
         return batch.reshape(len(batch), *[1] * count)
     shape = batch.shape[1:]
-    if len(shape) <= sliding.axes[-1] or any(
-        shape[axis] not in (1, size)
-        for axis, size in zip(sliding.axes, sliding.sizes, strict=True)
-    ):
+    found = tuple(shape[axis] for axis in sliding.axes if axis < len(shape))
+    if found not in (sliding.sizes, (1,) * count):
+        ones = tuple(None if n is None else 1 for n in sliding.size)
         raise ValueError(
-            f"`size` is {sliding.size}, so an output must have that length, or 1, on "
-            f"each axis that has a size. But the patches of item {item} have outputs "
-            f"of shape {batch.shape}, which is {shape} for each patch. For one value "
-            "for a whole patch, add an axis of length 1 for each axis that has a size."
+            f"An output's shape must begin with {sliding.size}, as `size` does, or "
+            f"with {ones} if it stands for the whole patch. But the patches of item "
+            f"{item} have outputs of shape {batch.shape}, which is {shape} for each "
+            "patch. If their channels come first, move that axis to where a patch "
+            "has its channels, or to the end."
         )
     return np.moveaxis(batch, np.add(sliding.axes, 1), range(1, 1 + count))
 
 
 def _as_offsets(
-    batch: Array, sliding: Sliding, form: model_outputs.Form
+    batch: Array, inside: list[int], form: model_outputs.Form
 ) -> Iterator[Array]:
     """Yields blocks of shape (patches, offsets or 1, *other axes)."""
-    count = len(sliding.axes)
+    count = len(inside)
+    batch = batch[:, *map(slice, inside)]
     sizes, row_shape = batch.shape[1 : 1 + count], batch.shape[1 + count :]
     model_outputs.check_alike(form, (row_shape, batch.dtype))
-    if math.prod(sizes) > 1:
-        sizes = sliding.sizes
-    batch = np.broadcast_to(batch, (len(batch), *sizes, *row_shape))
     # Flattening may have to copy.
     for block in column.blocks(batch, batch[:1].size // 16):
         yield block.reshape(len(block), math.prod(sizes), *row_shape)

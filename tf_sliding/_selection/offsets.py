@@ -1,7 +1,10 @@
 """A sequence of offsets, held as ranges."""
 
+import bisect
 import dataclasses
 import functools
+import itertools
+import operator
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
@@ -66,6 +69,27 @@ class Offsets:
     def values(self) -> npt.NDArray[np.int64]:
         """All offsets, in order."""
         return np.concatenate([np.arange(r.start, r.stop, r.step) for r in self.ranges])
+
+    @property
+    def increase(self) -> bool:
+        """Whether each offset is greater than the one before."""
+        return all(len(part) == 1 or part.step > 0 for part in self.ranges) and all(
+            a[-1] < b[0] for a, b in itertools.pairwise(self.ranges)
+        )
+
+    def near(self, distance: int) -> tuple["Offsets", npt.NDArray[np.int64]]:
+        """Returns those at most `distance` from 0, or else the first, with indexes."""
+        ranges, indexes, first = [], [], 0
+        for part in self.ranges:
+            key = operator.pos if part.step > 0 else operator.neg
+            begin = bisect.bisect_left(part, -distance, key=key)
+            end = bisect.bisect_right(part, distance, key=key)
+            if begin < end:
+                ranges.append(part[begin:end])
+                indexes.append(np.arange(first + begin, first + end))
+            first += len(part)
+        near = dataclasses.replace(self, ranges=tuple(ranges) or (self.ranges[0][:1],))
+        return near, np.concatenate(indexes or [np.arange(1)])
 
     def as_input(self) -> tf.Tensor:
         """Returns the offsets as the ops take them."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tf_sliding._stitching.overlap import Written
 from tf_sliding._stitching.reduction import Array
 
 # The shape and the type of what an output gives one row.
@@ -14,7 +15,7 @@ Form = tuple[tuple[int, ...], np.dtype[Any]]
 _MOST_SURPLUS = 1000
 
 
-def batches(outputs: Any, num_windows: int) -> Iterator[Array]:
+def batches(outputs: Any, num_windows: int, written: Written) -> Iterator[Array]:
     """Yields arrays that together have one entry for each window, or else raises."""
     is_one_array = hasattr(outputs, "__array__")
     if isinstance(outputs, Mapping | str | bytes) or not (
@@ -24,8 +25,12 @@ def batches(outputs: Any, num_windows: int) -> Iterator[Array]:
             "`outputs` must be one array, or an iterable of its batches, but got a "
             f"{type(outputs).__name__}. Stitch each output of a model by itself."
         )
+    # A later batch could be overwritten before its turn.
+    for batch in outputs if isinstance(outputs, list | tuple) else ():
+        written.check(batch)
     count = 0
     for batch in map(_as_array, [outputs] if is_one_array else outputs):
+        written.check(batch)
         count += len(batch)
         if count > 2 * num_windows + _MOST_SURPLUS and not is_one_array:
             raise _wrong_count(num_windows, f"at least {count}")

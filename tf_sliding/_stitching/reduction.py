@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,15 +21,30 @@ class Reduction:
 
     reduce: str
     is_weighted: bool
-    # For each position in a window. Under "nearest", the highest wins.
+    # For each place in a window that can reach a row. Under "nearest", the highest
+    # wins.
     weights: Array
     fill: Any
+    # Whether it is the mean only because neither `reduce` nor `weights` was given.
+    is_default: bool
 
     @classmethod
     def parse(
-        cls, reduce: Any, weights: Any, fill: Any, shape: tuple[int, ...]
+        cls,
+        reduce: Any,
+        weights: Any,
+        fill: Any,
+        shape: tuple[int, ...],
+        places: Sequence[Array],
     ) -> "Reduction":
-        """Checks the arguments, for windows whose positions have `shape`."""
+        """Checks the arguments, for windows of `shape`.
+
+        `places` has, for each axis, the indexes that can reach a row. A padded window
+        may be far larger than the result, so only those get a weight.
+        """
+        is_default = reduce is None and weights is None
+        reduce = "mean" if reduce is None else reduce
+        fill = np.nan if fill is None else fill
         if not isinstance(reduce, str) or reduce not in _REDUCES:
             raise ValueError(f"`reduce` must be one of {_REDUCES}, got {reduce!r}.")
         if weights is not None and reduce not in ("mean", "sum"):
@@ -37,19 +53,24 @@ class Reduction:
             )
         if np.ndim(fill) or not _is_number(np.asarray(fill).dtype):
             raise TypeError(f"`fill` must be one number, got {fill!r}.")
+        axes = zip(places, shape, strict=True)
         if reduce == "nearest":
             # The squares of the distances, which are exact, taken from a larger number.
-            each = (n**2 - (2 * np.arange(n) - (n - 1.0)) ** 2 for n in shape)
-            values = functools.reduce(np.add.outer, each)
+            each = ((2 * index - (n - 1)) ** 2 for index, n in axes)
+            squares = functools.reduce(np.add.outer, each)
+            values = squares.max() - squares + 1.0
         elif isinstance(weights, str):
-            each = (_named_weights(weights, n) for n in shape)
+            each = (_named_weights(weights, index, n) for index, n in axes)
             values = functools.reduce(np.multiply.outer, each)
+        elif weights is None:
+            values = np.ones([len(index) for index in places])
         else:
-            values = np.ones(shape) if weights is None else _checked(weights, shape)
+            values = _checked(weights, shape)[np.ix_(*places)]
+            values = values.astype(np.float64, order="C")
         if reduce == "mean" and values.any():
             # By a power of two, which is exact, so that no total overflows.
             values = np.ldexp(values, -np.frexp(values.max())[1])
-        return cls(reduce, weights is not None, values, fill)
+        return cls(reduce, weights is not None, values, fill, is_default)
 
     def result_dtype(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
         """Returns the type of the result, for outputs of `dtype`."""
@@ -89,12 +110,19 @@ class Reduction:
         )
 
 
+def passed_over(end: str) -> ValueError:
+    """Returns the error for a `shift` that left the end of a run or an axis out."""
+    return ValueError(
+        f"`shift` passes over {end}, so the result has no value there. Make the "
+        "windows with cover=True, or pass fill=np.nan to `stitch` to leave it so."
+    )
+
+
 def _is_number(dtype: np.dtype[Any]) -> bool:
     return dtype == _BFLOAT16 or (dtype.kind in "biufc" and dtype.char not in "gG")
 
 
-def _named_weights(name: str, size: int) -> Array:
-    index = np.arange(size)
+def _named_weights(name: str, index: Array, size: int) -> Array:
     if name == "hann":
         return np.sin(np.pi * (index + 0.5) / size) ** 2
     if name == "gaussian":
@@ -119,4 +147,4 @@ def _checked(weights: Any, shape: tuple[int, ...]) -> Array:
             f"`weights` must be finite and not negative, but number {index} is "
             f"{values.flat[index]}."
         )
-    return values.astype(np.float64, order="C")
+    return values

@@ -5,7 +5,7 @@ Only the rows around the latest window are unfinished, so only those take memory
 
 import itertools
 import math
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,7 +19,6 @@ class Target(Protocol):
 
     num_rows: int
     row_shape: tuple[int, ...]
-    result: Array
     # Rows are written in multiples of this number.
     rows_at_once: int
     # The offsets that count, as lines of `IndexedRange` in cc/core/stitch.h.
@@ -38,18 +37,18 @@ class Target(Protocol):
 
 
 class Stitcher:
-    """Takes the outputs of a target's windows, in order."""
+    """Takes the outputs of a target's windows, which are `dtype`, in order."""
 
-    def __init__(self, target: Target, reduction: Reduction) -> None:
+    def __init__(
+        self, target: Target, reduction: Reduction, dtype: np.dtype[Any]
+    ) -> None:
         self._target = target
         self._row_size = max(1, math.prod(target.row_shape))
         # With room for two spans, the rows move up only now and then.
         span = target.reach[1] - target.reach[0] + target.rows_at_once
         wanted = 2 * span + column.BLOCK_ROWS // self._row_size
         self._capacity = min(wanted - wanted % target.rows_at_once, target.num_rows)
-        self._totals = Totals(
-            reduction, self._capacity, target.row_shape, target.result.dtype
-        )
+        self._totals = Totals(reduction, self._capacity, target.row_shape, dtype)
         self._first_row = 0  # That of the totals.
         self._num_windows = 0
         self._waiting: list[Array] = []

@@ -16,17 +16,18 @@ _VALUE_TYPES = [np.dtype(name) for name in ("float32", "float64", "int64", "uint
 
 
 class Totals:
-    """`capacity` rows, each with the shape and the type of a row of the result."""
+    """`capacity` rows, each with the shape of a row of the result."""
 
     def __init__(
         self,
         reduction: Reduction,
         capacity: int,
         row_shape: tuple[int, ...],
-        dtype: np.dtype[Any],
+        outputs_dtype: np.dtype[Any],
     ) -> None:
         self._reduction = reduction
-        self._dtype = dtype
+        self._outputs_dtype = outputs_dtype
+        self._dtype = dtype = reduction.result_dtype(outputs_dtype)
         # The loop takes a complex number for two floats.
         self._value_dtype = dtype
         if dtype.kind in "biu":
@@ -35,11 +36,18 @@ class Totals:
         self._totals = np.zeros((capacity, *row_shape), wide)
         self._reached = np.zeros(capacity)
         self._used = 0  # The later rows are all 0.
+        # The same sums in floats show whether the integers have wrapped around. No row
+        # gets enough narrower ones for that.
+        self._estimates = None
+        if (reduction.reduce, dtype.kind, outputs_dtype.itemsize) == ("sum", "i", 8):
+            self._estimates = Totals(reduction, capacity, row_shape, np.dtype(float))
 
     def add(
         self, outputs: Array, ranges: Array, anchors: Array, begins: Array, ends: Array
     ) -> None:
         """Adds outputs of shape (windows, offsets or 1, *row). See `StitchJob`."""
+        if self._estimates:
+            self._estimates.add(outputs, ranges, anchors, begins, ends)
         values = np.require(outputs, self._value_dtype, ["C", "A"])
         width = math.prod(values.shape[2:]) * (2 if values.dtype.kind == "c" else 1)
         # It may reach no other rows than these, whatever it is given.
@@ -68,10 +76,14 @@ class Totals:
             each[:left] = each[count : count + left]
             each[max(count, left) : count + left] = 0
         self._used = left
+        if self._estimates:
+            _refuse_overflow(results, self._estimates.pop(count))
         return results
 
     def _finish(self, totals: Array, reached: Array, results: Array) -> None:
         """Writes the results of some rows, and clears them."""
+        if self._reduction.is_default and self._outputs_dtype.kind in "biu":
+            self._refuse_overlap(reached)
         with np.errstate(all="ignore"):
             if self._reduction.reduce == "mean":
                 weights = reached.reshape(-1, *[1] * (totals.ndim - 1))
@@ -81,3 +93,22 @@ class Totals:
         if not reached.min():
             results[reached == 0] = self._reduction.fill_as(self._dtype)
         totals[...], reached[...] = 0, 0
+
+    def _refuse_overlap(self, reached: Array) -> None:
+        # All weights are equal.
+        if (count := reached.max() / self._reduction.weights.flat[0]) > 1:
+            raise ValueError(
+                f"{count:.0f} outputs reach one row, and they are "
+                f"{self._outputs_dtype}. The mean of class numbers would be another "
+                "class, so pass reduce='nearest' for those, or reduce='mean' for "
+                "amounts."
+            )
+
+
+def _refuse_overflow(sums: Array, estimates: Array) -> None:
+    # A sum that has wrapped around is off by a multiple of 2**64.
+    if (wrapped := abs(estimates - sums) > 2.0**63).any():
+        raise ValueError(
+            f"The outputs for one row add up to {estimates[wrapped][0]:.4g}, which "
+            "int64 cannot hold. Convert them first: outputs.astype(float)"
+        )

@@ -27,6 +27,8 @@ class Choice:
     anchors: Anchors
     # The rows that would be anchors too, but for a time gap, `lookback` or `dropna`.
     lost: tuple[Anchors, ...]
+    # All that `shift` gave, until `where`, `last` or `part` chooses among them.
+    unchosen: anchors.Spaced | None
 
     @classmethod
     def of_all(
@@ -34,6 +36,7 @@ class Choice:
     ) -> "Choice":
         """Returns every window of the runs that the lookback leaves."""
         reach = selection.required_reach()
+        spaced = anchors.Spaced.of_runs(layout.run_ends, reach, shift, cover)
         choice = cls(
             layout,
             reach,
@@ -42,8 +45,9 @@ class Choice:
                 for read in selection.reads
                 if read.fields and not read.is_static
             ),
-            anchors.Spaced.of_runs(layout.run_ends, reach, shift, cover),
+            spaced,
             (_across_gaps(layout, reach),),
+            spaced,
         )
         if layout.history is None or not reach[0]:
             return choice
@@ -73,6 +77,12 @@ class Choice:
             else ~at_anchor
         )
         if at_targets is not None:
+            reaches = [read.reach for read in self.reads]
+            if at_anchor is None:
+                _refuse_only_history(reaches)
+            # Labels and actions often begin at the anchor. A lone 0 is history.
+            if any(lowest == 0 < highest for lowest, highest in reaches):
+                dropped |= ~at_targets
             self._mark(~at_targets, [read.ahead() for read in self.reads], dropped)
         if at_rows is not None and offsets is None:
             self._mark(~at_rows, list(self.reads), dropped)
@@ -82,7 +92,7 @@ class Choice:
         kept, *lost = (
             anchors.Listed(each.without(dropped)) for each in (self.anchors, *self.lost)
         )
-        return dataclasses.replace(self, anchors=kept, lost=tuple(lost))
+        return dataclasses.replace(self, anchors=kept, lost=tuple(lost), unchosen=None)
 
     def part(self, index: int, count: int) -> "Choice":
         """Keeps the windows `index, index + count, ...`."""
@@ -91,6 +101,7 @@ class Choice:
             self,
             anchors=self.anchors.part(index, count),
             lost=(anchors.Listed(self._latest_lost()),),
+            unchosen=None,
         )
 
     def last(self, count: int, shift: int) -> "Choice":
@@ -120,7 +131,9 @@ class Choice:
         if (row_ends - row_begins > count).any():
             latest = anchors.between(np.maximum(row_ends - count, row_begins), row_ends)
             rows = anchors.joined(map(rows.take, latest.blocks()), len(latest))
-        return dataclasses.replace(self, anchors=anchors.Listed(rows), lost=())
+        return dataclasses.replace(
+            self, anchors=anchors.Listed(rows), lost=(), unchosen=None
+        )
 
     def series_ends(self) -> Array:
         """Returns, for each series, the number of windows up to its end."""
@@ -128,22 +141,24 @@ class Choice:
 
     def positions(self, offsets: Offsets, outside: int | None) -> Array:
         """Returns, for each window, the rows of the table as given at `offsets`."""
-        steps, given = offsets.values, self.layout.sorting.rows
-        may_leave = offsets.lowest < self.reach[0] or offsets.highest > self.reach[1]
-        positions = np.empty((len(self.anchors), len(steps)), np.int64)
+        if self.reach[0] <= offsets.lowest and offsets.highest <= self.reach[1]:
+            outside = None
+        elif outside is None:
+            self._refuse_outside(offsets)
+        positions = np.empty((len(self.anchors), offsets.size), np.int64)
+        # With no window, the offsets alone might take gigabytes.
+        steps = offsets.values if len(positions) else np.arange(0)
+        given = self.layout.sorting.rows
         for numbers in blocks(range(len(positions)), len(steps) // 16):
             rows = self.anchors.rows(np.arange(numbers.start, numbers.stop))
             places = positions[numbers.start : numbers.stop]
             np.add.outer(rows, steps, out=places)
-            if may_leave:
+            if outside is not None:
                 begins, ends = self.layout.run_bounds(rows)
                 is_outside = (places < begins[:, None]) | (places >= ends[:, None])
             if given is not None:
                 places[:] = given.take(places, mode="clip")
-            if may_leave and is_outside.any():
-                if outside is None:
-                    window, index = np.argwhere(is_outside)[0]
-                    raise self._no_position(steps[index], rows[window])
+            if outside is not None:
                 places[is_outside] = outside
         return positions if offsets.adds_axis else positions.reshape(-1)
 
@@ -207,11 +222,26 @@ class Choice:
         lasts[has_any] = some.rows(ends[has_any] - 1)
         return lasts
 
-    def _no_position(self, offset: int, anchor: int) -> ValueError:
-        return ValueError(
-            f"Offset {offset} lies outside the run of the window whose anchor is row "
-            f"{self.layout.sorting.row(anchor)}, so it has no position. To get a "
-            "number in its place, pass outside=-1."
+    def _refuse_outside(self, offsets: Offsets) -> None:
+        for rows in self.anchors.blocks():
+            begins, ends = self.layout.run_bounds(rows)
+            is_early = rows + offsets.lowest < begins
+            if (leaves := is_early | (rows + offsets.highest >= ends)).any():
+                first = leaves.argmax()
+                offset = offsets.lowest if is_early[first] else offsets.highest
+                raise ValueError(
+                    f"Offset {offset} lies outside the run of the window whose anchor "
+                    f"is row {self.layout.sorting.row(rows[first])}, so it has no "
+                    "position. To get a number in its place, pass outside=-1."
+                )
+
+
+def _refuse_only_history(reaches: list[tuple[int, int]]) -> None:
+    if reaches and all(lowest < 0 and highest <= 0 for lowest, highest in reaches):
+        raise ValueError(
+            "These windows have no targets, since every `at` has negative offsets and "
+            "no positive one. Pass rows=flags to test every row that a window reads, "
+            "or anchors=flags to test only its anchor."
         )
 
 

@@ -6,6 +6,7 @@ table's length nor a range's.
 
 import dataclasses
 import functools
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -47,6 +48,11 @@ class Footprint:
             by_pad.setdefault((each.pad_mode, each.pad_side), []).extend(each.ranges)
         return [cls(_joined(ranges), *pad) for pad, ranges in by_pad.items()]
 
+    @property
+    def reach(self) -> tuple[int, int]:
+        """The least and the greatest offset."""
+        return min(r[0] for r in self.ranges), max(r[-1] for r in self.ranges)
+
     def ahead(self) -> "Footprint":
         """Returns the part at offsets above 0."""
         tails = (part[max(0, -part[0] // part.step + 1) :] for part in self.ranges)
@@ -55,9 +61,13 @@ class Footprint:
 
     def within(self, offsets: Offsets) -> "Footprint":
         """Returns the part at `offsets`."""
-        own = np.concatenate([np.arange(r.start, r.stop, r.step) for r in self.ranges])
-        shared = np.intersect1d(own, offsets.values)
-        ranges = Offsets.parse(shared).ranges if len(shared) else ()
+        lows, highs = np.array([(part[0], part[-1]) for part in self.ranges]).T
+        shared = (
+            _intersection(self.ranges[i], part)
+            for part in map(_ascending, offsets.ranges)
+            for i in np.flatnonzero((lows <= part[-1]) & (part[0] <= highs))
+        )
+        ranges = tuple(_ascending(part) for part in shared if part)
         return dataclasses.replace(self, ranges=ranges)
 
 
@@ -84,8 +94,7 @@ class MarkedRows:
                 self._mark_within_runs(*block, offsets, readers)
         if footprint.pad_mode == "edge" and footprint.ranges:
             begins, ends = self._bounds[:-1], self._bounds[1:]
-            lowest = min(offsets[0] for offsets in footprint.ranges)
-            highest = max(offsets[-1] for offsets in footprint.ranges)
+            lowest, highest = footprint.reach
             if self._history is None:
                 runs = self._marked[begins]
                 limits = np.minimum(begins - lowest, ends)
@@ -165,6 +174,17 @@ def _ascending(offsets: range) -> range:
     if len(offsets) == 1:
         return range(offsets[0], offsets[0] + 1)
     return offsets if offsets.step > 0 else offsets[::-1]
+
+
+def _intersection(a: range, b: range) -> range:
+    """Returns what two increasing ranges share, by the Chinese remainder theorem."""
+    divisor, step = math.gcd(a.step, b.step), math.lcm(a.step, b.step)
+    distance, remainder = divmod(b.start - a.start, divisor)
+    if remainder:
+        return range(0)
+    shared = a.start + a.step * distance * pow(a.step // divisor, -1, b.step // divisor)
+    low = max(a.start, b.start)
+    return range(low + (shared - low) % step, min(a.stop, b.stop), step)
 
 
 def _fill(flags: Array, lows: Array, highs: Array, step: int) -> None:

@@ -6,7 +6,6 @@ table's length nor a range's.
 
 import dataclasses
 import functools
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -61,13 +60,9 @@ class Footprint:
 
     def within(self, offsets: Offsets) -> "Footprint":
         """Returns the part at `offsets`."""
-        lows, highs = np.array([(part[0], part[-1]) for part in self.ranges]).T
-        shared = (
-            _intersection(self.ranges[i], part)
-            for part in map(_ascending, offsets.ranges)
-            for i in np.flatnonzero((lows <= part[-1]) & (part[0] <= highs))
-        )
-        ranges = tuple(_ascending(part) for part in shared if part)
+        own = np.concatenate([np.arange(r.start, r.stop, r.step) for r in self.ranges])
+        shared = np.intersect1d(own, offsets.values)
+        ranges = Offsets.parse(shared).ranges if len(shared) else ()
         return dataclasses.replace(self, ranges=ranges)
 
 
@@ -174,17 +169,6 @@ def _ascending(offsets: range) -> range:
     if len(offsets) == 1:
         return range(offsets[0], offsets[0] + 1)
     return offsets if offsets.step > 0 else offsets[::-1]
-
-
-def _intersection(a: range, b: range) -> range:
-    """Returns what two increasing ranges share, by the Chinese remainder theorem."""
-    divisor, step = math.gcd(a.step, b.step), math.lcm(a.step, b.step)
-    distance, remainder = divmod(b.start - a.start, divisor)
-    if remainder:
-        return range(0)
-    shared = a.start + a.step * distance * pow(a.step // divisor, -1, b.step // divisor)
-    low = max(a.start, b.start)
-    return range(low + (shared - low) % step, min(a.stop, b.stop), step)
 
 
 def _fill(flags: Array, lows: Array, highs: Array, step: int) -> None:

@@ -9,7 +9,7 @@ from tf_sliding._columns.column import Array, blocks
 from tf_sliding._selection.offsets import Offsets
 from tf_sliding._selection.reads import Selection
 from tf_sliding._table.choice import anchors
-from tf_sliding._table.choice.anchors import Anchors
+from tf_sliding._table.choice.anchors import Anchors, Spaced
 from tf_sliding._table.choice.footprints import Footprint, MarkedRows
 from tf_sliding._table.runs.layout import Layout
 
@@ -28,7 +28,7 @@ class Choice:
     # The rows that would be anchors too, but for a time gap, `lookback` or `dropna`.
     lost: tuple[Anchors, ...]
     # All that `shift` gave, until `where`, `last` or `part` chooses among them.
-    unchosen: anchors.Spaced | None
+    unchosen: Spaced | None
 
     @classmethod
     def of_all(
@@ -36,7 +36,7 @@ class Choice:
     ) -> "Choice":
         """Returns every window of the runs that the lookback leaves."""
         reach = selection.required_reach()
-        spaced = anchors.Spaced.of_runs(layout.run_ends, reach, shift, cover)
+        spaced = Spaced.of_runs(layout.run_ends, reach, shift, cover)
         choice = cls(
             layout,
             reach,

@@ -54,8 +54,8 @@ class StaticColumn final : public ColumnRows {
 
 class FileRows final : public TableRows {
  public:
-  explicit FileRows(IntVector row_strides)
-      : row_strides_(std::move(row_strides)) {}
+  FileRows(IntVector row_strides, Reach reach)
+      : row_strides_(std::move(row_strides)), reach_(reach) {}
 
   Status AddFile(FileSpec spec) {
     return files_.emplace_back(std::move(spec)).Open();
@@ -128,11 +128,20 @@ class FileRows final : public TableRows {
   }
 
   Status CheckUnchanged(WindowList windows, int64_t count) const override {
-    // A window lies in one table, so in the files that hold its anchor.
     std::set<const MappedFile*> used;
-    for (const auto& [component, field] : fields_) {
-      for (int64_t i = 0; i < count; ++i)
-        used.insert(&field.FileOf(windows[i].anchor));
+    for (int64_t i = 0; i < count; ++i) {
+      const Window window = windows[i];
+      const int64_t first =
+          std::max(window.anchor + reach_.lowest, window.run_begin);
+      const int64_t end =
+          std::min(window.anchor + reach_.highest + 1, window.run_end);
+      for (const auto& entry : fields_) {
+        const FileField& field = entry.second;
+        field.blocks().ForEachPart({first, end - first, 1},
+                                   [&](const Block&, RowRange part) {
+                                     used.insert(&field.FileOf(part.first));
+                                   });
+      }
     }
     for (const MappedFile* file : used) SLIDE_TRY(file->CheckUnchanged());
     return OkStatus();
@@ -146,6 +155,7 @@ class FileRows final : public TableRows {
  private:
   // Each points into those before it.
   const IntVector row_strides_;
+  const Reach reach_;  // Of all reads, and of the anchor.
   std::deque<MappedFile> files_;
   std::map<int64_t, FileField> fields_;  // By component.
   std::deque<FileColumn> owned_;
@@ -168,7 +178,9 @@ Status MakeFileRows(const FileInputs& files,
                            " numbers.");
   }
 
-  auto result = std::make_unique<FileRows>(files.row_strides);
+  Reach reach;
+  for (const Read& read : selection.reads) reach.Include(read.offsets.reach());
+  auto result = std::make_unique<FileRows>(files.row_strides, reach);
   for (const FileSpec& spec : files.specs) SLIDE_TRY(result->AddFile(spec));
   for (Column& column : selection.columns) {
     const std::vector<int>& statics = files.static_components;

@@ -150,8 +150,8 @@ class PatchOpTest(FilesTestCase):
         for other, cause in [
             (make(size=(2, 3)), "patch=int64 2,2 .* patch=int64 2,3"),
             (make(shift=2), "shift=1,1 .* shift=2,2"),
-            (make(flags=image != 8), "digest of patches"),
-            (make(image.reshape(4, 9)), "windows=|digest"),
+            (make(flags=image != 8), "a difference in its patches"),
+            (make(image.reshape(4, 9)), "windows=|its extents"),
         ]:
             with self.assertRaisesRegex(tf.errors.FailedPreconditionError, cause):
                 saved_state.restore(other, state)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "cc/core/epochs.h"
 #include "cc/kernels/common/guarded_iterator.h"
 #include "cc/kernels/order/epoch_cursor.h"
@@ -41,8 +42,15 @@ std::string ExplainMismatch(const IndexedPlan& plan,
   }
   // A part derives its seed, so the user would know neither number.
   if (is_seed && !part.empty()) return absl::StrCat("with another seed", kCure);
-  return absl::StrCat(OtherArgument(saved, wanted), kCure,
-                      is_windows ? plan.words().if_other_windows : "");
+  if (!is_windows) return absl::StrCat(OtherArgument(saved, wanted), kCure);
+  // The value of a digest would tell the user nothing.
+  absl::string_view name = wanted.substr(0, wanted.find('='));
+  const bool is_digest =
+      absl::StartsWith(saved, name) && absl::ConsumePrefix(&name, "digest of ");
+  return absl::StrCat(is_digest
+                          ? absl::StrCat("with a difference in its ", name)
+                          : OtherArgument(saved, wanted),
+                      plan.words().if_other_windows, kCure);
 }
 
 class IndexedDataset : public EpochSource {

@@ -48,8 +48,8 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
 
 IndexedPlan::Words TablePlan::words() const {
   return {"SlideTable", "table",
-          ". If the table and the call are the same, an earlier release "
-          "misread its gaps, keys or missing values. See docs/formats.md",
+          ". So the table's keys, gaps or missing values differ, or the "
+          "windows that were chosen of it",
           "With from_files, the rows stay out of the graph."};
 }
 

@@ -71,6 +71,13 @@ TimeError DecodeValues(const Piece& piece, int64_t row, int64_t value,
       for (int64_t i = 0; i < count; ++i)
         out[i] = std::byte{in[i] != std::byte{0}};
       return TimeError::kNone;
+    case Encoding::kSwapped: {
+      const int64_t bytes = count * piece.value_bytes;
+      std::memmove(out, in, bytes);
+      for (int64_t i = 0; i < bytes; i += piece.tick)
+        std::reverse(out + i, out + i + piece.tick);
+      return TimeError::kNone;
+    }
     case Encoding::kRowNumber:
       return Scale(piece, count, [row](int64_t) { return row; }, out);
     case Encoding::kTicks32:

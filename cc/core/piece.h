@@ -9,7 +9,7 @@
 namespace tf_sliding {
 
 // How values are stored in a file. Graphs hold these numbers. From `kTicks64`
-// on, a stored number `n` stands for `n * tick + origin`.
+// to `kRowNumber`, a stored number `n` stands for `n * tick + origin`.
 enum class Encoding : int64_t {
   kPlain = 0,    // As in a tensor.
   kBits = 1,     // Booleans, eight to a byte, from its lowest bit on.
@@ -18,6 +18,7 @@ enum class Encoding : int64_t {
   kMonths = 4,     // Times as int64, which it gives in months since 1970.
   kRowNumber = 5,  // Nothing is stored, and `n` is the number of the row.
   kBytes = 6,      // Booleans, one to a byte. Any byte but 0 is true.
+  kSwapped = 7,    // Numbers of `tick` bytes each, in the other byte order.
 };
 
 // What can be wrong with a stored time.

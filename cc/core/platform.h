@@ -92,6 +92,7 @@ inline void AdviseHugePages(void*, size_t) {}
 inline timespec ChangeTime(const struct stat& file) {
   return file.st_ctimespec;
 }
+inline timespec WriteTime(const struct stat& file) { return file.st_mtimespec; }
 
 #else
 
@@ -99,6 +100,7 @@ inline void AdviseHugePages(void* data, size_t bytes) {
   madvise(data, bytes, MADV_HUGEPAGE);
 }
 inline timespec ChangeTime(const struct stat& file) { return file.st_ctim; }
+inline timespec WriteTime(const struct stat& file) { return file.st_mtim; }
 
 #endif
 

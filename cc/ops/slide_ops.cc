@@ -216,6 +216,7 @@ REGISTER_OP("SlideTableDatasetV2")
     .Attr("converts: list(bool) = []")
     .Attr("Thistory: {uint8, uint16, uint32} = DT_UINT8")
     .Attr("in_files: bool = false")
+    .Attr("file_set_id: string = ''")
     .Attr("static_components: list(int) = []")
     .Attr("anchor_step: int = 0")
     .Attr("anchor_overshoot: int = 0")
@@ -261,6 +262,8 @@ file_paths: The absolute path of each file.
 file_sizes: The size that each file must have.
 file_checksums: Four numbers for each header that a file must have: the file,
   the header's first byte, the byte after its last, and its CRC-32.
+file_set_id: If not empty, the datasets of one process that have this id share
+  their open files, and refuse a file that is written to or replaced later.
 pieces: Nine numbers for each piece of a component, in order of rows: the
   component, the file, the number of rows, the position of the first, the step
   from one to the next, the encoding with its tick and its origin, and where its
@@ -322,6 +325,7 @@ REGISTER_OP("SlidePatchDataset")
     .Attr("num_epoch_sources: int >= 0")
     .Attr("sized_axes: list(int) >= 1")
     .Attr("shifts: list(int) >= 1")
+    .Attr("file_set_id: string = ''")
     .Attr("cover: bool = false")
     .Attr("first: int = 0")
     .Attr("step: int = 1")

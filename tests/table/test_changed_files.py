@@ -1,4 +1,4 @@
-"""A file that changes after `from_files` is an error, and a copy of it is none."""
+"""A file that changes under a dataset is an error. To a graph, a copy is none."""
 
 import os
 import shutil
@@ -36,6 +36,11 @@ def by_an_endless_order(windows):
     return lambda: next(epochs)
 
 
+def replace_keeping_times(path):
+    shutil.copy2(path, copy := path.with_suffix(".copy"))
+    copy.replace(path)
+
+
 @pytest.mark.sanitized
 class ChangedFilesTest(FilesTestCase):
     def assert_noticed(self, write, change, cause, field=..., opened=lambda path: path):
@@ -60,6 +65,8 @@ class ChangedFilesTest(FilesTestCase):
             (lambda p: np.save(p, np.zeros((201, 3))), "has 4952 bytes"),
             (lambda p: self.npy(VALUES[1:]).replace(p), "has 4904 bytes"),
             (lambda p: self.npy(VALUES.astype(float)).replace(p), "has another header"),
+            (lambda p: np.save(p, -VALUES), "was written to or replaced"),
+            (replace_keeping_times, "was written to or replaced"),
             (lambda p: (p.unlink(), os.mkfifo(p)), "is not a regular file"),
         ]:
             for opened in (str, lambda path: np.load(path, "r")):
@@ -72,9 +79,25 @@ class ChangedFilesTest(FilesTestCase):
             tfs.from_files(path := self.npy(VALUES), at(..., 0))
         )
         reading()
-        os.truncate(path, 0)
-        with self.assertRaisesRegex(tf.errors.FailedPreconditionError, "has 0 bytes"):
+        np.save(path, -VALUES)
+        time.sleep(1)  # The least time between two checks.
+        with self.assertRaisesRegex(tf.errors.FailedPreconditionError, "written to"):
             reading()
+
+    def test_patches_and_numpy_batches(self):
+        path = self.npy(VALUES)
+        both = [tfs.patches(path, (2, 2)), tfs.from_files(path, at(..., 0))]
+        np.save(path, -VALUES)
+        for windows in both:
+            for reading in (
+                lambda w: read(w.part(index=0, count=2).shuffled().batch(2)),
+                lambda w: next(w.numpy_batches(2)),
+            ):
+                with self.assertRaisesRegex(
+                    tf.errors.FailedPreconditionError, "written to"
+                ):
+                    reading(windows)
+        self.assertAllEqual(read(tfs.from_files(path, at(..., 0))), -VALUES)
 
     def test_the_header_before_a_raw_memmap(self):
         def write(path=None, header=b"kind: a"):
@@ -143,13 +166,21 @@ class ChangedFilesTest(FilesTestCase):
         with self.assertRaisesRegex(tf.errors.FailedPreconditionError, str(first)):
             tf.data.experimental.at(windows, 199)
 
-    def test_a_copy_in_its_place_and_a_deleted_file_are_read(self):
-        for path in (self.npy(VALUES), self.arrow({"v": VALUES})):
-            windows = tfs.from_files(
-                path, at("v" if path.suffix == ".arrow" else ..., 0)
-            )
-            shutil.copyfile(path, copy := self.new_path(".copy"))
-            copy.replace(path)
-            self.assertEqual(read(windows), VALUES.tolist())
-            path.unlink()
-            self.assertEqual(read(windows), VALUES.tolist())
+    def test_a_file_with_a_new_link_or_mode_or_with_no_name_is_read(self):
+        windows = tfs.from_files(path := self.npy(VALUES), at(..., 0))
+        self.new_path(".link").hardlink_to(path)
+        path.chmod(0o400)
+        self.assertAllEqual(read(windows), VALUES)
+        path.unlink()
+        # No method opens the file again.
+        self.assertAllEqual(read(windows.last(2).batch(2)), [VALUES[-2:]])
+
+    def test_a_graph_is_the_same_for_a_copy_and_reads_it(self):
+        windows = tfs.from_files(path := self.npy(VALUES), at(..., 0))
+        graph = windows._as_serialized_graph()
+        replace_keeping_times(path)
+        anew = tfs.from_files(path, at(..., 0))
+        self.assertEqual(anew.fingerprint(), windows.fingerprint())
+        variant = tf.raw_ops.DatasetFromGraph(graph_def=graph)
+        loaded = tf.data.experimental.from_variant(variant, windows.element_spec)
+        self.assertAllEqual(read(loaded), VALUES)

@@ -1,12 +1,18 @@
 """The files that one call of an op reads."""
 
 import os
+import uuid
 
 import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _tensors
 from tf_sliding._files.stored import File
+
+
+def new_id() -> str:
+    """Returns a `file_set_id` for the files of one call of a public function."""
+    return uuid.uuid4().hex
 
 
 class FileList:

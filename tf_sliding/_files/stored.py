@@ -12,7 +12,6 @@ import tensorflow as tf
 
 from tf_sliding._columns.column import Array, Column
 
-
 Kind = Literal["numbers", "dates", "durations", "text"]
 
 
@@ -53,6 +52,7 @@ class Encoding(enum.IntEnum):
     TICKS_32 = 3
     MONTHS = 4
     ROW_NUMBER = 5
+    SWAPPED = 7
 
 
 class Piece(NamedTuple):

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from tf_sliding import _tensors, _tf_private
 from tf_sliding._columns.column import Array
-from tf_sliding._files.listing import FileList
+from tf_sliding._files.listing import FileList, new_id
 from tf_sliding._patches.grid import Grid
 from tf_sliding._patches.items import Item, Values
 from tf_sliding._selection import conversion, padding
@@ -27,6 +27,7 @@ class ItemArguments:
     extents: tf.Tensor
     layouts: tf.Tensor
     pad_values: list[tf.Tensor]
+    file_set_id: str
 
 
 def prepare(
@@ -51,8 +52,9 @@ def prepare(
         [*values, grid.extents.ravel(), np.hstack(layouts).ravel()]
     )
     paths, sizes, checksums = files.inputs()
+    file_set_id = new_id() if paths.shape[0] else ""
     arguments = ItemArguments(
-        tensors, paths, sizes, checksums, extents, flat_layouts, pad_values
+        tensors, paths, sizes, checksums, extents, flat_layouts, pad_values, file_set_id
     )
     return arguments, specs[None] if names == [None] else specs
 

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding import _loader, _tensors
+from tf_sliding._files import listing
 from tf_sliding._orders import Order
 from tf_sliding._selection.reads import ReadArguments
 from tf_sliding._table.runs.layout import Layout
@@ -26,6 +27,7 @@ class FileArguments:
     row_strides: Vector = dataclasses.field(default_factory=unused)
     static_components: Sequence[int] = ()
     table_ends: Vector = dataclasses.field(default_factory=unused)
+    file_set_id: str = dataclasses.field(default_factory=listing.new_id)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,7 +53,8 @@ class RowArguments:
         *tensors, run_ends, history = _tensors.as_tensors(
             [*components, layout.run_ends, history]
         )
-        return cls(tensors, run_ends, history, reads, files or FileArguments())
+        files = files or FileArguments(file_set_id="")
+        return cls(tensors, run_ends, history, reads, files)
 
 
 @dataclasses.dataclass(frozen=True)

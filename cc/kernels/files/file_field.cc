@@ -9,10 +9,12 @@
 namespace tf_sliding {
 namespace {
 
-bool CanHold(Encoding encoding, DataType dtype) {
-  switch (encoding) {
+bool CanHold(const Piece& piece, DataType dtype) {
+  switch (piece.encoding) {
     case Encoding::kPlain:
       return true;
+    case Encoding::kSwapped:
+      return piece.tick > 1 && ValueBytes(dtype) % piece.tick == 0;
     case Encoding::kBits:
     case Encoding::kBytes:
       return dtype == tensorflow::DT_BOOL;
@@ -56,7 +58,7 @@ Status FileField::Add(Piece piece, int64_t rows, const int64_t* strides,
   // A tensor's booleans must be 0 or 1, and a file's may be any byte.
   if (dtype_ == tensorflow::DT_BOOL && piece.encoding == Encoding::kPlain)
     piece.encoding = Encoding::kBytes;
-  if (!CanHold(piece.encoding, dtype_)) {
+  if (!CanHold(piece, dtype_)) {
     return InvalidArgument(
         "Values of type ", DataTypeString(dtype_), " cannot have encoding ",
         static_cast<int64_t>(piece.encoding), " in ", file.path(), ".");

@@ -63,6 +63,11 @@ auto VersionOf(const struct stat& file) {
                     ChangeTime(file).tv_sec, ChangeTime(file).tv_nsec);
 }
 
+auto IdentityOf(const struct stat& file) {
+  return std::tuple(file.st_ino, WriteTime(file).tv_sec,
+                    WriteTime(file).tv_nsec);
+}
+
 }  // namespace
 
 // The memory of one version of one file.
@@ -147,20 +152,28 @@ Status MappedFile::Verify(Use use) const {
   }
   for (const FileSpec::Checksum& checksum : spec_.checksums)
     SLIDE_TRY(Compare(path(), descriptor, checksum));
+  if (pinned_ && *pinned_ != Identity(IdentityOf(found))) {
+    return FailedPrecondition(
+        path(),
+        " was written to or replaced after the dataset was made, so its "
+        "windows may no longer fit it. Make the dataset again.");
+  }
   if (found.st_ctime < now - kClockTickSeconds) {
     const Lock lock(mutex_);
     verified_ = VersionOf(found);
   }
-  return use(descriptor, VersionOf(found));
+  return use(descriptor, found);
 }
 
-Status MappedFile::Open() {
+Status MappedFile::Open(bool pins) {
   if (path().find('\0') != std::string::npos) {
     return InvalidArgument("A path holds a NUL, after ", path().c_str(), ".");
   }
-  return Verify([this](int descriptor, Version version) {
+  return Verify([this, pins](int descriptor, const struct stat& found) {
+    if (pins) pinned_ = IdentityOf(found);
     std::shared_ptr<const Map> map;
-    const Status status = Map::FindOrMake({path(), version}, descriptor, &map);
+    const Status status =
+        Map::FindOrMake({path(), VersionOf(found)}, descriptor, &map);
     map_ = std::move(map);
     return status;
   });
@@ -171,7 +184,7 @@ Status MappedFile::CheckUnchanged() const {
   if (stat(path().c_str(), &found) != 0) return OkStatus();
   if (const Lock lock(mutex_); verified_ == Version(VersionOf(found)))
     return OkStatus();
-  return Verify([](int, Version) { return OkStatus(); });
+  return Verify([](int, const struct stat&) { return OkStatus(); });
 }
 
 const std::byte* MappedFile::data() const { return map_->data(); }

@@ -41,8 +41,10 @@ class MappedFile {
 
   explicit MappedFile(FileSpec spec) : spec_(std::move(spec)) {}
 
-  // Refuses a file that differs from the spec. To be called once, and first.
-  Status Open();
+  // Refuses a file that differs from the spec. To be called once, and first. If
+  // it `pins` the file, a later write to it or a file in its place counts as a
+  // change too, even if that fits the spec.
+  Status Open(bool pins);
 
   // Refuses likewise a file that has changed since. Reading it would give
   // garbage or, past its end, kill the process. A deleted file is no error, as
@@ -63,13 +65,18 @@ class MappedFile {
   // last change.
   using Version = std::tuple<uint64_t, uint64_t, int64_t, int64_t, int64_t>;
 
+  // A file's inode, and the second and the nanosecond of its last write. Unlike
+  // its version, they outlast a new link, owner or mode.
+  using Identity = std::tuple<uint64_t, int64_t, int64_t>;
+
   // Opens the file, compares it with the spec, and then returns
-  // `use(descriptor, version)`.
+  // `use(descriptor, its stat)`.
   template <typename Use>
   Status Verify(Use use) const;
 
   const FileSpec spec_;
   std::shared_ptr<const Map> map_;
+  std::optional<Identity> pinned_;
   mutable Mutex mutex_;
   // While the file has this version, its headers need not be read again.
   mutable std::optional<Version> verified_ SLIDE_GUARDED_BY(mutex_);

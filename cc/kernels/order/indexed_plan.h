@@ -1,6 +1,7 @@
 #ifndef TF_SLIDING_CC_KERNELS_ORDER_INDEXED_PLAN_H_
 #define TF_SLIDING_CC_KERNELS_ORDER_INDEXED_PLAN_H_
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -60,19 +61,27 @@ struct IndexedPlan {
   std::string part;  // The calls of `part` that led here, for messages.
 };
 
-// Checks the files whenever an endless order begins another epoch, which it
-// does with no new iterator. Not thread-safe.
+// Checks the files when an endless order has begun another epoch, which it does
+// with no new iterator. That is at most once a second, since an epoch may take
+// far less time than the check. Not thread-safe.
 class EpochFileCheck {
  public:
   Status Before(const IndexedPlan& plan, Split split) {
     const int64_t epoch = plan.order->EpochAt(split.end - 1);
-    if (epoch != checked_) SLIDE_TRY(plan.CheckFiles());
+    if (epoch == checked_ || Clock::now() < checked_at_ + kPause)
+      return OkStatus();
+    SLIDE_TRY(plan.CheckFiles());
     checked_ = epoch;
+    checked_at_ = Clock::now();
     return OkStatus();
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds kPause{1};
+
   int64_t checked_ = 0;
+  Clock::time_point checked_at_ = Clock::now();
 };
 
 }  // namespace tf_sliding

@@ -129,8 +129,9 @@ Status PatchPlan::ParseGrid(tensorflow::OpKernelContext* ctx) {
 Status PatchPlan::ParseLayouts(tensorflow::OpKernelContext* ctx) {
   std::vector<FileSpec> specs;
   SLIDE_TRY(ParseFileSpecs(ctx, &specs));
-  for (FileSpec& spec : specs)
-    SLIDE_TRY(files_.emplace_back(std::move(spec)).Open());
+  std::string id;
+  SLIDE_TRY(GetAttr(ctx, kFileSetId, &id));
+  SLIDE_TRY(OpenFileSet(id, specs, &files_));
   IntVector layouts;
   SLIDE_TRY(IntVector::Parse(ctx, "layouts", &layouts));
   const size_t num_items = extents_.values().size() / grid_.rank();
@@ -146,11 +147,11 @@ Status PatchPlan::ParseLayouts(tensorflow::OpKernelContext* ctx) {
     const int64_t* extents = &extents_.values()[item * grid_.rank()];
     for (size_t i = 0; i < fields_.size(); ++i) {
       const int64_t index = numbers[0], position = numbers[1];
-      if (index < -1 || index >= static_cast<int64_t>(files_.size())) {
+      if (index < -1 || index >= static_cast<int64_t>(files_->size())) {
         return InvalidArgument("Item ", item, " names file ", index,
-                               ", but there are ", files_.size(), ".");
+                               ", but there are ", files_->size(), ".");
       }
-      const MappedFile* file = index < 0 ? nullptr : &files_[index];
+      const MappedFile* file = index < 0 ? nullptr : &(*files_)[index];
       const int64_t size =
           file ? file->size() : static_cast<int64_t>(values_[i].TotalBytes());
       const absl::Span<const int64_t> strides(numbers + 2,
@@ -222,7 +223,7 @@ std::unique_ptr<ElementReader> PatchPlan::MakeReader(
 }
 
 Status PatchPlan::CheckFiles() const {
-  for (const MappedFile& file : files_) SLIDE_TRY(file.CheckUnchanged());
+  for (const MappedFile& file : *files_) SLIDE_TRY(file.CheckUnchanged());
   return OkStatus();
 }
 

@@ -2,14 +2,13 @@
 #define TF_SLIDING_CC_KERNELS_PATCH_PATCH_PLAN_H_
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <vector>
 
 #include "cc/core/grid.h"
 #include "cc/kernels/common/int_vector.h"
 #include "cc/kernels/common/op_call.h"
-#include "cc/kernels/files/mapped_file.h"
+#include "cc/kernels/files/file_set.h"
 #include "cc/kernels/order/indexed_plan.h"
 #include "cc/kernels/patch/patch_field.h"
 #include "tensorflow/core/framework/op_kernel.h"
@@ -51,7 +50,7 @@ class PatchPlan final : public IndexedPlan {
 
   // The fields point into these two.
   std::vector<Tensor> values_;
-  std::deque<MappedFile> files_;
+  std::shared_ptr<const FileSet> files_;
   std::vector<PatchField> fields_;
   std::vector<const MappedFile*> file_of_;  // For each item and field, or null.
 

@@ -8,7 +8,7 @@
 #include "cc/kernels/common/row_tensor.h"
 #include "cc/kernels/common/values.h"
 #include "cc/kernels/files/file_column.h"
-#include "cc/kernels/files/mapped_file.h"
+#include "cc/kernels/files/file_set.h"
 #include "cc/kernels/table/rows.h"
 
 namespace tf_sliding {
@@ -57,8 +57,8 @@ class FileRows final : public TableRows {
   FileRows(IntVector row_strides, Reach reach)
       : row_strides_(std::move(row_strides)), reach_(reach) {}
 
-  Status AddFile(FileSpec spec) {
-    return files_.emplace_back(std::move(spec)).Open();
+  Status Open(const FileInputs& files) {
+    return OpenFileSet(files.id, files.specs, &files_);
   }
 
   Status AddField(int component, const Tensor& example) {
@@ -70,13 +70,14 @@ class FileRows final : public TableRows {
   Status AddPiece(absl::Span<const int64_t> numbers) {
     const int64_t component = numbers[0], index = numbers[1], rows = numbers[2];
     const auto field = fields_.find(component);
-    if (field == fields_.end() || static_cast<size_t>(index) >= files_.size()) {
+    if (field == fields_.end() ||
+        static_cast<size_t>(index) >= files_->size()) {
       return InvalidArgument("A piece names component ", component,
                              " and file ", index,
                              ". The first must be read, and the second below ",
-                             files_.size(), ".");
+                             files_->size(), ".");
     }
-    const MappedFile& file = files_[index];
+    const MappedFile& file = (*files_)[index];
     const int64_t origin = numbers.size() > 7 ? numbers[7] : 0;
     const Piece piece{file.data(), numbers[3], numbers[4], Encoding{numbers[5]},
                       numbers[6],  origin,     0};
@@ -123,7 +124,7 @@ class FileRows final : public TableRows {
   bool on_disk() const override { return true; }
 
   Status CheckUnchanged() const override {
-    for (const MappedFile& file : files_) SLIDE_TRY(file.CheckUnchanged());
+    for (const MappedFile& file : *files_) SLIDE_TRY(file.CheckUnchanged());
     return OkStatus();
   }
 
@@ -156,7 +157,7 @@ class FileRows final : public TableRows {
   // Each points into those before it.
   const IntVector row_strides_;
   const Reach reach_;  // Of all reads, and of the anchor.
-  std::deque<MappedFile> files_;
+  std::shared_ptr<const FileSet> files_;
   std::map<int64_t, FileField> fields_;  // By component.
   std::deque<FileColumn> owned_;
   std::deque<StaticColumn> statics_;
@@ -181,7 +182,7 @@ Status MakeFileRows(const FileInputs& files,
   Reach reach;
   for (const Read& read : selection.reads) reach.Include(read.offsets.reach());
   auto result = std::make_unique<FileRows>(files.row_strides, reach);
-  for (const FileSpec& spec : files.specs) SLIDE_TRY(result->AddFile(spec));
+  SLIDE_TRY(result->Open(files));
   for (Column& column : selection.columns) {
     const std::vector<int>& statics = files.static_components;
     column.is_static =

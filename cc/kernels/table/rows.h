@@ -2,6 +2,7 @@
 #define TF_SLIDING_CC_KERNELS_TABLE_ROWS_H_
 
 #include <memory>
+#include <string>
 
 #include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/element/selection.h"
@@ -40,6 +41,7 @@ Status MakeMemoryRows(const tensorflow::OpInputList& components,
 // A table's files, and where the rows lie in them, as cc/ops/slide_ops.cc says.
 struct FileInputs {
   std::vector<FileSpec> specs;
+  std::string id;
   IntVector pieces;
   size_t numbers_per_piece = 9;
   IntVector row_strides;

@@ -82,6 +82,7 @@ Status TableInputs::Parse(tensorflow::OpKernelContext* ctx,
   SLIDE_TRY(IntVector::Parse(ctx, "row_strides", &files.row_strides));
   SLIDE_TRY(IntVector::Parse(ctx, "table_ends", &files.table_ends));
   SLIDE_TRY(GetAttr(ctx, "static_components", &files.static_components));
+  SLIDE_TRY(GetAttr(ctx, kFileSetId, &files.id));
   return ParseFileSpecs(ctx, &files.specs);
 }
 

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, Self, TypeVar, cast
 
 import tensorflow as tf
 from tensorflow.python.autograph.impl import api as autograph
@@ -74,6 +74,17 @@ class OpDataset(dataset_ops.DatasetV2):
     def element_spec(self) -> Any:
         """The type of an element."""
         return self._spec
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "A tf.data.Dataset cannot be pickled, since it lives in TensorFlow's "
+            "runtime. For a DataLoader, pass num_workers=0. Otherwise make the windows "
+            "in the process that reads them."
+        )
+
+    def __copy__(self) -> Self:
+        # A dataset never changes, and the default would go through `__reduce__`.
+        return self
 
 
 def variant_of(dataset: tf.data.Dataset) -> tf.Tensor:

@@ -102,8 +102,11 @@ class ValuesTest(FilesTestCase):
     def test_an_array_is_copied_and_a_file_is_not(self):
         image, mapped = IMAGE.copy(), np.load(self.npy(IMAGE), "r+")
         dataset = tfs.patches([image, mapped], (4, 5))
-        image[0, 0] = mapped[0, 0] = 9
-        self.assertEqual([patch[0][0] for patch in read(dataset)], [0, 9])
+        image[0, 0] = 9
+        self.assertAllEqual(read(dataset), [IMAGE, IMAGE])
+        np.save(mapped.filename, image)
+        with self.assertRaisesRegex(tf.errors.FailedPreconditionError, "written to"):
+            read(dataset)
 
     def test_axes_with_nothing_on_them(self):
         self.assertEmpty(read(tfs.patches(IMAGE[:0], (2, 2), pad=0, cover=True)))
@@ -171,13 +174,17 @@ class RefusalTest(FilesTestCase):
             ([[1, 2]], {}, TypeError, "item 0 is a list"),
             (IMAGE.astype(str), {}, TypeError, "item 0 holds <U"),
             (self.npy(IMAGE.astype("M8[s]")), {}, TypeError, "npy, holds datetime64"),
-            (self.npy(IMAGE.astype(">i4")), {}, ValueError, "big-endian"),
             (self.records(pair), {}, TypeError, "records in item 0"),
             (np.ma.masked_equal(IMAGE, 3), {}, ValueError, "masked values in item 0"),
             (text, {}, ValueError, "png, which is item 0, is not an .npy"),
             (self.folder, {}, ValueError, "is not an .npy"),
             (self.new_path(".npy"), {}, FileNotFoundError, "npy"),
-            (["a.npy"] * 50_001, {}, ValueError, "`items` names 50001 files"),
+            (
+                list(map(str, range(50_001))),
+                {},
+                ValueError,
+                "`items` names 50001 files",
+            ),
             (IMAGE, {"size": (None,)}, ValueError, "at least one axis"),
             (IMAGE, {"size": (2, 0)}, ValueError, "`size` must be from 1"),
             (IMAGE, {"size": (2, 1.5)}, TypeError, "`size` must be an integer"),

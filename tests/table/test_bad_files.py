@@ -103,7 +103,6 @@ class OpeningTest(FilesTestCase):
             (VALUES, "in memory"),
             (rows.copy(), "in memory"),
             (rows[[0, 2]], "in memory"),
-            (np.load(rows.filename, "c"), "copy-on-write"),
             (replaced, "replaced"),
             (cut, "cut short"),
         ]:

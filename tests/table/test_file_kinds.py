@@ -1,6 +1,9 @@
 """Arrow streams, lists, any strides, WAV files and `per_file`."""
 
+import contextlib
 import os
+import re
+import struct
 import sys
 from unittest import mock
 
@@ -12,11 +15,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import scipy.io.wavfile
+import soundfile
 import tensorflow as tf
 from hypothesis import strategies as st
 
 import tf_sliding as tfs
-from support import saved_state
+from support import ROOT, saved_state
 from support.arrays import views
 from support.elements import read, with_options
 from support.files import FilesTestCase
@@ -71,12 +75,55 @@ class StridesTest(KindsTestCase):
             self.assert_rows(view := np.load(self.npy(rows.T.copy()), "r").T, rows)
             self.assert_rows({"v": view}, np.stack([rows] * 2, -1), ["v", "v"])
 
+    def test_big_endian_numbers(self):
+        for dtype in ("i2", "u4", "f2", "f8", "c8", "c16"):
+            rows = np.arange(18).reshape(6, 3) * (1 + 2j * ("c" in dtype))
+            rows = (rows if "c" in dtype else rows.real).astype(dtype)
+            for stored in (rows, np.asfortranarray(rows)):
+                path = self.npy(stored.astype(f">{dtype}"))
+                self.assert_rows(path, rows)
+            both = {"big": path, "little": self.npy(rows)}
+            self.assert_rows(both, np.stack([rows] * 2, -1), list(both))
+
+    def test_a_copy_on_write_map_is_read_from_its_file_while_equal(self):
+        sound = np.arange(2**20, dtype=np.int32).reshape(-1, 2)
+        _, mapped = scipy.io.wavfile.read(self.wav(sound), mmap=True)
+        self.assert_rows(mapped[-9:], sound[-9:])
+        self.assertTrue(tfs.patches(mapped, (2,))._source.in_files)
+        mapped[-1, -1] = -1
+        self.assertAllEqual(read(tfs.patches(mapped[-2:], (2,))), [mapped[-2:]])
+        with self.assertRaisesRegex(ValueError, "differs from its file"):
+            tfs.from_files(mapped[-9:], at(..., 0))
+
+    def test_slices_of_one_memmap_are_one_file(self):
+        rows = np.arange(12).reshape(6, 2)
+        slices = list(np.load(self.npy(rows), "r"))
+        with mock.patch("tf_sliding._files.opening.MAX_FILES", 1):
+            self.assertAllEqual(read(tfs.from_files(slices, at(..., [0, 1]))), rows)
+            self.assertAllEqual(read(tfs.patches(slices, (2,))), rows)
+
+    def test_the_hdf5_recipe_behind_an_external_link(self):
+        rows = np.arange(20.0).reshape(10, 2)
+        with h5py.File(other := self.new_path(".h5"), "w") as file:
+            file["v"] = rows
+        manual = (ROOT / "docs" / "files.md").read_text()
+        recipe = re.search(r'with h5py.File\("run.h5"\) as file:\n(    .*\n)+', manual)
+        with contextlib.chdir(self.folder):
+            with h5py.File("run.h5", "w") as file:
+                file["signal"] = h5py.ExternalLink(other.name, "v")
+            exec(recipe[0], names := {"h5py": h5py, "np": np})
+            self.assert_rows(names["rows"], rows)
+
     def test_as_nibabel_and_h5py_write_them(self):
         volume = np.arange(60, dtype=np.int16).reshape(3, 4, 5)
-        nibabel.Nifti1Image(volume, np.eye(4)).to_filename(
-            path := self.new_path(".nii")
-        )
-        self.assert_rows(nibabel.load(path, mmap="r").dataobj.get_unscaled(), volume)
+        for order in "<>":
+            header = nibabel.Nifti1Header(endianness=order)
+            image = nibabel.Nifti1Image(volume, np.eye(4), header, dtype=np.int16)
+            image.to_filename(path := self.new_path(".nii"))
+            stored = nibabel.load(path).dataobj.get_unscaled()
+            self.assertEqual(stored.dtype, f"{order}i2")
+            self.assert_rows(stored, volume)
+            self.assertAllEqual(read(tfs.patches(stored, volume.shape)), [volume])
         with h5py.File(path := self.new_path(".h5"), "w") as file:
             offset = file.create_dataset("v", data=volume).id.get_offset()
         self.assert_rows(
@@ -132,14 +179,48 @@ class ArrowTest(KindsTestCase):
     def test_a_stream_that_is_cut_short(self):
         path = self.stream({"v": range(4)})
         os.truncate(path, path.stat().st_size - 8)
-        with self.assertWarnsRegex(UserWarning, "end mark.* 4 rows"):
+        with self.assertRaisesRegex(ValueError, "end mark.* 4 rows"):
             tfs.from_files(path, at("v", 0))
         os.truncate(path, path.stat().st_size - 1)
         with self.assertRaisesRegex(ValueError, "cut short"):
             tfs.from_files(path, at("v", 0))
 
+    def test_two_streams_in_one_file(self):
+        path = self.stream({"v": range(4)})
+        path.write_bytes(2 * path.read_bytes())
+        with self.assertRaisesRegex(ValueError, "follow the end of its first stream"):
+            tfs.from_files(path, at("v", 0))
+
 
 class WavTest(KindsTestCase):
+    def test_a_stereo_file_with_no_samples(self):
+        sound = np.arange(18, dtype=np.int16).reshape(9, 2)
+        self.assert_rows([self.wav(sound[:0]), self.wav(sound)], sound)
+
+    def test_a_header_with_no_length(self):
+        sound = np.arange(18, dtype=np.int16).reshape(9, 2)
+        content = bytearray(self.wav(sound).read_bytes())
+        for riff, data in [(0, 0), (36, 0), (2**32 - 1,) * 2, (0x7FFFF024, 0x7FFFF000)]:
+            struct.pack_into("<I", content, 4, riff)
+            struct.pack_into("<I", content, 40, data)
+            (path := self.new_path(".wav")).write_bytes(content)
+            self.assert_rows(path, sound)
+
+    def test_other_chunks_are_no_samples(self):
+        for rows in (0, 9):
+            sound = np.arange(2 * rows, dtype=np.int16).reshape(rows, 2)
+            plain, note = self.wav(sound).read_bytes(), b"note\3\0\0\0abc\0"
+            content = plain[8:36] + note + plain[36:] + note
+            path = self.new_path(".wav")
+            path.write_bytes(b"RIFF" + struct.pack("<I", len(content)) + content)
+            self.assertEqual(read(tfs.from_files(path, at(..., 0))), sound.tolist())
+
+    def test_extensible_and_64_bit_headers(self):
+        sound = np.arange(27, dtype=np.int16).reshape(9, 3)
+        for kind in ("WAVEX", "RF64"):
+            soundfile.write(path := self.new_path(".wav"), sound, 8000, format=kind)
+            self.assert_rows(path, sound)
+
     def test_rows_are_those_of_scipy(self):
         for dtype in ("u1", "i2", "i4", "f4", "f8"):
             for shape in [(9,), (9, 2)]:

@@ -56,15 +56,27 @@ class PeriodsTest(FilesTestCase):
                 self.assertEqual(
                     read(make(table, at(name, 0))), nanoseconds(self.frame[name])
                 )
-            for time in ("M", "categories") if table is arrow else ("M",):
+            for time in ("M", "categories"):
                 pairs = make(table, at("v", [0, 1]), time=time, max_gap="1M")
                 self.assertEqual(read(pairs), [[2, 3]])
-        for make, table in [
-            (tfs.from_files, self.path),
-            (tfs.from_table, pa.ipc.open_file(self.path).read_all()),
+        misread = pa.ipc.open_file(self.path).read_all()
+        with self.assertRaisesRegex(ValueError, "categories of periods"):
+            tfs.from_table(misread, at("v", 0), time="categories")
+
+    def test_categories_whose_indices_are_as_wide_as_periods(self):
+        months = pa.array(pd.PeriodIndex(["2020-05", "2020-02", "2020-01"], freq="M"))
+        times = pa.DictionaryArray.from_arrays(pa.array([2, 1, 0]), months)
+        table = pa.table({"t": times, "v": range(3)})
+        with pa.ipc.new_file(path := self.new_path(".arrow"), table.schema) as writer:
+            writer.write_table(table)
+        converted = tfs.convert_to_arrow(path, self.new_path(".arrow"), time="t")
+        for make, source in [
+            (tfs.from_table, table),
+            (tfs.from_files, path),
+            (tfs.from_files, converted),
         ]:
-            with self.assertRaisesRegex(ValueError, "categories of periods"):
-                make(table, at("v", 0), time="categories")
+            pairs = make(source, at("v", [0, 1]), time="t", max_gap="1M")
+            self.assertEqual(read(pairs), [[0, 1]])
 
     @pytest.mark.sanitized
     def test_every_month_that_fits(self):

@@ -376,7 +376,7 @@ class ScaleTest(FilesTestCase):
         self.assertEqual(whole(parts[3]), [[[i, -i] for i in range(3, 10_000, 8)]])
         self.assertEqual(whole(tfs.from_files(tables, at("v", 0))), [list(range(1100))])
         with self.assertRaisesRegex(ValueError, "50001 files, and at most 50000"):
-            tfs.from_files(["missing"] * 50_001, at(..., 0))
+            tfs.from_files(list(map(str, range(50_001))), at(..., 0))
 
     @only_on_linux
     def test_any_path_and_no_write(self):

@@ -7,7 +7,7 @@ import numpy as np
 
 from tf_sliding._columns.column import Array
 
-_PERIOD = "pandas.period"
+PERIOD = "pandas.period"
 
 
 def period_frequency(field: Any) -> str | None:
@@ -18,11 +18,11 @@ def period_frequency(field: Any) -> str | None:
         if field.type.num_fields
         else getattr(field.type, "value_type", field.type)
     )
-    if getattr(kind, "extension_name", None) == _PERIOD:
+    if getattr(kind, "extension_name", None) == PERIOD:
         return str(kind.freq)
     # Until pandas has registered its types, PyArrow shows them only here.
     metadata = field.metadata or {}
-    if metadata.get(b"ARROW:extension:name") == _PERIOD.encode():
+    if metadata.get(b"ARROW:extension:name") == PERIOD.encode():
         return str(json.loads(metadata[b"ARROW:extension:metadata"])["freq"])
     return None
 
@@ -30,7 +30,7 @@ def period_frequency(field: Any) -> str | None:
 def period_metadata(frequency: str) -> dict[str, str]:
     """Returns what marks a field of int64 as periods."""
     return {
-        "ARROW:extension:name": _PERIOD,
+        "ARROW:extension:name": PERIOD,
         "ARROW:extension:metadata": json.dumps({"freq": frequency}),
     }
 
@@ -49,7 +49,7 @@ def with_periods(column: Any, field: Any) -> Any:
         return column
     ordinals = [np.empty(0, np.int64)]
     for chunk in getattr(column, "chunks", [column]):
-        check_periods(chunk, field)
+        _check_periods(chunk, field)
         if hasattr(chunk, "dictionary"):
             chunk = chunk.dictionary_decode()
         stored = getattr(chunk, "storage", chunk).cast("int64")
@@ -57,9 +57,9 @@ def with_periods(column: Any, field: Any) -> Any:
     return periods(np.concatenate(ordinals), frequency)
 
 
-def check_periods(chunk: Any, field: Any) -> None:
+def _check_periods(chunk: Any, field: Any) -> None:
     """Refuses categories of periods whose indices PyArrow has taken for periods."""
-    if getattr(chunk.type, "extension_name", None) == _PERIOD:
+    if getattr(chunk.type, "extension_name", None) == PERIOD:
         values = chunk.buffers()[1]
         if len(chunk) and values.size < 8 * (chunk.offset + len(chunk)):
             raise ValueError(

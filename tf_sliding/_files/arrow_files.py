@@ -4,7 +4,6 @@ import contextlib
 import os
 import pathlib
 import re
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -65,12 +64,31 @@ def open_batches(content: Any) -> tuple[Any, Iterator[Any]]:
 
 
 def _open_noted_batches(content: Any) -> tuple[Any, Iterator[Any]]:
-    if content[:6].to_pybytes() != b"ARROW1":
-        stream = pa.ipc.open_stream(content)
-        return stream.schema, stream.iter_batches_with_custom_metadata()
-    file = pa.ipc.open_file(content)
-    numbers = range(file.num_record_batches)
-    return file.schema, map(file.get_batch_with_custom_metadata, numbers)
+    schema, batches = _open_file_or_stream(content)
+    for kind in schema.types:
+        if getattr(kind, "extension_name", None) == extensions.PERIOD:
+            # With pandas' type, PyArrow takes the indices of categories for periods.
+            pa.unregister_extension_type(extensions.PERIOD)
+            try:
+                return _open_file_or_stream(content)
+            finally:
+                pa.register_extension_type(kind)
+    return schema, batches
+
+
+def _open_file_or_stream(content: Any) -> tuple[Any, Iterator[Any]]:
+    if content[:6].to_pybytes() == b"ARROW1":
+        file = pa.ipc.open_file(content)
+        numbers = range(file.num_record_batches)
+        return file.schema, map(file.get_batch_with_custom_metadata, numbers)
+    stream = pa.ipc.open_stream(source := pa.BufferReader(content))
+
+    def batches() -> Iterator[Any]:
+        yield from stream.iter_batches_with_custom_metadata()
+        if rest := content.size - source.tell():
+            raise pa.ArrowInvalid(f"{rest} bytes follow the end of its first stream")
+
+    return stream.schema, batches()
 
 
 class _MappedTable:
@@ -98,10 +116,9 @@ class _MappedTable:
             content[:6].to_pybytes() != b"ARROW1"
             and content[content.size - 8 :].to_pybytes() != _END_OF_STREAM
         ):
-            warnings.warn(
+            raise ValueError(
                 f"The Arrow stream {path} lacks its end mark, so it may be cut short. "
-                f"It has {self.num_rows} rows.",
-                stacklevel=2,
+                f"If its {self.num_rows} rows are all, convert it: {foreign.CONVERT}"
             )
         headers = zip(bounds[::2], bounds[1::2], strict=True)
         self.file = File.of(
@@ -120,7 +137,6 @@ class _MappedTable:
                 field = self.schema.field(each)
                 with _explaining(self.file.path):
                     for chunk in chunks:
-                        extensions.check_periods(chunk, field)
                         chunk.validate()
                 self._columns[each] = pa.chunked_array(chunks, field.type)
         return self._columns[index]

@@ -1,4 +1,4 @@
-"""Fields in `.npy` files and in the files behind a `np.memmap`."""
+"""Fields that lie in a file as NumPy arrays do."""
 
 import io
 import math
@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _platform
 from tf_sliding._columns import frames, series, units
 from tf_sliding._columns.column import Array, Column
 from tf_sliding._files import stored
@@ -20,8 +19,6 @@ from tf_sliding._selection.fields import Field
 
 # NumPy's own limit is 10,000 bytes, which a few hundred fields exceed.
 _MOST_NPY_HEADER_BYTES = 2**24
-# What lies before a memmap may be a header, but also other arrays of any size.
-_MOST_UNKNOWN_HEADER_BYTES = 2**16
 _KINDS: dict[str, stored.Kind] = {
     "M": "dates",
     "m": "durations",
@@ -39,15 +36,9 @@ def is_npy(path: pathlib.Path) -> bool:
         return file.read(6) == np.lib.format.MAGIC_PREFIX
 
 
-def is_mapped(array: Array) -> bool:
-    """Returns whether an array is a memmap, or a view of one, that equals its file."""
-    whole = _whole(array)
-    return _has_file(whole) and whole.mode != "c"
-
-
 def from_npy(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
     """Returns the file's one field, or a dict of those of a structured array."""
-    content = _map(path)
+    content = map_file(path)
     try:
         shape, is_fortran, dtype = _read_npy_header(content)
     except (ValueError, OverflowError) as error:
@@ -65,7 +56,7 @@ def after_header(
     field: tuple[Any, ...],
 ) -> Any:
     """Returns the fields of an array that follows a header of `position` bytes."""
-    return _after_header(path, _map(path), position, shape, dtype, field, False)
+    return _after_header(path, map_file(path), position, shape, dtype, field, False)
 
 
 def _after_header(
@@ -86,48 +77,11 @@ def _after_header(
         shape, dtype, content, position, None, "F" if is_fortran else "C"
     )
     file = File.of(path, memoryview(content), [(0, position)])
-    return _fields(array, file, position, field)
+    return fields_of(array, file, position, field)
 
 
-def from_memmap(array: Array, field: tuple[Any, ...]) -> Any:
-    """Returns likewise the fields of a memmap, or of a view of one."""
-    whole = _whole(array)
-    if not _has_file(whole):
-        raise ValueError(
-            f"An array of shape {array.shape} is in memory, or in a file with no name. "
-            "Use `from_table`, or save it: np.save('rows.npy', array)"
-        )
-    file = _file_behind(whole)
-    if whole.mode == "c":
-        raise ValueError(
-            f"The memmap of {file.path} is copy-on-write, so it may differ from its "
-            "file. Open it with mode='r'."
-        )
-    if whole.base.size() != file.size:
-        raise ValueError(
-            f"{file.path} has {file.size} bytes, but the file behind its memmap has "
-            f"{whole.base.size()}. It was replaced, so open it again."
-        )
-    if whole.offset + whole.nbytes > file.size:
-        raise ValueError(
-            f"{file.path} has {file.size} bytes, too few for its memmap of shape "
-            f"{whole.shape}. It was cut short, so write or copy it again."
-        )
-    position = whole.offset + array.ctypes.data - whole.ctypes.data
-    return _fields(array, file, position, field)
-
-
-def _whole(array: Array) -> Any:
-    while isinstance(array.base, np.ndarray):
-        array = array.base
-    return array
-
-
-def _has_file(whole: Any) -> bool:
-    return isinstance(whole.base, mmap.mmap) and bool(getattr(whole, "filename", None))
-
-
-def _map(path: pathlib.Path) -> mmap.mmap:
+def map_file(path: pathlib.Path) -> mmap.mmap:
+    """Maps a whole file, read-only."""
     # `np.load` makes a shared map, which a FUSE mount with `direct_io` refuses.
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)
@@ -163,37 +117,8 @@ def _holds_objects(path: pathlib.Path, dtype: np.dtype[Any]) -> ValueError:
     )
 
 
-def _file_behind(whole: Any) -> File:
-    """Describes the file that a memmap names, if that is still the one it maps."""
-    path = pathlib.Path(whole.filename)
-    size = path.stat().st_size
-    if not _maps_file_at(whole.base, path):
-        raise ValueError(
-            f"{path} is no longer the file behind its memmap. It was replaced, so open "
-            "it again."
-        )
-    if not size:
-        return File(path, size, ())
-    content = _map(path)
-    header = min(whole.offset, size, _MOST_UNKNOWN_HEADER_BYTES)
-    if content[:6] == np.lib.format.MAGIC_PREFIX:
-        width = 2 if content[6:7] == b"\1" else 4
-        header = min(8 + width + int.from_bytes(content[8 : 8 + width], "little"), size)
-    return File.of(path, memoryview(content), [(0, header)])
-
-
-def _maps_file_at(content: mmap.mmap, path: pathlib.Path) -> bool:
-    """Returns false if the system says that `content` is a map of another file."""
-    address = np.frombuffer(content, np.uint8).ctypes.data
-    if (mapped := _platform.mapped_path(address, len(content))) is None:
-        return True
-    # By name, as inode numbers need not be unique.
-    if mapped.exists():
-        return mapped.resolve() == path.resolve()
-    return not mapped.name.endswith(" (deleted)")
-
-
-def _fields(array: Array, file: File, position: int, field: tuple[Any, ...]) -> Any:
+def fields_of(array: Array, file: File, position: int, field: tuple[Any, ...]) -> Any:
+    """Returns likewise the fields of an array that lies in `file` at `position`."""
     if array.ndim == 0:
         raise ValueError(f"{file.path} needs an axis of rows, but holds one value.")
     if np.ma.isMaskedArray(array):
@@ -205,7 +130,7 @@ def _fields(array: Array, file: File, position: int, field: tuple[Any, ...]) -> 
         name = frames.name_of(Field(None, path=field))
         return NumpyField(name, file, np.asarray(array), position)
     return {
-        name: _fields(array[name], file, position + members[name][1], (*field, name))
+        name: fields_of(array[name], file, position + members[name][1], (*field, name))
         for name in array.dtype.names or ()
     }
 
@@ -223,7 +148,7 @@ class NumpyField(stored.StoredField):
 
     def row_spec(self) -> tf.TensorSpec:
         dtype = self.values.dtype
-        if not dtype.isnative:
+        if not dtype.isnative and dtype.kind in "mM":
             raise self._needs("big-endian", "array.astype(array.dtype.newbyteorder())")
         shape = self.values.shape[1:]
         if dtype.kind in "mM":
@@ -242,7 +167,7 @@ class NumpyField(stored.StoredField):
                 "NumPy saves other libraries' types as raw bytes. Name the type again, "
                 "as for bfloat16: np.load(path, 'r').view(tf.bfloat16.as_numpy_dtype)",
             )
-        return tf.TensorSpec(shape, dtype)
+        return tf.TensorSpec(shape, dtype if dtype.isnative else dtype.newbyteorder())
 
     def kind(self) -> stored.Kind:
         return _KINDS.get(self.values.dtype.kind, "numbers")
@@ -258,6 +183,9 @@ class NumpyField(stored.StoredField):
             piece = piece._replace(strides=self.values.strides[1:])
         if (dtype := self.values.dtype).kind in "mM":
             piece = piece._replace(encoding=Encoding.TICKS_64, tick=units.tick(dtype))
+        elif not dtype.isnative:
+            number_bytes = self.values.real.itemsize
+            piece = piece._replace(encoding=Encoding.SWAPPED, tick=number_bytes)
         yield piece
 
     def _needs(self, kind: str, converted: str) -> ValueError:

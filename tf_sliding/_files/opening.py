@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tf_sliding import _optional
-from tf_sliding._files import foreign, numpy_files, wav_files
+from tf_sliding._files import foreign, memmaps, numpy_files, wav_files
 from tf_sliding._files.stored import StoredField
 from tf_sliding._selection.fields import Field, Fields
 
@@ -74,21 +74,29 @@ def list_tables(files: Any) -> Sequence[Any]:
     tables = files if isinstance(files, list | tuple) else [files]
     if not tables:
         raise ValueError("`files` is empty. If it comes from a pattern, check that.")
-    check_file_count(
-        "files",
-        sum(len(table) if isinstance(table, Mapping) else 1 for table in tables),
-    )
-    return tables
+    return find_files("files", tables)
 
 
-def check_file_count(role: str, count: int) -> None:
-    """Refuses more files than can be mapped."""
-    if count > MAX_FILES:
+def find_files(role: str, tables: Sequence[Any]) -> list[Any]:
+    """Returns `tables` with a `View` for each memmap. Refuses too many files."""
+    known: dict[int, memmaps.Memmap] = {}
+    paths = set()
+
+    def find(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {name: find(each) for name, each in value.items()}
+        if isinstance(value, str | bytes | os.PathLike):
+            paths.add(os.fsdecode(value))
+        return memmaps.as_view(value, known)
+
+    found = list(map(find, tables))
+    paths.update(str(memmap.path) for memmap in known.values())
+    if len(paths) > MAX_FILES:
         raise ValueError(
-            f"`{role}` names {count} files, and at most {MAX_FILES} can be mapped. "
-            "Join "
-            "small ones. In a table, a `key` keeps their series apart."
+            f"`{role}` names {len(paths)} files, and at most {MAX_FILES} can be "
+            "mapped. Join small ones. In a table, a `key` keeps their series apart."
         )
+    return found
 
 
 def local_path(path: str | bytes | os.PathLike[Any]) -> pathlib.Path:
@@ -122,8 +130,13 @@ def _without_implied(nest: Any) -> Any:
 def _open(table: Any, field: tuple[Any, ...]) -> Any:
     if isinstance(table, Mapping):
         return {name: _open(each, (*field, name)) for name, each in table.items()}
+    if isinstance(table, memmaps.View):
+        return table.memmap.fields(table.array, field)
     if isinstance(table, np.ndarray):
-        return numpy_files.from_memmap(table, field)
+        raise ValueError(
+            f"An array of shape {table.shape} is in memory, or in a file with no name. "
+            "Use `from_table`, or save it: np.save('rows.npy', array)"
+        )
     if not isinstance(table, str | bytes | os.PathLike):
         raise TypeError(
             "`files` must be a path, a np.memmap or a dict of those, or a list of "

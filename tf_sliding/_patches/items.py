@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import pathlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding._columns.column import Array
-from tf_sliding._files import numpy_files, opening
+from tf_sliding._files import memmaps, numpy_files, opening
 from tf_sliding._files.stored import File
 
 _BFLOAT16 = np.dtype(tf.bfloat16.as_numpy_dtype)
@@ -37,9 +38,8 @@ def open_all(
     """Returns items that have all axes of `size`, and differ only in extent."""
     if not items:
         raise ValueError("`items` is empty. If it comes from a pattern, check that.")
-    fields = [item if isinstance(item, Mapping) else {None: item} for item in items]
-    opening.check_file_count(
-        "items", sum(_is_on_disk(value) for item in fields for value in item.values())
+    fields = opening.find_files(
+        "items", [item if isinstance(item, Mapping) else {None: item} for item in items]
     )
     opened = []
     for index, item in enumerate(fields):
@@ -63,19 +63,13 @@ def _field_list(item: Mapping[Any, Any]) -> str:
     return "no names" if list(item) == [None] else str(list(item))
 
 
-def _is_path(value: Any) -> bool:
-    return isinstance(value, str | bytes | os.PathLike)
-
-
-def _is_on_disk(value: Any) -> bool:
-    return _is_path(value) or (
-        isinstance(value, np.ndarray) and numpy_files.is_mapped(value)
-    )
-
-
 def _open(value: Any, name: str) -> Values:
-    if _is_on_disk(value):
-        return _map(value, name)
+    if isinstance(value, str | bytes | os.PathLike):
+        return _map(_from_path(opening.local_path(value), name), name)
+    if isinstance(value, memmaps.View):
+        value, memmap = value
+        if not np.ma.isMaskedArray(value) and memmap.equals_file:
+            return _map(memmap.fields(value, ()), name)
     if not hasattr(value, "__array__") or tf.is_symbolic_tensor(value):
         raise TypeError(
             "An item is an array, the path of an .npy file or a dict of those, but "
@@ -88,17 +82,16 @@ def _open(value: Any, name: str) -> Values:
     return Values(array.shape, array.dtype.newbyteorder("="), array)
 
 
-def _map(value: Any, name: str) -> Values:
-    if _is_path(value):
-        path = opening.local_path(value)
-        if not numpy_files.is_npy(path):
-            raise ValueError(
-                f"{path}, which is {name}, is not an .npy file. Read it with its own "
-                "library, and pass the array, or a np.memmap of its values."
-            )
-        field = numpy_files.from_npy(path, ())
-    else:
-        field = numpy_files.from_memmap(value, ())
+def _from_path(path: pathlib.Path, name: str) -> Any:
+    if not numpy_files.is_npy(path):
+        raise ValueError(
+            f"{path}, which is {name}, is not an .npy file. Read it with its own "
+            "library, and pass the array, or a np.memmap of its values."
+        )
+    return numpy_files.from_npy(path, ())
+
+
+def _map(field: Any, name: str) -> Values:
     if isinstance(field, dict):
         raise TypeError(
             f"There are records in {name}, with the fields {list(field)}. Pass a dict "
@@ -106,7 +99,8 @@ def _map(value: Any, name: str) -> Values:
         )
     array = field.values
     _check_dtype(array.dtype, f"{name}, {field.file.path},")
-    field.row_spec()  # Refuses big-endian values, which cannot be mapped.
+    if not array.dtype.isnative:  # The kernel reads patches in its own byte order.
+        return Values(array.shape, array.dtype.newbyteorder(), array)
     return Values(
         array.shape, array.dtype, None, field.file, field.position, array.strides
     )

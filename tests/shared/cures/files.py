@@ -1,6 +1,8 @@
 """Cures for files that cannot be read as they are."""
 
+import copy
 import gzip
+import pickle
 import warnings
 
 import h5py
@@ -17,6 +19,7 @@ import tensorflow as tf
 
 import tf_sliding as tfs
 from shared.cures.base import FRAME, VALUES, Cures, argument, found, last_code, value_of
+from support.elements import read
 from tf_sliding import at
 
 
@@ -41,6 +44,21 @@ class FileCures(Cures):
             ),
         ]:
             self.assert_converts(self.written(write), cause, FRAME["v"], "v")
+
+    def cure_a_stream_with_no_end_mark(self):
+        content = pa.BufferOutputStream()
+        with pa.ipc.new_stream(content, pa.table(FRAME).schema) as writer:
+            writer.write_table(pa.table(FRAME))
+        path = self.written(lambda path: path.write_bytes(content.getvalue()[:-8]))
+        self.assert_converts(path, "end mark", FRAME["v"], "v")
+
+    def cure_pickled_windows(self):
+        windows = tfs.from_files(self.npy(VALUES), at(..., 0))
+        for dataset in (windows, windows.batch(2), tfs.from_table(VALUES, at(..., 0))):
+            message = self.drawn_by("cannot be pickled", pickle.dumps, dataset)
+            self.assertEqual(read(copy.copy(dataset)), read(dataset))
+        # With no workers, a DataLoader reads the dataset itself.
+        self.assertEqual(argument("num_workers", message), {"num_workers": 0})
 
     def cure_arrays_in_other_formats(self):
         def hdf5(path, **arguments):
@@ -77,7 +95,7 @@ class FileCures(Cures):
         whole = VALUES.astype(int)
         for array, cause, expected in [
             (whole.astype(object) + 2**60, "objects", whole + 2**60),
-            (VALUES.astype(">f4"), "big-endian", VALUES),
+            (whole.astype(">m8[ns]"), "big-endian", whole),
             (
                 whole.astype("M8[M]"),
                 r"datetime64\[M\]",
@@ -145,9 +163,9 @@ class FileCures(Cures):
 
         opened("in memory", VALUES, r"np\.save.*", array=VALUES)
         self.assert_gives(VALUES, tfs.from_files, "rows.npy", at(..., 0))
-        message = self.drawn_by(
-            "copy-on-write", tfs.from_files, np.load("rows.npy", "c"), at(..., 0)
-        )
+        (changed := np.load("rows.npy", "c"))[:] = -VALUES
+        message = self.drawn_by("copy-on-write", tfs.from_files, changed, at(..., 0))
+        self.assert_gives(-VALUES, tfs.from_table, changed, at(..., 0))
         rows = np.lib.format.open_memmap("rows.npy", **argument("mode", message))
         self.assert_gives(VALUES, tfs.from_files, rows, at(..., 0))
         masked = np.ma.array(np.load(self.npy([1, 2]), "r"), mask=[True, False])

@@ -88,7 +88,10 @@ class SameWindowsTest(FilesTestCase):
         self.assertAllEqual(found.positions(), twin.positions())
         flags = table["id"] % 5 > 0
         self.assertEqual(
-            *(whole(w.where(targets=flags).shuffled(3)) for w in (found, twin))
+            *(
+                whole(w.where(anchors=flags, targets=flags).shuffled(3))
+                for w in (found, twin)
+            )
         )
 
     def test_every_type_alone_and_in_a_list(self):

@@ -22,14 +22,15 @@ def from_files(
     start: Any = None,
     allow_ties: bool = False,
     dropna: bool | list[Any] = False,
+    join: bool | None = None,
     per_file: Any = None,
     name: str | None = None,
 ) -> TableWindows:
     """Makes the windows of `from_table` from memory-mapped files of any size.
 
-    Windows come in file order, and never span files. Rows are never sorted. Opening
-    reads the headers, `key`, `time`, `start` and the fields of `dropna`, and nothing
-    else, so NaN passes with no warning. A graph holds absolute paths, not rows.
+    Windows come in file order, and rows are never sorted. Opening reads the headers,
+    `key`, `time` or else the date columns, `start` and the fields of `dropna`. It reads
+    nothing else, so NaN passes with no warning. A graph holds absolute paths, not rows.
 
     >>> np.save("tokens.npy", np.arange(5, dtype=np.uint16))
     >>> dataset = tfs.from_files("tokens.npy", tfs.at(..., range(3)))
@@ -40,21 +41,24 @@ def from_files(
       files: One table, or a list of tables with the same fields. A table is the path
         of an `.npy` file, a WAV file, or an uncompressed Arrow file or stream; a
         `np.memmap` or any view of one, which is how a raw file gets its type and shape;
-        or a dict from field names to such paths or memmaps of one length. Each table
-        begins a series, and positions count through the list.
+        or a dict from field names to such paths or memmaps of one length. Positions
+        count through the list.
       select: Any nest of `at`, `mask` and `static`. `at` takes numbers, booleans or
         times of a fixed shape. Times come out as int64 nanoseconds since 1970 in UTC.
       shift: The number of rows from one anchor to the next.
       cover: As for `from_table`.
       key: A field, or a list of them, which may be text. The rows of one key must lie
-        together. If several tables have one key, a warning says so, and `last` and
-        `per_series` are refused.
+        together.
       time: As for `from_table`. It must increase within a key.
       max_gap: As for `from_table`.
       lookback: As for `from_table`.
       start: A boolean field. A run starts wherever it is true.
       allow_ties: Whether rows of one series may have equal times.
       dropna: As for `from_table`. A null in a selected Arrow field needs it.
+      join: With `True`, the tables are consecutive parts of one, so windows cross from
+        one into the next. With `False`, each begins a series; if several then have one
+        key, `last` and `per_series` are refused. `None` is `False`, but raises if a
+        key or the times seem to go on in another table.
       per_file: A dict from names to one value for each table: a number, text or an
         array of a fixed shape. `static` selects such a value, and `...` leaves it out.
       name: A name for the tf.data operation.
@@ -73,10 +77,8 @@ def from_files(
         size or header.
     """
     shift = _arguments.positive(shift, "shift")
-    allow_ties = _arguments.flag(allow_ties, "allow_ties")
     cover = _arguments.flag(cover, "cover")
-    _arguments.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
-    boundaries = Boundaries(key, time, max_gap, start, allow_ties, lookback)
+    boundaries = Boundaries.of(key, time, max_gap, start, allow_ties, lookback, join)
     prepared = on_disk.prepare(
         files,
         select,

@@ -56,11 +56,15 @@ def from_table(
         over it. So no row at the end of a run is left out.
       key: A field, or a list of them. The rows of one key are one series.
       time: A field of numbers, dates, datetimes, pandas periods, or ISO 8601 text,
-        which may be as short as `1949-01`.
-      max_gap: A run starts wherever `time` advances by more than this. For a
+        which may be as short as `1949-01`. With no `time`, the rows stay in their
+        order, and if the table has date columns, one of them must increase in equal
+        steps. `False` says that the rows are right as they are.
+      max_gap: A run starts wherever `time` advances by more than this. With neither
+        this nor `lookback`, the steps of each series must be equal. For a
         numeric time, a number. Otherwise a timedelta, a pandas offset, or a count
         and one of `ns us ms s min h D B W M Q Y`, such as `"1h"`. From `D` on, they
         follow the calendar in the column's zone, so a day of 25 hours is no gap.
+        `math.inf` says that no step is a gap.
       lookback: Limits history by `time`. Rows that are more than this older than the
         anchor count as lying before the run, so they are padded and masked. A window
         that needs one of them unpadded is dropped. For a numeric time, a number.
@@ -88,21 +92,20 @@ def from_table(
     Raises:
       ValueError: For a mistake in the arguments, as in `windows`. For a missing
         key or time, a repeated key and time without `allow_ties`, or text that is
-        not ISO 8601. For a missing value in a window, unless it is a float; those stay
+        not ISO 8601. For uneven steps or dates that no argument explains.
+        For a missing value in a window, unless it is a float; those stay
         NaN, with a warning. In graph mode, for a table over 2 GiB.
       TypeError: If a field's type does not fit its use.
     """
     shift = _arguments.positive(shift, "shift")
-    allow_ties = _arguments.flag(allow_ties, "allow_ties")
     shuffle = _arguments.flag(shuffle, "shuffle")
     seed = _arguments.seed(seed)
     cover = _arguments.flag(cover, "cover")
-    _arguments.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
 
     prepared = in_memory.prepare(
         frames.Source(table),
         select,
-        Boundaries(key, time, max_gap, start, allow_ties, lookback),
+        Boundaries.of(key, time, max_gap, start, allow_ties, lookback),
         shift=shift,
         cover=cover,
         anchors=anchors,

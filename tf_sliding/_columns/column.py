@@ -39,6 +39,10 @@ class Column:
     # For rows whose members `values` holds in one type, returns each in its own.
     members: Callable[[], list["Column"]] | None = None
 
+    def local(self) -> Array:
+        """Returns times as the clocks of their zone showed them."""
+        return self.wall_clock() if self.wall_clock else self.values
+
     def identities(self) -> list[Array]:
         """Returns vectors that together sort and tie exactly as the rows do."""
         if self.members:

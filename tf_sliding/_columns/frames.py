@@ -1,5 +1,6 @@
 """Finds the columns of a table, of whichever library, without reading them."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Set, Sized
@@ -20,6 +21,14 @@ class _Unread:
     num_rows: int
     index: Any
     mapped_bytes: int  # Its size if it is a memmap, and otherwise 0.
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether its type shows that, with no value read."""
+        with contextlib.suppress(ValueError):  # Several columns have its name.
+            dtype = getattr(self.get(), "dtype", None)
+            return getattr(dtype, "kind", "O") in "biufc"
+        return False
 
 
 _RECORDS_ADVICE = " For a list of records, pass: pd.DataFrame(table)"
@@ -51,15 +60,26 @@ class Source:
         """Reads a column. Nothing is cached, so that only one is copied at a time."""
         return series.read(name_of(field), field.value.get())
 
+    def read_head(self, field: Field, count: int) -> Column:
+        """Reads the first rows of a column."""
+        data = field.value.get()
+        return series.read(name_of(field), getattr(data, "iloc", data)[:count])
+
+    @functools.cached_property
+    def unnamed_levels(self) -> list[Field]:
+        """The levels of a pandas index that are no fields."""
+        fields = {field.path for field in self.fields.leaves}
+        return [
+            dataclasses.replace(field, path=("index" if name is None else name,))
+            for name, field in _levels(self.index)
+            if name is None or (name,) not in fields
+        ]
+
     def _with_index(self, table: Any, own: dict[Any, Field], whole_row: Any) -> Fields:
         index = self.index = index_of(table)
         if index is None:
             return Fields(own, whole_row)
-        levels = {
-            name: _field(functools.partial(index.get_level_values, level), index)
-            for level, name in enumerate(index.names)
-            if name is not None
-        }
+        levels = {name: field for name, field in _levels(index) if name is not None}
         advice = ""
         if index.name is None and index.inferred_type in series.TIME_KINDS:
             advice = (
@@ -83,6 +103,13 @@ class Source:
                     )
             distinct[field] = index
         self.index = next(iter(distinct.values()), None)
+
+
+def _levels(index: Any) -> list[tuple[Any, Field]]:
+    return [
+        (name, _field(functools.partial(index.get_level_values, level), index))
+        for level, name in enumerate(() if index is None else index.names)
+    ]
 
 
 def name_of(field: Field) -> str:

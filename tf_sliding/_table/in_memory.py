@@ -11,7 +11,7 @@ from tf_sliding._selection.reads import Read, Selection
 from tf_sliding._table import missing, notices, op, packing
 from tf_sliding._table.choice.choice import Choice
 from tf_sliding._table.per_row import PerRow
-from tf_sliding._table.runs import in_memory as runs
+from tf_sliding._table.runs.in_memory import MemoryRuns
 from tf_sliding._table.runs.layout import Boundaries
 from tf_sliding._table.table import Table
 
@@ -49,7 +49,9 @@ def prepare(
 
     reads = selection.op_arguments(components_of)
 
-    layout, keys = runs.find(rows, boundaries)
+    runs = MemoryRuns(rows)
+    layout = runs.scan(boundaries)
+    runs.check(boundaries, layout)
     per_row = PerRow(layout.sorting, rows.index)
     choice = Choice.of_all(layout, selection, shift, cover)
     if (
@@ -63,12 +65,9 @@ def prepare(
     inspector.report_missing(
         dropna_fields, selection, choice, warn=dropna is False or dropna is np.False_
     )
-    notices.warn_of_absent_series(
-        choice, selection, lambda row: f"row {row}{notices.with_keys(keys, row)}"
-    )
+    notices.warn_of_absent_series(choice, selection, runs.describe)
     # Let go of these before the fields take their memory.
-    del incomplete, in_period
-    keys.clear()
+    del incomplete, in_period, runs
 
     values = [
         packing.pack(map(rows.read, fields), spec, stacked, layout.sorting)

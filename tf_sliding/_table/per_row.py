@@ -1,7 +1,9 @@
 """Reads the arguments that have one value for each row of the table as given."""
 
 import dataclasses
+import pathlib
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,9 @@ class PerRow:
     sorting: Sorting
     # The table's pandas index, if it has one.
     index: Any
+    # For files: what a function gets, and a file whose rows a conversion has moved.
+    columns: Mapping[Any, Any] | None = None
+    reordered: pathlib.Path | None = None
 
     def flags(self, role: str, flags: Any, *, strict: bool = True) -> Array | None:
         """Returns booleans. Unless `strict`, an index in another order only warns."""
@@ -56,6 +61,20 @@ class PerRow:
             raise ValueError(
                 f"`{role}` needs one value for each row, not a name. Pass the column: "
                 f"table[{values!r}]."
+            )
+        if callable(values):
+            if self.columns is None:
+                raise TypeError(
+                    f"`{role}` may be a function only for files. For a table in "
+                    "memory, pass its result."
+                )
+            values = values(self.columns)
+        elif self.reordered:
+            raise ValueError(
+                f"`convert_to_arrow` sorted the rows of {self.reordered}, so `{role}` "
+                "that were made from its source would mark other rows. Pass a function "
+                f"of the file's columns, as in {role}=lambda t: t['time'] >= '2024'. "
+                f"For an array that is in the new order, pass {role}=lambda t: flags."
             )
         if difference := frames.reordering(self.index, frames.index_of(values)):
             message = (

@@ -31,6 +31,12 @@ class PieceList:
             stored = table.stored[field.path]
             if (found := stored.row_spec()) != spec:
                 raise _differs(stored, found, field.value, spec)
+            if stored.kind() != field.value.kind():
+                raise ValueError(
+                    f"Column {stored.name} holds {stored.kind()} in "
+                    f"{stored.file.path}, but {field.value.kind()} in "
+                    f"{field.value.file.path}. Write it with one type."
+                )
             if field in self._dropna:
                 self._find_holes(field, stored, first_row)
             elif (row := stored.first_null()) is not None:

@@ -56,8 +56,8 @@ class Table:
         """Refuses what would take each file's rows of a key for a series."""
         if self.split_key:
             raise ValueError(
-                f"{self.split_key}, so {role} would treat it as several series. Write "
-                "each key's rows to one file, or pass only one of the files."
+                f"{self.split_key}, so {role} would treat it as several series. Join "
+                "the files, or pass only one of them."
             )
 
     def choosing(self, choice: Choice) -> "Table":

@@ -1,13 +1,13 @@
 """Finds time gaps block by block, and warns if `max_gap` seems set too tight."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
 
+from tf_sliding import _warning
 from tf_sliding._columns.column import Array
-from tf_sliding._time.gaps import GapRule
+from tf_sliding._time.gaps import GapRule, lengths
 
 # A step within this share of `max_gap` is close to it.
 _CLOSE = 0.05
@@ -37,7 +37,7 @@ class GapFinder:
         before, after = readings[0][steps], readings[0][steps + 1]
         measures = np.empty((2, len(steps)))
         with np.errstate(all="ignore"):
-            measures[0], measures[1] = _lengths(before, after), rule.allowed(before)
+            measures[0], measures[1] = lengths(before, after), rule.allowed(before)
             excess = np.subtract(*measures[:, len(sample) :]).min(initial=math.inf)
         self._least_excess = min(self._least_excess, excess)
         self._samples.append(measures[:, : len(sample)].copy())
@@ -72,7 +72,7 @@ class GapFinder:
             )
         else:
             return
-        warnings.warn(message, stacklevel=6)
+        _warning.warn(message)
 
     def _usual_step_if_tight(self) -> float | None:
         if self._least_excess == math.inf:
@@ -84,11 +84,3 @@ class GapFinder:
         margin = _CLOSE * allowed
         is_tight = abs(step - allowed) <= margin and self._least_excess < margin
         return float(step) if is_tight else None
-
-
-def _lengths(before: Array, after: Array) -> Array:
-    if before.dtype.kind == "f":
-        return after.astype(np.float64) - before
-    # Floats would round large times, and an int64 may not hold their difference.
-    forward = after.astype(np.uint64) - before.astype(np.uint64)
-    return np.where(after > before, forward, 0)

@@ -219,9 +219,26 @@ def _all_exceed(readings: list[Array], limit: Array | np.uint64) -> Array:
 def floats_exceed(before: Array, after: Array, limit: float) -> Array:
     """Marks the steps between floats that are too long, even allowing for rounding."""
     # The rule of `IsGap` in cc/core/boundaries.h. A test holds them equal.
-    with np.errstate(all="ignore"):
-        steps = after.astype(np.float64) - before.astype(np.float64)
-        unit = np.spacing(np.maximum(abs(before), abs(after)))
-        slack = 2 * np.nan_to_num(unit.astype(np.float64), posinf=0)
-        gaps: Array = steps > limit + np.minimum(slack, limit / 2)
+    slack = np.minimum(rounding(before, after), limit / 2)
+    gaps: Array = lengths(before, after) > limit + slack
     return gaps
+
+
+def lengths(before: Array, after: Array) -> Array:
+    """Returns the steps between numbers, or at most 0 for those that go back."""
+    if before.dtype.kind == "f":
+        with np.errstate(all="ignore"):
+            return after.astype(np.float64) - before
+    # Floats would round large times, and an int64 may not hold their difference.
+    forward: Array = np.subtract(after, before, dtype=np.uint64, casting="unsafe")
+    forward[after < before] = 0
+    return forward
+
+
+def rounding(before: Array, after: Array) -> Array:
+    """Returns how far off a step may be: for floats, two units in the last place."""
+    if before.dtype.kind != "f":
+        return np.zeros(len(before))
+    with np.errstate(all="ignore"):
+        unit = np.spacing(np.maximum(abs(before), abs(after)))
+    return 2 * np.nan_to_num(unit.astype(np.float64), posinf=0)

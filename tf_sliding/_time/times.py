@@ -1,4 +1,4 @@
-"""Reads a table's time column."""
+"""Reads a table's time column, and cuts and joins what was read."""
 
 import dataclasses
 import datetime
@@ -17,6 +17,10 @@ _CLOCK = r"\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)?"
 _ISO_8601 = re.compile(rf"{_DATE}([^-+\d]{_CLOCK}( ?(Z|[-+]{_CLOCK}))?)?")
 _YEAR_AND_MONTH = re.compile(r"\d{4}-\d\d")
 _BELOW_MICROSECOND = re.compile(r"[.,][0-9]{6}([0-9]{1,3})")
+
+
+class UnlikeTimesError(ValueError):
+    """Two files hold times that cannot be compared."""
 
 
 def parse(column: Column) -> Column:
@@ -38,6 +42,48 @@ def parse(column: Column) -> Column:
     return column
 
 
+def parse_dates(column: Column) -> Column:
+    """Returns a date column as times. A row that holds no date counts as missing."""
+    column = dataclasses.replace(column, values=column.values.ravel())
+    if column.labels:
+        return _parse_labels(column, column.labels, lenient=True)
+    if column.values.dtype.kind == "M":
+        return column
+    return dataclasses.replace(column, missing=np.ones(len(column.values), bool))
+
+
+def take(time: Column, rows: slice | Array) -> Column:
+    """Returns some rows of a column of times."""
+    return dataclasses.replace(
+        time,
+        values=time.values[rows],
+        missing=None if time.missing is None else time.missing[rows],
+        wall_clock=time.wall_clock and (lambda: time.local()[rows]),
+    )
+
+
+def concatenate(first: Column, second: Column) -> Column:
+    """Joins two columns of times that have none missing."""
+    if kind_of(first) != kind_of(second):
+        raise UnlikeTimesError(
+            f"Column {second.name} holds {kind_of(second)} in one file, but "
+            f"{kind_of(first)} in the file before it. Write it with one type."
+        )
+    return dataclasses.replace(
+        second,
+        values=np.append(first.values, second.values),
+        missing=None,
+        wall_clock=second.wall_clock
+        and (lambda: np.append(first.local(), second.local())),
+    )
+
+
+def kind_of(time: Column) -> str:
+    """Returns a name that two columns share if their times can be compared."""
+    kinds = {"M": "dates with a zone" if time.wall_clock else "dates", "m": "durations"}
+    return kinds.get(time.values.dtype.kind, "numbers")
+
+
 def _whole_if_rounded(column: Column) -> Array:
     """Returns whole decimals as int64 where they are too large for a float."""
     if column.unrounded is None or not 2**53 <= abs(column.values).max() < 2**63:
@@ -46,11 +92,15 @@ def _whole_if_rounded(column: Column) -> Array:
     return whole if (whole == column.unrounded).all() else column.values
 
 
-def _parse_labels(column: Column, labels: list[Any]) -> Column:
+def _parse_labels(column: Column, labels: list[Any], lenient: bool = False) -> Column:
     """Parses each distinct entry once."""
-    parsed = np.fromiter(map(_parse_iso, labels), object, len(labels))
+    parsed = np.fromiter(map(parse_iso, labels), object, len(labels))
     invalid = np.array([value is None for value in parsed])
-    if invalid.any():
+    missing = column.missing
+    if lenient and invalid.any():
+        missing = invalid[column.values] | (False if missing is None else missing)
+        parsed[invalid] = next(iter(parsed[~invalid]), datetime.datetime.min)
+    elif invalid.any():
         row = int(invalid[column.values].argmax())
         raise ValueError(
             f"Column {column.name} has {column.entry(row)} in row {row}, which is not "
@@ -70,11 +120,13 @@ def _parse_labels(column: Column, labels: list[Any]) -> Column:
     return Column(
         column.name,
         distinct.values[column.values],
+        missing,
         wall_clock=(lambda: wall_clock()[column.values]) if wall_clock else None,
     )
 
 
-def _parse_iso(label: Any) -> Any:
+def parse_iso(label: Any) -> Any:
+    """Returns ISO 8601 text as a datetime, and None for any other text."""
     if not isinstance(label, str | bytes):
         return label
     try:

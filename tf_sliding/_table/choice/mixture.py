@@ -22,7 +22,8 @@ def weights_of(sources: Sources, per_series: Any) -> Array:
     if by_key != (sources.keys is not None) or not (by_key or sources.are_files):
         raise ValueError(
             "With a `key`, the weights of `per_series` are a dict by key. For files "
-            "with no `key`, they are a list with one for each file. Here there is "
+            "that have no `key` and are not joined, they are a list with one for each "
+            "file. Here there is "
             f"{'a' if sources.keys else 'no'} `key`, and they are "
             f"{shortened(per_series)}."
         )

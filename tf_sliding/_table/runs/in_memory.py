@@ -1,43 +1,80 @@
 """Sorts a table in memory, and finds its runs."""
 
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from tf_sliding._columns import frames
 from tf_sliding._columns.column import Array, Column
+from tf_sliding._selection.fields import Field
+from tf_sliding._table import notices
+from tf_sliding._table.runs.finder import RunFinder
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import Markers, RunScanner
-from tf_sliding._time import times
+from tf_sliding._time import date_columns, times
 
 _SORT = "Sort the rows, or mark where times begin again with `start`."
 
 
-def find(rows: frames.Source, boundaries: Boundaries) -> tuple[Layout, list[Column]]:
-    """Returns the layout of the sorted rows, and the columns of the key."""
-    scanner = RunScanner(rows.fields, boundaries, _SORT)
-    # An empty column's type is an accident, so there is nothing to check.
-    if not rows.num_rows:
-        return scanner.layout(Sorting(0), Sources(np.empty(0, np.int64))), []
+class MemoryRuns(RunFinder):
+    """It keeps the key and the time, so let go of it before the fields are copied."""
 
-    keys = [rows.read(field) for field in scanner.keys]
-    for key in keys:
-        key.refuse_missing("Every row needs a key: drop or fill it.")
-    key_values = [values for key in keys for values in key.identities()]
-    time = times.parse(rows.read(scanner.time)) if scanner.time else None
-    start = None
-    if scanner.start:
-        start = rows.read(scanner.start).booleans("start", rows.num_rows)
-    # With a `start`, times may begin again, so they say nothing of the order.
-    by_time = [time.values] if time and start is None else []
-    sorting = _sort(rows.num_rows, key_values + by_time)
-    key_changes = scanner.scan(Markers(key_values, start, time), sorting)
-    scanner.end_table(rows.num_rows)
-    ends = np.append(np.flatnonzero(key_changes) + 1, rows.num_rows)
-    last_rows = ends - 1 if sorting.rows is None else sorting.rows[ends - 1]
-    distinct = functools.partial(_tuples, [key.at(last_rows) for key in keys])
-    return scanner.layout(sorting, Sources(ends, distinct if keys else None)), keys
+    def __init__(self, rows: frames.Source) -> None:
+        super().__init__(rows.fields)
+        self._rows = rows
+        self._keys: list[Column] = []
+        self._times: dict[tuple[Field, bool], Column] = {}
+
+    def scan(self, boundaries: Boundaries) -> Layout:
+        rows, scanner = self._rows, RunScanner(self.fields, boundaries, _SORT)
+        # An empty column's type is an accident, so there is nothing to check.
+        if not rows.num_rows:
+            return scanner.layout(Sorting(0), Sources(np.empty(0, np.int64)))
+
+        self._keys = keys = [rows.read(field) for field in scanner.keys]
+        for key in keys:
+            key.refuse_missing("Every row needs a key: drop or fill it.")
+        key_values = [values for key in keys for values in key.identities()]
+        time = scanner.time and self._read_times(scanner.time, is_time=True)
+        start = None
+        if scanner.start:
+            start = rows.read(scanner.start).booleans("start", rows.num_rows)
+        # With a `start`, times may begin again, so they say nothing of the order.
+        by_time = [time.values] if time and start is None else []
+        sorting = _sort(rows.num_rows, key_values + by_time)
+        key_changes = scanner.scan(Markers(key_values, start, time), sorting)
+        scanner.end_series(rows.num_rows)
+        ends = np.append(np.flatnonzero(key_changes) + 1, rows.num_rows)
+        last_rows = ends - 1 if sorting.rows is None else sorting.rows[ends - 1]
+        distinct = functools.partial(_tuples, [key.at(last_rows) for key in keys])
+        return scanner.layout(sorting, Sources(ends, distinct if keys else None))
+
+    def date_fields(self) -> list[Field]:
+        rows = self._rows
+        fields = [*self.fields.leaves, *rows.unnamed_levels]
+        fields = [field for field in fields if not field.value.is_numeric]
+        return date_columns.among(fields, rows.read_head, rows.num_rows)
+
+    def times(self, field: Field, layout: Layout, is_time: bool) -> Iterator[Column]:
+        order = layout.sorting.rows
+        for places in layout.sorting.blocks():
+            time = self._read_times(field, is_time)
+            yield times.take(time, places if order is None else order[places])
+
+    def name_rows(self, layout: Layout, first: int, second: int) -> str:
+        return f"rows {layout.sorting.row(first)} and {layout.sorting.row(second)}"
+
+    def describe(self, row: int) -> str:
+        """Returns a phrase for one row, with its key."""
+        return f"row {row}{notices.with_keys(self._keys, row)}"
+
+    def _read_times(self, field: Field, is_time: bool) -> Column:
+        if (field, is_time) not in self._times:
+            parse = times.parse if is_time else times.parse_dates
+            self._times = {(field, is_time): parse(self._rows.read(field))}
+        return self._times[field, is_time]
 
 
 def _tuples(keys: list[Column]) -> list[tuple[Any, ...]]:

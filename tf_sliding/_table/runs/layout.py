@@ -1,11 +1,13 @@
 """How a table's rows are sorted, and how they fall into series and runs."""
 
 import dataclasses
+import numbers
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from tf_sliding import _arguments
 from tf_sliding._columns.column import Array, blocks
 
 
@@ -37,7 +39,7 @@ class Sorting:
 
 @dataclasses.dataclass(frozen=True)
 class Boundaries:
-    """The arguments that say where runs start, as the user gave them."""
+    """The arguments that say where runs start."""
 
     key: Any
     time: Any
@@ -45,6 +47,45 @@ class Boundaries:
     start: Any
     allow_ties: bool
     lookback: Any
+    # Whether date columns must vouch for the order of the rows.
+    checks_dates: bool
+    # For files: whether a series may go on in the next one. None if that is not said.
+    join: bool | None
+
+    @classmethod
+    def of(
+        cls,
+        key: Any,
+        time: Any,
+        max_gap: Any,
+        start: Any,
+        allow_ties: Any,
+        lookback: Any,
+        join: Any = None,
+    ) -> "Boundaries":
+        """Checks them as the user gave them."""
+        _arguments.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
+        return cls(
+            key,
+            _arguments.time_field(time),
+            max_gap,
+            start,
+            _arguments.flag(allow_ties, "allow_ties"),
+            lookback,
+            checks_dates=time is None,
+            join=None if join is None else _arguments.flag(join, "join"),
+        )
+
+    @property
+    def needs_equal_steps(self) -> bool:
+        """Whether nothing says what an uneven step means."""
+        return self.max_gap is None and self.lookback is None
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether a step can be too long."""
+        is_infinite = isinstance(self.max_gap, numbers.Real) and self.max_gap == np.inf
+        return self.max_gap is not None and not is_infinite
 
 
 @dataclasses.dataclass(frozen=True)

@@ -56,7 +56,7 @@ class RunScanner:
         """Looks at each step between these rows, and marks where the key changes."""
         key_changes = np.zeros(sorting.num_rows - 1, bool)
         time, rule, stalls = markers.time, None, []
-        if time and self._boundaries.max_gap is not None:
+        if time and self._boundaries.has_gaps:
             rule = gaps.rule(time, self._boundaries.max_gap)
         is_stalled = np.less if self._boundaries.allow_ties else np.less_equal
         for steps, rows in sorting.steps():
@@ -84,8 +84,8 @@ class RunScanner:
             self._times.append(Column(time.name, values))
         return key_changes
 
-    def end_table(self, place: int) -> None:
-        """Ends the table, and so its last series, before `place`."""
+    def end_series(self, place: int) -> None:
+        """Ends the last series before `place`, as a table or a file ends."""
         self._series_ends.append(np.array([place]))
         self._run_ends.append(np.array([place]))
         if self._times:
@@ -123,5 +123,8 @@ class RunScanner:
                 "given, pass allow_ties=True."
             )
         if not self.keys:
-            advice += " If the table holds several series, name their `key`."
+            advice = (
+                "If the table holds several series, name the column that tells them "
+                f"apart with key=. {advice}"
+            )
         return TimeNotIncreasingError(time, earlier, row, advice)

@@ -1,0 +1,98 @@
+"""Finds the runs of a table, and refuses those that rest on a forgotten argument."""
+
+import abc
+import dataclasses
+import functools
+from collections.abc import Iterator
+
+from tf_sliding._columns.column import Column
+from tf_sliding._selection.fields import Field, Fields
+from tf_sliding._table.runs.layout import Boundaries, Layout
+from tf_sliding._time import equal_steps, step_advice, times
+from tf_sliding._time.timeline import Timeline
+
+
+class RunFinder(abc.ABC):
+    """What a table in memory and tables in files have in common."""
+
+    def __init__(self, fields: Fields) -> None:
+        self.fields = fields
+
+    @abc.abstractmethod
+    def scan(self, boundaries: Boundaries) -> Layout:
+        """Returns the runs that these arguments give, with no look at the steps."""
+
+    @abc.abstractmethod
+    def date_fields(self) -> list[Field]:
+        """Returns the date columns, those that are cheap to read first."""
+
+    @abc.abstractmethod
+    def times(self, field: Field, layout: Layout, is_time: bool) -> Iterator[Column]:
+        """Yields the `time`, or else a date column, for all sorted rows in blocks."""
+
+    @abc.abstractmethod
+    def name_rows(self, layout: Layout, first: int, second: int) -> str:
+        """Returns a phrase such as "rows 41 and 42", for two places."""
+
+    def check(self, boundaries: Boundaries, layout: Layout) -> Timeline | None:
+        """Refuses uneven steps. Returns the times that order the rows, if any do."""
+        if (time := self.fields.find_one(boundaries.time, "time")) is None:
+            checks = boundaries.checks_dates and layout.sorting.num_rows
+            return self._check_dates(boundaries, layout) if checks else None
+        timeline = self._timeline(time, layout, is_time=True)
+        checks = boundaries.needs_equal_steps
+        if checks and (fault := equal_steps.first_fault(timeline)) is not None:
+            name_rows = functools.partial(self.name_rows, layout)
+            raise ValueError(step_advice.explain(timeline, fault, name_rows))
+        return timeline
+
+    def refusal_of(self, boundaries: Boundaries) -> Exception | None:
+        """Returns the error that other arguments would meet, for a message."""
+        try:
+            self.check(boundaries, self.scan(boundaries))
+        except (TypeError, ValueError) as error:
+            return error
+        return None
+
+    def _timeline(self, field: Field, layout: Layout, is_time: bool) -> Timeline:
+        return Timeline(lambda: self.times(field, layout, is_time), layout.series_ends)
+
+    def _check_dates(self, boundaries: Boundaries, layout: Layout) -> Timeline | None:
+        faults = {}
+        for field in self.date_fields():
+            timeline = self._timeline(field, layout, is_time=False)
+            try:
+                if not any(steps.moves.any() for steps in timeline):
+                    continue
+                if (fault := equal_steps.first_fault(timeline, strict=True)) is None:
+                    return timeline
+                faults[field] = self._describe(timeline, layout, fault)
+            except ValueError as error:
+                faults[field] = str(error)
+        if not faults:
+            return None
+        refusals = {
+            field: self.refusal_of(dataclasses.replace(boundaries, time=field))
+            for field in faults
+        }
+        field = min(refusals, key=lambda field: refusals[field] is not None)
+        cure = f"pass time={field if field.path else '...'}"
+        if field not in self.fields.leaves:
+            cure = "name the index with table.rename_axis('time'), and pass time='time'"
+        more = f", and settle this too: {refusals[field]}" if refusals[field] else "."
+        raise ValueError(
+            "No `time` is given, and no date column says that the rows are in order. "
+            f"{faults[field]} If the rows are right as they are, pass time=False. "
+            f"Otherwise {cure}{more}"
+        )
+
+    def _describe(self, timeline: Timeline, layout: Layout, fault: int) -> str:
+        steps = next(steps for steps in timeline if steps.places[-1] > fault)
+        first = int(steps.places.searchsorted(fault))
+        pair = times.take(steps.time, slice(first, first + 2))
+        before, after = pair.local()
+        return (
+            f"Column {pair.name} does not increase in equal steps: "
+            f"{self.name_rows(layout, fault, steps.places[first + 1])} have {before} "
+            f"and {after}."
+        )

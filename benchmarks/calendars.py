@@ -15,7 +15,7 @@ import tf_sliding as tfs
 from benchmarks import report, timing
 from benchmarks.timing import Effort
 
-ROWS = 10**7
+ROWS, KEYS = 10**7, 10**4
 # Each kind of table: its frequency, the rows of a series, its zone and its gap.
 CASES = {
     '`"1D"`': ("D", 5000, None, "1D"),
@@ -87,6 +87,29 @@ def _run_gaps(effort: Effort, pages: report.Pages) -> None:
     pages.table("calendars", header, lines)
 
 
+def _run_checks(effort: Effort, pages: report.Pages) -> None:
+    numbers = np.arange(int(ROWS * effort.scale))
+    hours = pd.Timestamp("2020") + pd.to_timedelta(numbers // KEYS, unit="h")
+    values = np.ones(len(numbers), np.float32)
+    frame = pd.DataFrame({"key": numbers % KEYS, "time": hours, "v": values})
+    make = functools.partial(tfs.from_table, frame, tfs.at("v", [0, 1]), key="key")
+    works = {
+        "steps": functools.partial(make, time="time"),
+        "gap": functools.partial(make, time="time", max_gap="1h"),
+        "dates": make,
+        "none": functools.partial(make, time=False),
+    }
+    seconds = timing.median_seconds(works, effort)
+    pages.text(
+        "checks",
+        "A table of 10 million rows with 10,000 keys opens, with the check of equal "
+        f"steps, at {report.number(seconds['gap'] / seconds['steps'])} of the speed "
+        "with a `max_gap`. With no `time`, the check of its dates leaves "
+        f"{report.number(seconds['none'] / seconds['dates'])} of the speed of "
+        "`time=False`.",
+    )
+
+
 def _run_holes(effort: Effort, pages: report.Pages) -> None:
     rows = int(ROWS * effort.scale)
     rng = np.random.default_rng(0)
@@ -104,4 +127,5 @@ def _run_holes(effort: Effort, pages: report.Pages) -> None:
 
 def run(effort: Effort, pages: report.Pages) -> None:
     _run_gaps(effort, pages)
+    _run_checks(effort, pages)
     _run_holes(effort, pages)

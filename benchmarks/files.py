@@ -90,6 +90,27 @@ def _run_channels(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> 
     )
 
 
+def _run_join(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None:
+    def contenders(w: Workload) -> dict[str, Contender]:
+        made = {}
+        for count in (1, 100):
+            files = [folder / f"{w.rows} {i} of {count}.npy" for i in range(count)]
+            for path, rows in zip(files, np.array_split(w.data, count), strict=True):
+                np.save(path, rows)
+            windows = tfs.from_files(files, tfs.at(..., range(w.size)), join=True)
+            made[str(count)] = w.contender(windows.shuffled().batch(BATCH))
+        return made
+
+    full = WORKLOADS["sensors"]
+    timing.check_equal(sample := contenders(full.with_windows(BATCH + 44)))
+    rates = timing.rates(contenders(full) if effort.scale == 1 else sample, effort)
+    pages.text(
+        "join",
+        "With `join=True`, 100 files give the sensors' windows, shuffled, at "
+        f"{report.number(rates['100'] / rates['1'])} of the speed of one file.",
+    )
+
+
 def _sampled(path: pathlib.Path, count: int, seed: int = 0) -> Contender:
     tokens = np.memmap(path, np.uint16, "r")
     windows = tfs.from_files(tokens, tfs.at(..., range(CONTEXT)))
@@ -200,6 +221,6 @@ def _run_many(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None
 
 
 def run(effort: Effort, pages: report.Pages) -> None:
-    for part in (_run_forms, _run_channels, _run_tokens, _run_many):
+    for part in (_run_forms, _run_join, _run_channels, _run_tokens, _run_many):
         with tempfile.TemporaryDirectory() as folder:
             part(effort, pages, pathlib.Path(folder))

@@ -83,7 +83,7 @@ class SameWindowsTest(FilesTestCase):
         }
         with mock.patch.object(column, "BLOCK_ROWS", 4), warnings_of():
             windows = tfs.from_files(
-                [self.records(columns)] * 2, case.select(), **case.arguments
+                [self.records(columns)] * 2, case.select(), join=False, **case.arguments
             )
         self.assertEqual(read(windows.batch(5)), model.batches(2 * case.windows(), 5))
 
@@ -108,7 +108,8 @@ class SameWindowsTest(FilesTestCase):
             ),
             (at("v", [-1, 0, 1], pad=(None, 9)), {}, [[0, 1, 2], [1, 2, 3], [2, 3, 9]]),
         ]:
-            for windows in self.in_every_way(table, select, time="t", **arguments):
+            arguments |= {"time": "t", "max_gap": np.inf}
+            for windows in self.in_every_way(table, select, **arguments):
                 self.assertEqual(read(windows), expected)
 
     def test_times_of_every_type_up_to_their_limits(self):

@@ -9,7 +9,7 @@ import tensorflow as tf
 from hypothesis import strategies as st
 
 import tf_sliding as tfs
-from support.elements import Dataset, read
+from support.elements import ERROR, Dataset, outcomes, read
 from tf_sliding import _arguments, _loader
 from tf_sliding._files import opening
 
@@ -52,3 +52,20 @@ class TwinRulesTest(tf.test.TestCase):
             table = tfs.from_table(times, pairs, **runs)
         stream = Dataset.from_tensor_slices(times).apply(tfs.windows(pairs, **runs))
         self.assertEqual(read(table), read(stream))
+
+    @hypothesis.given(
+        st.sampled_from([np.float16, np.float32, np.float64]),
+        st.sampled_from([0, 0.3, -4, 100]),
+        st.sampled_from([0.1, 1, 3]),
+        st.lists(st.sampled_from([0, 0, 0, 1, -1, 2, 3]), min_size=5, max_size=5),
+    )
+    def test_equal_steps_between_floats(self, dtype, first, step, errors):
+        times = (first + step * np.arange(len(errors))).astype(dtype)
+        times = np.unique(times + np.spacing(times) * np.array(errors, dtype))
+        pairs = tfs.at(..., [0, 1])
+        stream = Dataset.from_tensor_slices(times).apply(tfs.windows(pairs, time=...))
+        if ERROR in outcomes(stream):
+            with self.assertRaisesRegex(ValueError, "not equal"):
+                tfs.from_table(times, pairs, time=...)
+        else:
+            self.assertEqual(read(tfs.from_table(times, pairs, time=...)), read(stream))

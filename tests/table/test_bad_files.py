@@ -152,7 +152,7 @@ class KernelTest(FilesTestCase):
         days = np.zeros(4096, "M8[D]")
         # One late in the first thread's share, and one early in the second's.
         days[[1900, 2100]] = "2300"
-        windows = tfs.from_files(self.npy(days), at(..., range(128)))
+        windows = tfs.from_files(self.npy(days), at(..., range(128)), time=False)
         with self.assertRaisesRegex(
             tf.errors.InvalidArgumentError, "positions 1773 and 1900"
         ):

@@ -201,7 +201,7 @@ class CalendarTest(tf.test.TestCase):
             for max_gap in ("1M", "MS", "me", np.timedelta64(1, "M")):
                 self.assertEqual(steps_kept(times, max_gap), [0, 2])
         self.assertEqual(steps_kept(text, offsets.MonthBegin()), [0, 2])
-        selected = tfs.from_table({"t": periods}, at("t", 0))
+        selected = tfs.from_table({"t": periods}, at("t", 0), time=False)
         self.assertEqual(read(selected)[0], pd.Timestamp("2020-01-01").value)
 
     def test_the_frequency_of_an_index_is_its_gap(self):

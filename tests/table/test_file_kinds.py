@@ -61,8 +61,8 @@ class StridesTest(KindsTestCase):
         found, expected = (
             next(windows.shuffled().batch(99).as_numpy_iterator())
             for windows in (
-                tfs.from_files({"v": view}, select),
-                tfs.from_table({"v": np.array(view)}, select),
+                tfs.from_files({"v": view}, select, time=False),
+                tfs.from_table({"v": np.array(view)}, select, time=False),
             )
         )
         for one, other in zip(found, expected, strict=True):

@@ -54,7 +54,8 @@ class PeriodsTest(FilesTestCase):
         ]:
             for name in FREQUENCIES:
                 self.assertEqual(
-                    read(make(table, at(name, 0))), nanoseconds(self.frame[name])
+                    read(make(table, at(name, 0), time=False)),
+                    nanoseconds(self.frame[name]),
                 )
             for time in ("M", "categories"):
                 pairs = make(table, at("v", [0, 1]), time=time, max_gap="1M")

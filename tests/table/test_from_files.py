@@ -71,7 +71,7 @@ class SameWindowsTest(FilesTestCase):
             )
             files.append(data.draw(st.sampled_from(list(forms))))
         with mock.patch.object(column_module, "BLOCK_ROWS", block):
-            found = quiet_files(files, case.select(), **case.arguments)
+            found = quiet_files(files, case.select(), join=False, **case.arguments)
 
         expected = case.windows(cuts={cut + 1 for cut in cuts})
         self.assertLen(found, len(expected))
@@ -108,9 +108,9 @@ class SameWindowsTest(FilesTestCase):
                 at("many", range(-2, 3, 2), pad="edge"),
                 at(["small", "many"], range(1, -3, -1), pad=0),
             )
-            expected = tfs.from_table(table, select)
+            expected = tfs.from_table(table, select, time=False)
             for files in self.in_every_form(table):
-                found = tfs.from_files(files, select)
+                found = tfs.from_files(files, select, time=False)
                 self.assertEqual(found.element_spec, expected.element_spec, dtype)
                 self.assertEqual(whole(found), whole(expected), dtype)
 
@@ -296,10 +296,10 @@ class SeriesTest(FilesTestCase):
 
     def test_a_key_in_several_files(self):
         files = [self.keyed("aabb"), self.keyed("bbcc")]
-        with warnings_of() as messages:
-            windows = tfs.from_files(files, at("t", [0, 1]), key="k")
-        self.assertLen(messages, 1)
-        self.assertRegex(messages[0], f"'b' is in {files[0]} and in {files[1]}.*lost")
+        cause = f"'b' is in {files[0]} and in {files[1]}.*lost"
+        with self.assertRaisesRegex(ValueError, cause):
+            tfs.from_files(files, at("t", [0, 1]), key="k")
+        windows = tfs.from_files(files, at("t", [0, 1]), key="k", join=False)
         self.assertAllEqual(windows.positions(), [0, 2, 4, 6])
         self.assertLen(windows.sample(3), 3)
         with self.assertRaisesRegex(ValueError, "'b' is in .* `last`"):

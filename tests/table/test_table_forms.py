@@ -120,7 +120,7 @@ class SameWindowsTest(tf.test.TestCase):
             with self.subTest(time=form[0]):
                 table = {"k": TIDY.k, "t": form, "v": TIDY.v}
                 self.assertEqual(pairs(table, gap), EXPECTED)
-        selected = tfs.from_table({"t": list(local)}, at("t", 0))
+        selected = tfs.from_table({"t": list(local)}, at("t", 0), time=False)
         self.assertEqual(read(selected), ticks.tolist())
 
     def test_text_with_seven_digits_or_beyond_nanoseconds_range(self):
@@ -176,7 +176,7 @@ class SameWindowsTest(tf.test.TestCase):
         self.assertEqual(pairs(TIDY.set_index(["k", "t"]).iloc[::-1]), EXPECTED)
         self.assertEqual(pairs(TIDY.set_index("t").tz_convert(NEW_YORK)), EXPECTED)
         self.assertEqual(pairs(TIDY.set_axis([0] * 9)), EXPECTED)
-        whole_rows = tfs.from_table(TIDY.set_index("t"), at(..., 0))
+        whole_rows = tfs.from_table(TIDY.set_index("t"), at(..., 0), time=False)
         self.assertEqual(read(whole_rows)[0], {"k": b"a", "v": 0})
 
     def test_other_pandas_objects(self):
@@ -314,7 +314,7 @@ class RefusalsTest(tf.test.TestCase):
         v = at("v", 0)
         for error, message, table, select, arguments in [
             (ValueError, "no field 'w'.*'k', 't', 'v'", TIDY, at("w", 0), {}),
-            (ValueError, "name their `key`", TIDY, v, {"time": "t"}),
+            (ValueError, "apart with key=", TIDY, v, {"time": "t"}),
             (
                 ValueError,
                 "needs a unit.*3600",
@@ -332,8 +332,14 @@ class RefusalsTest(tf.test.TestCase):
             (TypeError, "is a number.*'1h'", TIDY, v, {"time": "v", "max_gap": "1h"}),
             (ValueError, "needs `time`", TIDY, v, {"max_gap": "1h"}),
             (TypeError, "`start` must be boolean", TIDY, v, {"start": "v"}),
-            (TypeError, "`anchors` must be boolean", TIDY, v, {"anchors": range(9)}),
-            (ValueError, "each of the 9 rows", TIDY, v, {"period": [True]}),
+            (
+                TypeError,
+                "`anchors` must be boolean",
+                TIDY[["v"]],
+                v,
+                {"anchors": range(9)},
+            ),
+            (ValueError, "each of the 9 rows", TIDY[["v"]], v, {"period": [True]}),
             (ValueError, "'v' has 1 and 'w' has 2", {"v": [1], "w": [1, 2]}, v, {}),
             (TypeError, "holds int and str", {"v": [1, "a"]}, v, {}),
             (

@@ -228,7 +228,7 @@ def lengths(before: Array, after: Array) -> Array:
     """Returns the steps between numbers, or at most 0 for those that go back."""
     if before.dtype.kind == "f":
         with np.errstate(all="ignore"):
-            return after.astype(np.float64) - before
+            return np.asarray(after.astype(np.float64) - before)
     # Floats would round large times, and an int64 may not hold their difference.
     forward: Array = np.subtract(after, before, dtype=np.uint64, casting="unsafe")
     forward[after < before] = 0

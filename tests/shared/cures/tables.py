@@ -1,5 +1,8 @@
 """Cures for the rows, series and gaps of a table."""
 
+import math
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -22,7 +25,7 @@ class TableCures(Cures):
             ([self.written(month.to_csv) for month in months], "like text"),
             ([self.written(month.to_feather) for month in months], "is compressed"),
             ([self.feather(month) for month in months], "must increase"),
-            ([self.feather(month[::-1]) for month in months], "never span files"),
+            ([self.feather(month[::-1]) for month in months], "cannot be joined"),
         ]:
             message = self.drawn_by(cause, tfs.from_files, paths, PAIRS, **series)
             joined = value_of(
@@ -36,6 +39,44 @@ class TableCures(Cures):
             joined.unlink()
         holed = self.feather(pd.DataFrame({"v": [1, None]}))
         self.assert_converts(holed, "A null", [1, np.nan], "v")
+
+    def cure_files_that_go_on(self):
+        files = [self.records({"t": np.array([t, t + 1])}) for t in (0, 2)]
+        pairs = at("t", [0, 1])
+        message = self.drawn_by("go on", tfs.from_files, files, pairs, time="t")
+        for index, expected in enumerate([[[0, 1], [2, 3]], [[0, 1], [1, 2], [2, 3]]]):
+            join = argument("join", message, index)
+            self.assert_gives(expected, tfs.from_files, files, pairs, time="t", **join)
+
+    def cure_uneven_steps(self):
+        days = pd.bdate_range("2024-01-01", periods=12).delete(5)
+        frame = pd.DataFrame({"t": days, "v": range(11)})
+        message = self.drawn_by("not equal", tfs.from_table, frame, PAIRS, time="t")
+        pairs = [[row, row + 1] for row in range(10)]
+        gaps = re.findall(r"max_gap=('\w+'|math\.inf)", message)
+        for gap, kept in zip(gaps, [pairs[:4] + pairs[5:], pairs, pairs], strict=True):
+            given = {"time": "t", "max_gap": value_of(gap, math=math)}
+            self.assert_gives(kept, tfs.from_table, frame, PAIRS, **given)
+
+    def cure_a_forgotten_time(self):
+        days = pd.date_range("2024", periods=3)[::-1]
+        for frame in (FRAME.assign(t=days), FRAME.set_index(days)):
+            message = self.drawn_by("No `time`", tfs.from_table, frame, at("v", 0))
+            if naming := re.search(r"table\.rename_axis\(.*?\)", message):
+                frame = value_of(naming[0], table=frame)
+            for index, rows in enumerate([FRAME["v"], FRAME["v"][::-1]]):
+                time = argument("time", message, index)
+                self.assert_gives(rows, tfs.from_table, frame, at("v", 0), **time)
+
+    def cure_flags_for_a_sorted_copy(self):
+        frame = FRAME.assign(time=pd.to_datetime(["2025", "2024", "2023"]))
+        source, path = self.written(frame.to_parquet), self.new_path(".arrow")
+        tfs.convert_to_arrow(source, path, time="time")
+        windows, flags = tfs.from_files(path, at("v", 0)), np.array([0, 1, 1], bool)
+        message = self.drawn_by("sorted the rows", windows.where, anchors=flags)
+        for code in re.findall(r"=(lambda.*?)\.(?: |$)", message):
+            function = value_of(code, flags=flags)
+            self.assert_gives([1.5, 0.5], windows.where, anchors=function)
 
     def cure_a_list_of_records(self):
         records = FRAME.to_dict("records")

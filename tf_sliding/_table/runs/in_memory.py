@@ -37,7 +37,7 @@ class MemoryRuns(RunFinder):
         for key in keys:
             key.refuse_missing("Every row needs a key: drop or fill it.")
         key_values = [values for key in keys for values in key.identities()]
-        time = scanner.time and self._read_times(scanner.time, is_time=True)
+        time = self._read_times(scanner.time, is_time=True) if scanner.time else None
         start = None
         if scanner.start:
             start = rows.read(scanner.start).booleans("start", rows.num_rows)

@@ -161,7 +161,10 @@ def internals(session: nox.Session, release: str) -> None:
 def pythons(session: nox.Session) -> None:
     """Runs the whole suite on a later Python, after pip has built from source."""
     # With nothing installed and nothing pinned, pip chooses what it does for a user.
-    session.install(".[test]")
+    session.install(".")
+    # The tests' packages come later, as their bounds could hide one that we lack.
+    _run_outside(session, MAIN_JOB, env={"PATH": "", "CXX": None})
+    session.install("tf_sliding[test]")  # By name, so that it is not built again.
     _run_tests(session)
 
 

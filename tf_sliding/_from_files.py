@@ -73,8 +73,8 @@ def from_files(
         Otherwise as `from_table`.
       OSError: If a file is missing or cannot be read.
       TypeError: If `files` or a field's type does not fit its use.
-      tf.errors.OpError: Later, and in any process, if a file is missing or has another
-        size or header.
+      tf.errors.OpError: Later, if a file is written to or replaced. In another
+        process, only if it is missing or has another size or header.
     """
     shift = _arguments.positive(shift, "shift")
     cover = _arguments.flag(cover, "cover")

@@ -99,6 +99,14 @@ class ChangedFilesTest(FilesTestCase):
                     reading(windows)
         self.assertAllEqual(read(tfs.from_files(path, at(..., 0))), -VALUES)
 
+    def test_a_file_that_only_a_later_row_of_a_window_lies_in(self):
+        halves = [self.npy(VALUES), self.npy(VALUES)]
+        windows = tfs.from_files(halves, at(..., [0, 1]), join=True)
+        os.truncate(halves[1], 0)
+        self.assertAllEqual(tf.data.experimental.at(windows, 198), VALUES[198:])
+        with self.assertRaisesRegex(tf.errors.FailedPreconditionError, "has 0 bytes"):
+            tf.data.experimental.at(windows, 199)
+
     def test_the_header_before_a_raw_memmap(self):
         def write(path=None, header=b"kind: a"):
             path = path or self.new_path(".bin")

@@ -406,13 +406,14 @@ class ScaleTest(FilesTestCase):
                         line.split()[1] for line in maps if os.fsencode(path) in line
                     }
                 self.assertEqual({mode[:2] for mode in modes}, {b"r-"})
+                graph = windows._as_serialized_graph()
                 path.unlink()
                 if not name.isprintable():
                     continue  # TensorFlow cannot raise a message that is not UTF-8.
                 with self.assertRaisesRegex(
                     tf.errors.NotFoundError, f"{self.folder}.*No such file"
                 ):
-                    windows.batch(2)
+                    tf.raw_ops.DatasetFromGraph(graph_def=graph)
 
     def test_from_table_points_to_from_files(self):
         tokens = sparse_file(self.new_path(".bin"), np.int64, 2**24, {})

@@ -56,7 +56,10 @@ def _job(form: str, rows: int, size: int, keys: int) -> Callable[[], object]:
     source = (
         tf.data.Dataset.from_tensors if chunked else tf.data.Dataset.from_tensor_slices
     )(columns)
-    slide = tfs.windows(tfs.at("x", range(size)), key="key", chunked=chunked)
+    # The rows are repeated, and so their keys are reused.
+    slide = tfs.windows(
+        tfs.at("x", range(size)), key="key", open_keys=1, chunked=chunked
+    )
     return timing.drain(source.repeat(rows // cycle).apply(slide).batch(BATCH))
 
 

@@ -21,7 +21,7 @@ def windows(
     max_gap: float | None = None,
     lookback: float | None = None,
     start: Any = None,
-    open_keys: int = 1,
+    open_keys: int | None = None,
     allow_ties: bool = False,
     chunked: source.Chunked = False,
     shuffle_rows: int | None = None,
@@ -49,17 +49,20 @@ def windows(
         with lists as tuples.
       shift: The number of rows from one anchor to the next.
       key: A field, or a list of them. A run starts wherever one changes.
-      time: A numeric field that must increase within a run.
+      time: A numeric field that must increase within a run. With neither `max_gap` nor
+        `lookback`, it must do so in equal steps. `False` is the same as `None`.
       max_gap: A run starts wherever `time` advances by more than this. A float
         step may exceed it by two units in the last place of the larger time, but
-        never by more than half.
+        never by more than half. `math.inf` says that no step is a gap.
       lookback: Limits history by `time`. Rows that are more than this older than the
         anchor count as lying before the run, so they are padded and masked. A window
         that needs one of them unpadded is dropped. Floats have the tolerance of
         `max_gap`.
       start: A boolean field. A run starts wherever it is true.
       open_keys: The number of keys that may take turns, each with a run of its own.
-        When another key arrives, the least recently seen key is closed.
+        When another key arrives, the least recently seen key is closed. `None` keeps
+        one key open, and refuses a closed key that returns, unless that row has `start`
+        set or `chunked` is `"runs"`. Pass 1 if keys are reused for new series.
       allow_ties: Whether a row may have the time of the row before it.
       chunked: If true, each element is a chunk of consecutive rows along axis 0,
         which is far faster than row by row. If `"runs"`, a run also starts with
@@ -81,16 +84,19 @@ def windows(
         or with `chunked="runs"`, and for `static` without it.
       TypeError: If a field's type does not fit its use.
       tf.errors.InvalidArgumentError: While iterating, if `time` does not increase
-        within a run.
+        within a run, if a step or a key is refused as above, or if a list of fields
+        would round an integer.
     """
     shift = _arguments.positive(shift, "shift")
+    time = None if time is False else time
     _arguments.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
     reason = "In `windows`, `time` is a number, such as seconds since 1970"
     gap = _arguments.numeric_limit(max_gap, "max_gap", reason)
     oldest = _arguments.numeric_limit(lookback, "lookback", reason)
     allow_ties = _arguments.flag(allow_ties, "allow_ties")
     input_elements = source.input_elements(chunked)
-    open_keys = _checked_open_keys(open_keys, key, input_elements)
+    check_keys = open_keys is None and input_elements != "runs"
+    most_keys = _checked_open_keys(open_keys, key, input_elements)
     order = shuffle.parse(shuffle_rows, seed)
 
     @_tf_private.not_converted
@@ -111,7 +117,9 @@ def windows(
             key_components=keys,
             time_component=time_component,
             start_component=start_component,
-            open_keys=open_keys,
+            open_keys=most_keys,
+            check_steps=max_gap is None and lookback is None,
+            check_keys=check_keys and bool(keys),
             static_components=row.statics(),
             shuffle=order,
             max_gap=gap,
@@ -124,7 +132,7 @@ def windows(
 
 
 def _checked_open_keys(open_keys: Any, key: Any, input_elements: str) -> int:
-    count = _arguments.positive(open_keys, "open_keys")
+    count = 1 if open_keys is None else _arguments.positive(open_keys, "open_keys")
     if count > 1 and (key is None or (is_list(key) and not len(key))):
         raise ValueError(
             f"`open_keys={open_keys}` needs `key`, the field that takes turns."

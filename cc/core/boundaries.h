@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <tuple>
+#include <type_traits>
 
 // Scans for the end of a run. Each scan returns the number of leading rows that
 // continue the run.
@@ -49,27 +51,46 @@ struct MaxGap {
   }
 };
 
+// The step from `before` to the greater time `after`.
+template <typename T>
+auto Step(T before, T after) {
+  if constexpr (std::numeric_limits<T>::is_integer) {
+    // Unsigned, as the step between two int64 times may not fit one.
+    return static_cast<uint64_t>(after) - static_cast<uint64_t>(before);
+  } else {
+    return static_cast<double>(after) - static_cast<double>(before);
+  }
+}
+
+template <typename T>
+double Magnitude(T a, T b) {
+  return std::max(std::abs(static_cast<double>(a)),
+                  std::abs(static_cast<double>(b)));
+}
+
+// How far rounding may move a step between floats of up to this magnitude: two
+// units in their last place.
+template <typename T>
+double RoundingError(double magnitude) {
+  using Limits = std::numeric_limits<T>;
+  if (std::isinf(magnitude)) return 0;
+  int exponent;
+  std::frexp(magnitude, &exponent);
+  return std::ldexp(
+      2.0, std::max(exponent, int{Limits::min_exponent}) - Limits::digits);
+}
+
 // Whether the step from `before` to the greater time `after` ends a run.
 template <typename T>
 bool IsGap(T before, T after, MaxGap max_gap) {
-  using Limits = std::numeric_limits<T>;
-  if constexpr (Limits::is_integer) {
-    // Unsigned, as the step between two int64 times may not fit one.
-    return static_cast<uint64_t>(after) - static_cast<uint64_t>(before) >
-           max_gap.integer;
+  const auto step = Step(before, after);
+  if constexpr (std::numeric_limits<T>::is_integer) {
+    return step > max_gap.integer;
   } else {
-    const double from = static_cast<double>(before);
-    const double to = static_cast<double>(after);
-    if (to - from <= max_gap.real) return false;
-    // Both times were rounded, so allow two units in the last place. But a
-    // missing row must not pass for rounding.
-    const double larger = std::max(std::abs(from), std::abs(to));
-    if (std::isinf(larger)) return true;
-    int exponent;
-    std::frexp(larger, &exponent);
-    const double unit = std::ldexp(
-        1.0, std::max(exponent, int{Limits::min_exponent}) - Limits::digits);
-    return to - from > max_gap.real + std::min(2 * unit, max_gap.real / 2);
+    if (step <= max_gap.real) return false;
+    // A missing row must not pass for rounding.
+    const double error = RoundingError<T>(Magnitude(before, after));
+    return step > max_gap.real + std::min(error, max_gap.real / 2);
   }
 }
 
@@ -84,6 +105,41 @@ int64_t CountInStep(T previous, const T* times, int64_t count, MaxGap max_gap,
   }
   return count;
 }
+
+// Compares the steps of a run with its first one.
+class EqualSteps {
+ public:
+  // Stops at a step that differs, and passes over ties. No time decreases.
+  template <typename T>
+  int64_t Count(T previous, const T* times, int64_t count) {
+    for (int64_t i = 0; i < count; previous = times[i++]) {
+      const auto step = Step(previous, times[i]);
+      auto& first = std::get<std::decay_t<decltype(step)>>(first_);
+      if (step == first || times[i] == previous) continue;
+      const double magnitude = Magnitude(previous, times[i]);
+      if (first == 0) {
+        first = step;
+        magnitude_ = magnitude;
+      } else if constexpr (std::numeric_limits<T>::is_integer) {
+        return i;
+      } else if (std::abs(step - first) >
+                 RoundingError<T>(std::max(magnitude, magnitude_))) {
+        return i;
+      }
+    }
+    return count;
+  }
+
+  // `Length` is the type that `Step` gives for these times.
+  template <typename Length>
+  Length first() const {
+    return std::get<Length>(first_);
+  }
+
+ private:
+  std::tuple<uint64_t, double> first_;  // 0 until the run has a step.
+  double magnitude_ = 0;                // Of the first step's times.
+};
 
 // The first of the rows `[first, anchor]` that is at most `lookback` older than
 // the anchor. `time_at(row)` never decreases.

@@ -86,6 +86,9 @@ Status StreamShape(InferenceContext* c) {
       .Attr("static_components: list(int) = []")                          \
       .Attr("pad_sides: list({'both', 'before', 'after'}) = []")          \
       .Attr("converts: list(bool) = []")                                  \
+      .Attr("check_steps: bool = false")                                  \
+      .Attr("check_keys: bool = false")                                   \
+      .Attr("check_lists: bool = false")                                  \
       .Attr("lookback: string = ''")                                      \
       .Attr("batched: bool = false")                                      \
       .Attr("output_types: list(type) >= 1")                              \
@@ -136,6 +139,11 @@ pad_sides: For each read, the ends of the run at which it pads. If it is empty,
   all pad at both.
 converts: For each read, whether its values are converted to the output's type.
   If it is empty, none is.
+check_steps: Whether a step of time that differs from the first of its run is an
+  error. Ties are passed over, and floats may differ by rounding.
+check_keys: With one open key, whether it is an error if a closed key returns in
+  a row whose start is not set.
+check_lists: Whether it is an error if stacking would round an integer.
 lookback: If not empty, a number in decimal, which a float attribute would
   round. Rows whose time is more than this before the anchor's count as lying
   before the run.
@@ -214,6 +222,7 @@ REGISTER_OP("SlideTableDatasetV2")
     .Attr("pad_modes: list({'none', 'edge', 'value'})")
     .Attr("pad_sides: list({'both', 'before', 'after'}) = []")
     .Attr("converts: list(bool) = []")
+    .Attr("check_lists: bool = false")
     .Attr("Thistory: {uint8, uint16, uint32} = DT_UINT8")
     .Attr("in_files: bool = false")
     .Attr("file_set_id: string = ''")

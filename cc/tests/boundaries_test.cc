@@ -1,9 +1,10 @@
 #include "cc/core/boundaries.h"
 
 #include <cmath>
+#include <random>
 #include <vector>
 
-#include "cc/core/short_runs.h"
+#include "cc/core/recent_set.h"
 #include "gtest/gtest.h"
 
 namespace tf_sliding {
@@ -61,24 +62,44 @@ TEST(BoundariesTest, ATimeThatDoesNotIncreaseStopsTheScan) {
   }
 }
 
-TEST(BoundariesTest, ShortRunsAreSuspiciousThroughout) {
-  ShortRuns runs;
-  runs.Record(2, 3);
-  EXPECT_FALSE(runs.Suspicious(false));
-  EXPECT_TRUE(runs.Suspicious(true));
-  runs.Record(3, 3);
-  EXPECT_FALSE(runs.Suspicious(true));
+TEST(EqualStepsTest, StopsAtALongerOrAShorterStepAndPassesOverTies) {
+  for (const int last : {7, 9}) {
+    const int times[] = {0, 2, 2, 4, 6, last};
+    EXPECT_EQ(EqualSteps().Count(0, times, 6), 5);
+  }
 }
 
-TEST(BoundariesTest, ShortRunsAreSuspiciousAsMostOfTheRecentOnes) {
-  ShortRuns runs;
-  for (int i = 0; i < 500; ++i) runs.Record(2, 3);
-  for (int i = 0; i < 2000; ++i) runs.Record(3, 3);
-  for (int i = 0; i < 500; ++i) runs.Record(1, 3);
-  EXPECT_FALSE(runs.Suspicious(false));
-  runs.Record(1, 3);
-  EXPECT_TRUE(runs.Suspicious(false));
-  EXPECT_EQ(runs.num_short(), 501);
+TEST(EqualStepsTest, KeepsTheFirstStepFromOneScanToTheNext) {
+  EqualSteps steps;
+  const int64_t times[] = {INT64_MAX - 1, INT64_MAX};
+  ASSERT_EQ(steps.Count(INT64_MIN, times, 1), 1);
+  EXPECT_EQ(steps.Count(times[0], times + 1, 1), 0);
+  EXPECT_EQ(steps.first<uint64_t>(), UINT64_MAX - 1);
+}
+
+TEST(EqualStepsTest, FloatsMayBeOffByTwoUnitsOfTheLargestTime) {
+  std::vector<float> tenths;
+  for (int i = -5000; i < 5000; ++i) tenths.push_back(i * 0.1);
+  EXPECT_EQ(EqualSteps().Count(tenths[0], &tenths[1], 9999), 9999);
+  const float near[] = {1.25, 1.5 + 2 * 0x1p-23};
+  const float far[] = {1.25, 1.5 + 3 * 0x1p-23};
+  const float endless[] = {1.25, INFINITY};
+  EXPECT_EQ(EqualSteps().Count(1.0f, near, 2), 2);
+  EXPECT_EQ(EqualSteps().Count(1.0f, far, 2), 1);
+  EXPECT_EQ(EqualSteps().Count(1.0f, endless, 2), 1);
+}
+
+TEST(RecentSetTest, HoldsTheLatestHashesAndForgetsOldOnes) {
+  constexpr size_t kCount = RecentSet::kRemembered;
+  std::mt19937_64 random;
+  std::vector<uint64_t> hashes = {0};
+  RecentSet set;
+  for (size_t i = 0; i < 4 * kCount; ++i, hashes.push_back(random())) {
+    ASSERT_FALSE(set.Has(hashes[i]));
+    set.Add(hashes[i]);
+    ASSERT_TRUE(set.Has(hashes[i < kCount ? 0 : i + 1 - kCount]));
+  }
+  EXPECT_FALSE(set.Has(hashes[kCount]));
 }
 
 }  // namespace

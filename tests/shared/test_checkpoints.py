@@ -251,22 +251,6 @@ class RefusalTest(tf.test.TestCase):
                 saved_state.restore(dataset, state)
             self.assertNotRegex(caught.exception.message, "seed=|earlier release")
 
-    def test_what_the_warning_of_short_runs_rests_on_is_kept(self):
-        keys = with_options(
-            Dataset.from_tensor_slices([1, 1, 1, 2, 2, 3, 3, 3]), optimize=False
-        )
-        dataset = keys.apply(tfs.windows(at(..., range(3)), key=...))
-        state = self.state_after(dataset, 2)
-        for each in (state, saved_state.save(saved_state.restore(dataset, state))):
-            saved = saved_state.entries(each)
-            self.assertEqual(
-                [
-                    saved[f"short_runs.{key}"]
-                    for key in ("streak", "longest", "seen_long")
-                ],
-                [1, 2, 1],
-            )
-
     def test_a_later_version(self):
         for dataset, version in [
             (self.stream(), 1),

@@ -26,10 +26,10 @@ def hard_values(dtype):
             2**-25 + 2**-60,
             65519.999,
         ]
-        values = np.array([0, -0.0, np.inf, np.nan, 1e300, 1e-300, 0.1, *ties])
+        values = np.array([0, -0.0, np.inf, np.nan, 1e300, 1e-300, 1e-40, 0.1, *ties])
         return np.append(values, -values).astype(dtype)
     ties = [2**60 + 2**36 + 1, 2**63 + 2**39 + 1, 2**24 + 1, 2049, 257, 1, 0, 2**64 - 1]
-    return np.array([*ties, 2**63, 2**31, 2**15, 2**7] * 2, np.uint64)[:22].astype(
+    return np.array([*ties, 2**63, 2**31, 2**15, 2**7] * 2, np.uint64)[:24].astype(
         dtype
     )
 
@@ -70,9 +70,9 @@ class DtypeTest(FilesTestCase):
                 for d in (source, target)
             ]
             fitting = [max(ends[0][0], ends[1][0]), min(ends[0][1], ends[1][1])]
-            table[name := f"{source} as {target}"] = np.array(fitting * 11, source)
+            table[name := f"{source} as {target}"] = np.array(fitting * 12, source)
             pairs.append((name, target))
-        select = [at(name, range(22), dtype=target) for name, target in pairs]
+        select = [at(name, range(24), dtype=target) for name, target in pairs]
         for windows in self.in_every_way(table, select):
             (found,) = windows.as_numpy_iterator()
             for values, (name, target) in zip(found, pairs, strict=True):
@@ -98,20 +98,51 @@ class DtypeTest(FilesTestCase):
 
     def test_each_field_of_a_list_is_converted_directly(self):
         table = {name: hard_values(np.dtype(name)) for name in ("i8", "u8", "f2", "?")}
-        table |= {"small": np.arange(22, dtype=np.uint64), "twin": -table["i8"]}
+        table |= {"small": np.arange(24, dtype=np.uint64), "twin": -table["i8"]}
         lists = [
             (["i8", "u8", "f2", "?", "i8"], "f4"),
             (["small", "i8"], "i8"),
             (["i8", "twin"], "f4"),
             (["?"], "i1"),
         ]
-        select = [at(names, range(22), dtype=dtype) for names, dtype in lists]
+        select = [at(names, range(24), dtype=dtype) for names, dtype in lists]
         for windows in self.in_every_way(table, select):
             (found,) = windows.as_numpy_iterator()
             for values, (names, dtype) in zip(found, lists, strict=True):
                 self.assert_same(
                     values, np.stack([table[n].astype(dtype) for n in names], -1)
                 )
+
+    def test_a_list_never_rounds_an_integer(self):
+        for value in map(np.array, (2**53 + 1, -(2**53) - 1, 2**63 - 1, 2**64 - 1)):
+            table = {"id": np.array([1, 2, value], value.dtype), "x": np.ones(3, "f4")}
+            select, cause = at(["x", "id"], 0), f"would round the value {value}"
+            pulled = Dataset.from_tensor_slices(table).take(3)
+            for windows in (
+                stream(table, select, chunked=True),
+                pulled.apply(tfs.windows(select)),
+                tfs.from_files({k: self.npy(v) for k, v in table.items()}, select),
+            ):
+                with self.assertRaisesRegex(tf.errors.InvalidArgumentError, cause):
+                    read(windows)
+            with self.assertRaisesRegex(ValueError, f"{cause} in row 2 of column 'id'"):
+                tfs.from_table(table, select)
+        for windows in self.in_every_way(table, (at("x", 0), at("id", 0))):
+            self.assertEqual(read(windows)[-1], (1, 2**64 - 1))
+
+    def test_a_list_never_rounds_a_time(self):
+        table = {"t": np.array([2**60 + 1], "M8[ns]"), "x": np.ones(1)}
+        select = at(["t", "x"], 0)
+        with self.assertRaisesRegex(ValueError, "would round the value 2006-"):
+            tfs.from_table(table, select)
+        with self.assertRaisesRegex(tf.errors.InvalidArgumentError, str(2**60 + 1)):
+            read(tfs.from_files({k: self.npy(v) for k, v in table.items()}, select))
+
+    def test_a_list_keeps_large_integers_and_small_floats_that_fit(self):
+        table = {"id": np.array([2**53 + 2, -(2**63)]), "x": np.full(2, 1e-40, "f4")}
+        expected = np.stack(list(table.values()), -1).tolist()
+        for windows in self.in_every_way(table, at(["id", "x"], 0)):
+            self.assertEqual(read(windows), expected)
 
     def test_wide_rows_strides_and_pads_in_a_threaded_copy(self):
         rng = np.random.default_rng(0)

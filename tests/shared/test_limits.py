@@ -1,10 +1,8 @@
 """Memory, extreme arguments and the kernel's log, each in a process of its own."""
 
-import itertools
 import re
 import subprocess
 
-import numpy as np
 import tensorflow as tf
 
 from support.processes import child_command, child_environment, only_on_linux, run_child
@@ -40,34 +38,21 @@ class LimitsTest(tf.test.TestCase):
         for place in ("serialised", "in a graph"):
             self.assertRegex(found[place], r"takes 21\d{8} bytes.*2 GiB")
 
-    def test_short_runs_are_logged_once(self):
+    def test_a_key_that_returns_is_logged_once(self):
         log = subprocess.run(
-            child_command("short_runs.py"),
+            child_command("returning_keys.py"),
             env=child_environment(TF_CPP_MIN_LOG_LEVEL="0"),
             capture_output=True, text=True, check=True,
         ).stderr  # fmt: skip
-        keys = np.random.default_rng(0).integers(0, 3, 4000)
-        lengths = [len(list(run)) for _, run in itertools.groupby(keys)]
-        short = sum(length < 4 for length in lengths[:1000])
-        found = re.findall(
-            r"^case .*|\d+ of the last .* the longest had \d+(?=.*open_keys)"
-            r"|more than open_keys=\d+",
-            log,
-            re.M,
-        )
         self.assertEqual(
-            [re.findall(r"\d+", line) or line for line in found],
+            re.findall(r"^case .*|more than open_keys=\d+", log, re.M),
             [
-                "case in turns",
-                ["999", "1000", "4", "2"],
-                "case at random",
-                [str(short), "1000", "4", "3"],
-                "case a few short",
-                "case all short",
-                ["2", "2", "4", "3"],
-                "case some long",
                 "case enough open keys",
                 "case one key too many",
-                ["2"],
+                "more than open_keys=2",
+                "case far too many",
+                "more than open_keys=4",
+                "case each turn starts anew",
+                "case keys are reused",
             ],
         )

@@ -173,8 +173,8 @@ class OpenKeysTest(tf.test.TestCase):
             (ValueError, "`open_keys` must be at least 1, got 0", {"open_keys": 0}),
             (
                 TypeError,
-                "`open_keys` must be an integer, got None",
-                {"open_keys": None},
+                "`open_keys` must be an integer, got .2.",
+                {"open_keys": "2"},
             ),
             (ValueError, "`open_keys=2` needs `key`", {"key": None}),
             (ValueError, "`open_keys=2` needs `key`", {"key": []}),

@@ -175,7 +175,7 @@ def cases(draw):
     arguments["key"] = draw(st.sampled_from([None, ["key"], ["name"], ["key", "name"]]))
     arguments["start"] = draw(st.sampled_from([None, "start"]))
     if draw(st.booleans()):
-        arguments |= {"time": "time", "max_gap": draw(st.sampled_from([None, 1, 2]))}
+        arguments |= {"time": "time", "max_gap": draw(st.sampled_from([np.inf, 1, 2]))}
     reads = draw(st.lists(_reads, min_size=1, max_size=3))
     return Case(rows, reads, arguments)
 

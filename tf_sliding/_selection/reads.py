@@ -64,6 +64,7 @@ class ReadArguments:
     pad_values: Sequence[tf.Tensor] = ()
     pad_sides: Sequence[str] = ()
     converts: Sequence[bool] = ()
+    check_lists: bool = True
 
 
 class Selection:

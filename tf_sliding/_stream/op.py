@@ -32,6 +32,8 @@ class SlideArguments:
     lookback: str = ""
     allow_ties: bool = False
     open_keys: int = 1
+    check_steps: bool = False
+    check_keys: bool = False
     static_components: Sequence[int] = ()
     shuffle: Shuffle | None = None
 

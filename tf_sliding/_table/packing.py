@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tf_sliding import _arguments, _tensors
 from tf_sliding._columns import units
-from tf_sliding._columns.column import Array, Column
+from tf_sliding._columns.column import Array, Column, blocks
 from tf_sliding._table.runs.layout import Sorting
 
 
@@ -34,9 +34,31 @@ def pack(
     for lane, column in enumerate(fields):
         target = packed[..., lane] if stacked else packed
         values = _as_selected(column)
+        if (
+            values.dtype.kind in "iu"
+            and values.itemsize == 8
+            and target.dtype.kind in "fc"
+        ):
+            _check_promotion(column, values, spec.dtype)
         for places in sorting.blocks(values[:1].size):
             target[places] = sorting.take(values, places)
     return result
+
+
+def _check_promotion(column: Column, values: Array, dtype: tf.DType) -> None:
+    """Refuses 64-bit integers that a list of floats would round."""
+    for rows in blocks(range(len(values)), values[:1].size):
+        block = values[rows.start : rows.stop]
+        floats = block.astype(np.float64)
+        # The largest integers round to a float that their type cannot hold.
+        floats[floats >= np.iinfo(block.dtype).max] = 0
+        if (rounded := floats.astype(block.dtype) != block).any():
+            row = rows.start + int(np.argwhere(rounded)[0][0])
+            raise ValueError(
+                f"A list of fields is stacked as {dtype.name}, which would round the "
+                f"value {column.entry(row)} in row {row} of column {column.name}. "
+                "Select that field with an `at` of its own."
+            )
 
 
 def _as_selected(column: Column) -> Array:

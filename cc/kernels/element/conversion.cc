@@ -66,6 +66,7 @@ Status DoesNotFit(const std::string& value, DataType dtype) {
 template <typename From, typename To>
 Status Convert(const std::byte* __restrict values, int64_t count,
                std::byte* __restrict out) {
+  [[maybe_unused]] const KeepSubnormals<From, To> keep;
   // With no early exit, the loop is vectorised.
   unsigned char misfits = 0;
   for (int64_t i = 0; i < count; ++i) {

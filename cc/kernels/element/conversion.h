@@ -3,10 +3,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
+#include <variant>
 
 #include "cc/kernels/common/common.h"
+#include "tensorflow/core/platform/denormal.h"
 
 namespace tf_sliding {
+
+// TensorFlow's threads take subnormal floats for 0. A conversion between floats
+// keeps them while one of these is in scope.
+template <typename From, typename To>
+using KeepSubnormals =
+    std::conditional_t<std::is_integral_v<From> || std::is_same_v<From, To>,
+                       std::monostate,
+                       tensorflow::port::ScopedDontFlushDenormal>;
 
 // Converts `count` values, which need no alignment, or names one that does not
 // fit.

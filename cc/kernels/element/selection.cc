@@ -19,6 +19,7 @@ constexpr char kPadValues[] = "pad_values";
 constexpr char kPadModes[] = "pad_modes";
 constexpr char kPadSides[] = "pad_sides";
 constexpr char kConverts[] = "converts";
+constexpr char kCheckLists[] = "check_lists";
 constexpr char kBatchSize[] = "batch_size";
 constexpr char kDropShortBatch[] = "drop_short_batch";
 constexpr char kBatched[] = "batched";
@@ -213,6 +214,12 @@ Status Selection::Parse(tensorflow::OpKernelContext* ctx,
       }
     }
     selection->reads.push_back(std::move(read));
+  }
+  bool check_lists = false;
+  tensorflow::TryGetNodeAttr(ctx->op_kernel().def(), kCheckLists, &check_lists);
+  for (Column& column : selection->columns) {
+    for (int i : column.components)
+      column.checks_promotion |= check_lists && row_dtypes[i] != column.dtype;
   }
   const int64_t span = selection->Anchors(1).full.span();
   if (span > kMaxSpan) {

@@ -25,6 +25,8 @@ struct Column {
 
   // Whether it has one value for a whole run, stored as the run's first row.
   bool is_static = false;
+  // Whether a value that stacking would round is an error.
+  bool checks_promotion = false;
 
   bool stacked() const { return !lane_writers.empty(); }
 };

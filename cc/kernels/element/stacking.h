@@ -17,6 +17,11 @@ using LaneWriter = void (*)(const std::byte* values, int64_t count,
 // Null unless both are text, or `to` is a number type that `from` promotes to.
 LaneWriter FindLaneWriter(DataType from, DataType to);
 
+// Refuses the first of `count` aligned values that would be rounded on its
+// promotion to `to`.
+Status CheckPromotion(DataType from, DataType to, const std::byte* values,
+                      int64_t count);
+
 inline Status UnlikeFields(const TensorShape& one, const TensorShape& other) {
   return InvalidArgument("The fields of a list must have one shape, got ",
                          one.DebugString(), " and ", other.DebugString(), ".");

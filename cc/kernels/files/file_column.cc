@@ -68,9 +68,7 @@ void FileColumn::TransposeRows(RowRange rows, int64_t next_row,
 
 Status FileColumn::DecodeLane(size_t lane, RowRange rows,
                               std::byte* out) const {
-  return fields_[lane]->DecodeLane(rows, column_.lane_writers[lane],
-                                   fields_.size(), value_bytes_,
-                                   out + lane * value_bytes_);
+  return fields_[lane]->DecodeLane(rows, column_, lane, value_bytes_, out);
 }
 
 }  // namespace tf_sliding

@@ -115,14 +115,17 @@ Status FileField::Decode(RowRange rows, int64_t next_row,
   });
 }
 
-Status FileField::DecodeLane(RowRange rows, LaneWriter writer, int64_t lanes,
+Status FileField::DecodeLane(RowRange rows, const Column& column, size_t lane,
                              int64_t out_bytes, std::byte* out) const {
   // The writer needs aligned values, which a file need not have.
   constexpr int64_t kValues = 512;
   alignas(64) std::byte values[kValues * sizeof(tensorflow::complex128)];
   const int64_t row_size = row_shape_.num_elements();
   const int64_t rows_at_once = std::max<int64_t>(kValues / row_size, 1);
-  return ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
+  const int64_t lanes = column.components.size();
+  out += lane * out_bytes;
+  Status exact;
+  SLIDE_TRY(ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
     for (int64_t done = 0; done < part.count; done += rows_at_once) {
       const RowRange some{part.first + done * part.stride,
                           std::min(rows_at_once, part.count - done),
@@ -131,12 +134,16 @@ Status FileField::DecodeLane(RowRange rows, LaneWriter writer, int64_t lanes,
         const int64_t width = std::min(kValues, row_size - first);
         const TimeError error = piece.Decode(some, first, width, values);
         if (error != TimeError::kNone) return error;
-        writer(values, some.count * width, lanes, out);
+        if (column.checks_promotion && exact.ok())
+          exact =
+              CheckPromotion(dtype_, column.dtype, values, some.count * width);
+        column.lane_writers[lane](values, some.count * width, lanes, out);
         out += some.count * width * lanes * out_bytes;
       }
     }
     return TimeError::kNone;
-  });
+  }));
+  return exact;
 }
 
 void FileField::WillRead(int64_t begin, int64_t end) const {

@@ -6,7 +6,7 @@
 #include "cc/core/blocks.h"
 #include "cc/core/piece.h"
 #include "cc/kernels/common/common.h"
-#include "cc/kernels/element/stacking.h"
+#include "cc/kernels/element/selection.h"
 #include "cc/kernels/files/mapped_file.h"
 
 namespace tf_sliding {
@@ -47,9 +47,8 @@ class FileField {
   // Writes `rows` side by side.
   Status Decode(RowRange rows, int64_t next_row, std::byte* out) const;
 
-  // Has `writer` put their values, of `out_bytes` each, at every `lanes`th
-  // place.
-  Status DecodeLane(RowRange rows, LaneWriter writer, int64_t lanes,
+  // Writes them as one lane of `column`, whose values take `out_bytes` each.
+  Status DecodeLane(RowRange rows, const Column& column, size_t lane,
                     int64_t out_bytes, std::byte* out) const;
 
   // Tells the system that the rows `[begin, end)` are about to be read.

@@ -162,8 +162,12 @@ Status InputChunk::StoreStacked(Allocator* allocator, const Column& column,
   const int64_t lanes = column.components.size();
   TensorShape shape = components_[column.components[0]].row_shape();
   for (int i : column.components) {
-    if (components_[i].row_shape() != shape)
-      return UnlikeFields(shape, components_[i].row_shape());
+    const RowTensor& field = components_[i];
+    if (field.row_shape() != shape)
+      return UnlikeFields(shape, field.row_shape());
+    if (!column.checks_promotion) continue;
+    SLIDE_TRY(CheckPromotion(field.dtype(), column.dtype, field.row(begin),
+                             count * field.row_size()));
   }
   SLIDE_TRY(shape.AddDimWithStatus(lanes));
   std::byte* room;

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <limits>
 
-#include "cc/kernels/common/values.h"
+#include "tensorflow/core/platform/logging.h"
 
 namespace tf_sliding {
 namespace {
@@ -21,61 +21,18 @@ std::string KeyScope(int64_t index) {
   return absl::StrCat("key[", index, "].");
 }
 
-template <typename T>
-void AppendBytes(const T& value, std::string* key) {
-  key->append(reinterpret_cast<const char*>(&value), sizeof value);
-}
-
-// Equal bytes for values that `SameKey` takes for equal.
-template <typename T>
-void AppendValue(const T& value, std::string* key) {
-  if constexpr (std::is_same_v<T, tstring>) {
-    AppendBytes(uint64_t{value.size()}, key);
-    key->append(value.data(), value.size());
-  } else if constexpr (std::is_integral_v<T>) {
-    AppendBytes(value, key);
-  } else if (value != value) {
-    key->append(sizeof value, '\xff');  // One of the NaNs.
-  } else {
-    AppendBytes<T>(value + T{0}, key);  // Turns -0 into 0.
-  }
-}
-
 }  // namespace
 
-// Part of the checkpoint format.
-void OpenKeys::EncodeKey(const InputChunk& chunk, int64_t row,
-                         std::string* key) const {
-  key->clear();
-  for (int component : plan_.run_fields.keys) {
-    const RowTensor& rows = chunk.components()[component];
-    const TensorShape& shape = rows.row_shape();
-    key->push_back(shape.dims());
-    for (int axis = 0; axis < shape.dims(); ++axis)
-      AppendBytes(shape.dim_size(axis), key);
-    const auto append_as = [&](auto zero) {
-      using T = decltype(zero);
-      const int64_t count = rows.row_bytes() / sizeof(T);
-      for (int64_t i = 0; i < count; ++i)
-        AppendValue(rows.values<T>(row)[i], key);
-    };
-    if (rows.dtype() == tensorflow::DT_STRING) {
-      append_as(tstring{});
-    } else if (!WithNumberType(rows.dtype(), append_as)) {
-      append_as(char{});
-    }
-  }
-}
-
 Status OpenKeys::Extend(Allocator* allocator, InputChunk& chunk, int64_t most) {
-  EncodeKey(chunk, chunk.position(), &key_);
+  const RunFields& fields = plan_.run_fields;
+  fields.EncodeKey(chunk.components(), chunk.position(), &key_);
   if (const auto found = by_key_.find(key_); found != by_key_.end()) {
     current_ = found->second;
   } else {
-    has_lost_windows_ |= is_evicted_.count(key_) > 0;
-    if (has_lost_windows_) notices_.KeyCameBack();
+    WarnIfEvicted(chunk);
     if (static_cast<int64_t>(entries_.size()) == plan_.open_keys) {
-      EvictLeastRecent();
+      evicted_.Add(HashOfKey(entries_.front().key));
+      EndLeastRecent();
       return OkStatus();
     }
     Open(key_);
@@ -84,7 +41,7 @@ Status OpenKeys::Extend(Allocator* allocator, InputChunk& chunk, int64_t most) {
   most = std::min({most, chunk.remaining(), kMaxKeyRows});
   int64_t count = 1;
   for (; count < most; ++count) {
-    EncodeKey(chunk, chunk.position() + count, &next_key_);
+    fields.EncodeKey(chunk.components(), chunk.position() + count, &next_key_);
     if (next_key_ != key_) break;
   }
   const Status fault = current_->run.Extend(allocator, chunk, count);
@@ -102,14 +59,16 @@ void OpenKeys::Open(std::string key) {
   entries_.splice(entries_.end(), opened);
 }
 
-void OpenKeys::EvictLeastRecent() {
-  EndLeastRecent();
-  if (has_lost_windows_) return;
-  is_evicted_.insert(evicted_.emplace_back(current_->key));
-  if (static_cast<int64_t>(evicted_.size()) > plan_.open_keys) {
-    is_evicted_.erase(evicted_.front());
-    evicted_.pop_front();
+void OpenKeys::WarnIfEvicted(const InputChunk& chunk) {
+  if (warned_->load() || !evicted_.Has(HashOfKey(key_)) ||
+      plan_.run_fields.Starts(chunk.components(), chunk.position()) ||
+      warned_->exchange(true)) {
+    return;
   }
+  LOG(WARNING)
+      << "tf_sliding: more than open_keys=" << plan_.open_keys
+      << " keys take turns. One came back after its run was ended to make "
+         "room, so the windows across that point are lost. Raise `open_keys`.";
 }
 
 void OpenKeys::EndLeastRecent() {
@@ -117,14 +76,13 @@ void OpenKeys::EndLeastRecent() {
   if (OpenRun* run = current()) run->End();
 }
 
-void OpenKeys::EndAll(bool) {
+void OpenKeys::EndAll() {
   is_ending_ = true;
   EndLeastRecent();
 }
 
-bool OpenKeys::CloseCurrent(bool input_ended) {
+bool OpenKeys::CloseCurrent() {
   if (current() == nullptr) return false;
-  notices_.RunEnded(current_->run.rows(), input_ended && entries_.size() == 1);
   by_key_.erase(current_->key);
   entries_.erase(current_);
   current_ = entries_.end();

@@ -1,13 +1,13 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_OPEN_KEYS_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_OPEN_KEYS_H_
 
-#include <deque>
+#include <atomic>
 #include <list>
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 
+#include "cc/core/recent_set.h"
 #include "cc/kernels/stream/run_source.h"
 
 namespace tf_sliding {
@@ -15,8 +15,9 @@ namespace tf_sliding {
 // The runs of keys that take turns, one for each open key.
 class OpenKeys final : public RunSource {
  public:
-  OpenKeys(const StreamPlan& plan, RunNotices& notices)
-      : plan_(plan), notices_(notices) {}
+  // `warned` makes the warning of a key that returns one for each dataset.
+  OpenKeys(const StreamPlan& plan, std::atomic<bool>* warned)
+      : plan_(plan), warned_(warned) {}
   OpenKeys(const OpenKeys&) = delete;
   OpenKeys& operator=(const OpenKeys&) = delete;
 
@@ -31,9 +32,9 @@ class OpenKeys final : public RunSource {
   }
   void MoveWindows(ShuffleBuffer& buffer) override;
   // The runs end one by one, the least recent first.
-  void EndAll(bool input_ended) override;
+  void EndAll() override;
   bool is_ending() const override { return is_ending_; }
-  bool CloseCurrent(bool input_ended) override;
+  bool CloseCurrent() override;
   void Reopen() override { is_ending_ = false; }
   Status Save(StateWriter& writer) const override;
   Status Restore(const StateReader& reader) override;
@@ -48,25 +49,21 @@ class OpenKeys final : public RunSource {
   };
   using Entries = std::list<Entry>;
 
-  void EncodeKey(const InputChunk& chunk, int64_t row, std::string* key) const;
   void Open(std::string key);
-  void EvictLeastRecent();
+  void WarnIfEvicted(const InputChunk& chunk);
   // Ends the run of the key seen least recently, if any, and makes it current.
   void EndLeastRecent();
 
   const StreamPlan& plan_;
-  RunNotices& notices_;
+  std::atomic<bool>* const warned_;
   bool is_ending_ = false;
   Entries entries_;  // The least recently seen first.
   Entries::iterator current_ = entries_.end();
   std::unordered_map<std::string_view, Entries::iterator>
       by_key_;  // Into `entries_`.
 
-  // The keys that were evicted last, oldest first. Only a warning depends on
-  // them, so no checkpoint holds them.
-  std::deque<std::string> evicted_;
-  std::unordered_set<std::string_view> is_evicted_;  // Into `evicted_`.
-  bool has_lost_windows_ = false;
+  // Only a warning depends on these keys, so no checkpoint holds them.
+  RecentSet evicted_;
 
   std::string key_, next_key_;  // Kept only for their memory.
 };

@@ -78,7 +78,14 @@ bool OpenRun::CanAppend(const std::vector<Tensor>& row) const {
     const TensorShape* shape = stores_[i].AppendableShape(rows());
     if (shape == nullptr) return false;
     for (int component : column.components) {
-      if (!Fits(row[component].shape(), column, *shape)) return false;
+      const Tensor& field = row[component];
+      if (!Fits(field.shape(), column, *shape)) return false;
+      if (column.checks_promotion &&
+          !CheckPromotion(field.dtype(), column.dtype, BytesOf(field),
+                          field.NumElements())
+               .ok()) {
+        return false;
+      }
     }
   }
   return true;

@@ -15,6 +15,8 @@ constexpr char kTimeComponent[] = "time_component";
 constexpr char kStartComponent[] = "start_component";
 constexpr char kMaxGap[] = "max_gap";
 constexpr char kAllowTies[] = "allow_ties";
+constexpr char kCheckSteps[] = "check_steps";
+constexpr char kCheckKeys[] = "check_keys";
 
 Status CheckRole(absl::string_view name, int component,
                  const DataTypeVector& row_dtypes, bool (*fits)(DataType)) {
@@ -38,6 +40,26 @@ Status ParseMaxGap(tensorflow::OpKernelContext* ctx, MaxGap* max_gap) {
                          gap->SummarizeValue(3), ".");
 }
 
+template <typename T>
+void AppendBytes(const T& value, std::string* key) {
+  key->append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+// Equal bytes for values that `SameKey` takes for equal.
+template <typename T>
+void AppendValue(const T& value, std::string* key) {
+  if constexpr (std::is_same_v<T, tstring>) {
+    AppendBytes(uint64_t{value.size()}, key);
+    key->append(value.data(), value.size());
+  } else if constexpr (std::is_integral_v<T>) {
+    AppendBytes(value, key);
+  } else if (value != value) {
+    key->append(sizeof value, '\xff');  // One of the NaNs.
+  } else {
+    AppendBytes<T>(value + T{0}, key);  // Turns -0 into 0.
+  }
+}
+
 }  // namespace
 
 Status RunFields::Parse(tensorflow::OpKernelContext* ctx,
@@ -46,6 +68,8 @@ Status RunFields::Parse(tensorflow::OpKernelContext* ctx,
   SLIDE_TRY(GetAttr(ctx, kTimeComponent, &fields->time));
   SLIDE_TRY(GetAttr(ctx, kStartComponent, &fields->start));
   SLIDE_TRY(GetAttr(ctx, kAllowTies, &fields->allow_ties));
+  SLIDE_TRY(GetAttr(ctx, kCheckSteps, &fields->check_steps));
+  SLIDE_TRY(GetAttr(ctx, kCheckKeys, &fields->check_keys));
   SLIDE_TRY(ParseMaxGap(ctx, &fields->max_gap));
   for (int key : fields->keys) {
     SLIDE_TRY(CheckRole(kKeyComponents, key, row_dtypes, [](DataType t) {
@@ -87,6 +111,30 @@ void RunFields::Describe(ArgumentList* arguments) const {
       kMaxGap, "=", whole ? Exactly(max_gap.integer) : Exactly(max_gap.real)));
   // Left out by default, as stored lists are compared by position.
   if (allow_ties) arguments->push_back(absl::StrCat(kAllowTies, "=1"));
+}
+
+// Part of the checkpoint format.
+void RunFields::EncodeKey(absl::Span<const RowTensor> components, int64_t row,
+                          std::string* key) const {
+  key->clear();
+  for (int component : keys) {
+    const RowTensor& rows = components[component];
+    const TensorShape& shape = rows.row_shape();
+    key->push_back(shape.dims());
+    for (int axis = 0; axis < shape.dims(); ++axis)
+      AppendBytes(shape.dim_size(axis), key);
+    const auto append_as = [&](auto zero) {
+      using T = decltype(zero);
+      const int64_t count = rows.row_bytes() / sizeof(T);
+      for (int64_t i = 0; i < count; ++i)
+        AppendValue(rows.values<T>(row)[i], key);
+    };
+    if (rows.dtype() == tensorflow::DT_STRING) {
+      append_as(tstring{});
+    } else if (!WithNumberType(rows.dtype(), append_as)) {
+      append_as(char{});
+    }
+  }
 }
 
 Status RunFields::CheckShapes(absl::Span<const RowTensor> rows) const {

@@ -1,6 +1,7 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_RUN_FIELDS_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_RUN_FIELDS_H_
 
+#include <string>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -27,12 +28,26 @@ struct RunFields {
   Status CheckShapes(absl::Span<const RowTensor> rows) const;
   void Describe(ArgumentList* arguments) const;
 
+  // Sets `key` to bytes that are equal for rows of one key, and only for them.
+  void EncodeKey(absl::Span<const RowTensor> components, int64_t row,
+                 std::string* key) const;
+  bool Starts(absl::Span<const RowTensor> components, int64_t row) const {
+    return start != kNone && *components[start].values<bool>(row);
+  }
+
   std::vector<int> keys;
   int time = kNone;
   int start = kNone;
   MaxGap max_gap{};
   bool allow_ties = false;
+  // These only raise errors, so a checkpoint does not compare them.
+  bool check_steps = false;
+  bool check_keys = false;
 };
+
+inline uint64_t HashOfKey(const std::string& encoded) {
+  return std::hash<std::string>()(encoded);
+}
 
 }  // namespace tf_sliding
 

@@ -16,6 +16,20 @@ std::string RunKeyKey(size_t index) {
   return absl::StrCat("run.key[", index, "]");
 }
 
+template <typename T>
+Status UnequalSteps(const EqualSteps& steps, T before, T after) {
+  auto step = Step(before, after);
+  const auto first = steps.first<decltype(step)>();
+  const auto least = std::min(first, step);
+  // Half a step more lets jitter pass, and no missing row.
+  return InvalidArgument(
+      "The steps of `time` are not equal. The run began with a step of ", first,
+      ", but the step from ", Exactly(before), " to ", Exactly(after), " is ",
+      step, ". Pass max_gap=", least + least / 2,
+      " to end a run at every longer step, or max_gap=math.inf to let windows "
+      "cross any step.");
+}
+
 }  // namespace
 
 void RunScanner::StartRun(absl::Span<const RowTensor> rows, int64_t index) {
@@ -23,6 +37,7 @@ void RunScanner::StartRun(absl::Span<const RowTensor> rows, int64_t index) {
     keys_[i] = {rows[fields_.keys[i]], index};
   }
   if (fields_.time != RunFields::kNone) SetTime(rows[fields_.time], index);
+  steps_ = {};
 }
 
 void RunScanner::SetTime(const RowTensor& times, int64_t index) {
@@ -75,7 +90,12 @@ int64_t RunScanner::CountContinuing(absl::Span<const RowTensor> rows,
     const int64_t in_step = CountInStep(previous, times, count, fields_.max_gap,
                                         fields_.allow_ties);
     const T latest = in_step > 0 ? times[in_step - 1] : previous;
-    if (in_step < count && !(times[in_step] > latest)) {
+    const int64_t equal =
+        fields_.check_steps ? steps_.Count(previous, times, in_step) : in_step;
+    if (equal < in_step) {
+      *fault = UnequalSteps(steps_, equal > 0 ? times[equal - 1] : previous,
+                            times[equal]);
+    } else if (in_step < count && !(times[in_step] > latest)) {
       *fault = InvalidArgument(
           "`time` must increase within a run, but ", Exactly(latest),
           " is followed by ", Exactly(times[in_step]),
@@ -85,7 +105,7 @@ int64_t RunScanner::CountContinuing(absl::Span<const RowTensor> rows,
               ? " To keep equal times, pass allow_ties=True."
               : "");
     }
-    count = in_step;
+    count = equal;
   });
   if (count > 0) SetTime(found, begin + count - 1);
   return count;

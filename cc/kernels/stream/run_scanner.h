@@ -25,7 +25,7 @@ class RunScanner {
 
   // Takes the rows of `[begin, end)` that continue the run, and returns the
   // first that does not, or `end`. Sets `*fault` if that row starts no run and
-  // yet its time does not increase.
+  // yet its time does not increase, or does so by a step that is refused.
   int64_t Continue(absl::Span<const RowTensor> rows, int64_t begin, int64_t end,
                    Status* fault);
 
@@ -48,6 +48,7 @@ class RunScanner {
   std::vector<Row> keys_;  // Of the run's first row.
   // The bytes of its latest row's time. A reference would keep a chunk alive.
   std::array<std::byte, 8> time_{};
+  EqualSteps steps_;  // Only for a check, so no checkpoint holds it.
 };
 
 }  // namespace tf_sliding

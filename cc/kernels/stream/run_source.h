@@ -1,9 +1,9 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_RUN_SOURCE_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_RUN_SOURCE_H_
 
+#include "cc/kernels/stream/closed_keys.h"
 #include "cc/kernels/stream/input_chunk.h"
 #include "cc/kernels/stream/open_run.h"
-#include "cc/kernels/stream/run_notices.h"
 
 namespace tf_sliding {
 
@@ -26,11 +26,11 @@ class RunSource {
   virtual void MoveWindows(ShuffleBuffer& buffer) = 0;
 
   // Ends every run. No rows are taken until `Reopen`.
-  virtual void EndAll(bool input_ended) = 0;
+  virtual void EndAll() = 0;
   virtual bool is_ending() const = 0;
   // Lets go of the current run, which has ended and given all its windows.
   // Returns false if nothing is left to do but to `Reopen`.
-  virtual bool CloseCurrent(bool input_ended) = 0;
+  virtual bool CloseCurrent() = 0;
   virtual void Reopen() = 0;
 
   virtual Status Save(StateWriter& writer) const = 0;
@@ -40,24 +40,24 @@ class RunSource {
 // One run at a time, each in the memory of the one before.
 class SingleRun final : public RunSource {
  public:
-  SingleRun(const StreamPlan& plan, RunNotices& notices)
-      : plan_(plan), notices_(notices), run_(plan) {}
+  explicit SingleRun(const StreamPlan& plan) : plan_(plan), run_(plan) {}
 
   OpenRun* current() override { return &run_; }
   Status Extend(Allocator* allocator, InputChunk& chunk,
                 int64_t most) override {
+    if (plan_.run_fields.check_keys && run_.rows() == 0) {
+      SLIDE_TRY(closed_keys_.Open(plan_.run_fields, chunk.components(),
+                                  chunk.position()));
+    }
     return run_.Extend(allocator, chunk, most);
   }
   int64_t RowsLacking(int64_t windows) const override {
     return run_.progress().RowsLacking(plan_.rule, windows);
   }
   void MoveWindows(ShuffleBuffer& buffer) override { run_.MoveWindows(buffer); }
-  void EndAll(bool input_ended) override {
-    run_.End();
-    notices_.RunEnded(run_.rows(), input_ended);
-  }
+  void EndAll() override { run_.End(); }
   bool is_ending() const override { return run_.ended(); }
-  bool CloseCurrent(bool) override { return false; }
+  bool CloseCurrent() override { return false; }
   void Reopen() override { run_.Reopen(); }
   Status Save(StateWriter& writer) const override { return run_.Save(writer); }
   Status Restore(const StateReader& reader) override {
@@ -66,7 +66,7 @@ class SingleRun final : public RunSource {
 
  private:
   const StreamPlan& plan_;
-  RunNotices& notices_;
+  ClosedKeys closed_keys_;
   OpenRun run_;
 };
 

@@ -19,9 +19,9 @@ bool IsCancelled(tensorflow::data::IteratorContext* ctx) {
 }
 
 std::unique_ptr<RunSource> MakeRuns(const StreamPlan& plan,
-                                    RunNotices& notices) {
-  if (plan.open_keys > 1) return std::make_unique<OpenKeys>(plan, notices);
-  return std::make_unique<SingleRun>(plan, notices);
+                                    std::atomic<bool>* warned) {
+  if (plan.open_keys > 1) return std::make_unique<OpenKeys>(plan, warned);
+  return std::make_unique<SingleRun>(plan);
 }
 
 }  // namespace
@@ -33,9 +33,8 @@ WindowStream::WindowStream(const StreamPlan& plan,
       appends_(plan.input_elements == InputElements::kRows &&
                plan.run_fields.empty() && plan.shuffle_rows == 0),
       chunk_(plan),
-      notices_(plan, warned),
       builder_(plan.batching, std::move(pool)),
-      runs_(MakeRuns(plan, notices_)),
+      runs_(MakeRuns(plan, warned)),
       route_(WindowRoute::Make(plan, *runs_, builder_, epochs)) {}
 
 void WindowStream::Start(tensorflow::data::IteratorContext* ctx,
@@ -80,7 +79,7 @@ Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
       SLIDE_TRY(route_->MoveWindows(resources, input_ended_));
     } else if (run ? !run->ended() : !runs_->is_ending()) {
       Read(ctx, input, resources.allocator);
-    } else if (!runs_->CloseCurrent(input_ended_)) {
+    } else if (!runs_->CloseCurrent()) {
       // The end of the input, or an error, comes after all windows before it.
       if ((input_ended_ || !fault_.ok()) && route_->Flush()) continue;
       if (input_ended_) break;
@@ -154,7 +153,7 @@ void WindowStream::Borrow() {
 
 void WindowStream::EndRuns(Status fault) {
   fault_ = std::move(fault);
-  runs_->EndAll(input_ended_);
+  runs_->EndAll();
 }
 
 Status WindowStream::Save(StateWriter& writer) const {
@@ -163,7 +162,6 @@ Status WindowStream::Save(StateWriter& writer) const {
   SLIDE_TRY(
       writer.WriteInt(kFaultCodeKey, static_cast<int64_t>(fault_.code())));
   SLIDE_TRY(writer.WriteText(kFaultMessageKey, fault_.message()));
-  SLIDE_TRY(notices_.Save(writer));
   SLIDE_TRY(runs_->Save(writer));
   SLIDE_TRY(route_->Save(writer));
   return chunk_.Save(writer);
@@ -187,7 +185,6 @@ Status WindowStream::Restore(const StateReader& reader) {
                            &code));
   SLIDE_TRY(reader.ReadText(kFaultMessageKey, &message));
   fault_ = Status(static_cast<absl::StatusCode>(code), message);
-  SLIDE_TRY(notices_.Restore(reader));
 
   SLIDE_TRY(chunk_.Restore(reader));
   return chunk_.remaining() > 0

@@ -16,7 +16,7 @@ namespace tf_sliding {
 // a `WindowRoute` move their windows into the element. Not thread-safe.
 class WindowStream {
  public:
-  // `epochs` is needed only for a shuffle. `warned` is for `RunNotices`.
+  // `epochs` is needed only for a shuffle. `warned` is for `OpenKeys`.
   WindowStream(const StreamPlan& plan, std::shared_ptr<BufferPool> pool,
                EpochCounter* epochs, std::atomic<bool>* warned);
 
@@ -59,7 +59,6 @@ class WindowStream {
   bool input_ended_ = false;
   // What ended the runs, to be returned after their last windows.
   Status fault_;
-  RunNotices notices_;
   ElementBuilder builder_;
   const std::unique_ptr<RunSource> runs_;
   const std::unique_ptr<WindowRoute> route_;

@@ -1,5 +1,7 @@
 """Cures for streams."""
 
+import math
+import re
 import warnings
 
 import tensorflow as tf
@@ -10,11 +12,38 @@ from support.elements import Dataset, read
 from tf_sliding import at
 
 
-class StreamCures(Cures):
-    def cure_streams(self):
-        def slid(rows, *arguments, **keywords):
-            return rows.apply(tfs.windows(*arguments, **keywords))
+def slid(rows, *arguments, **keywords):
+    return rows.apply(tfs.windows(*arguments, **keywords))
 
+
+class StreamCures(Cures):
+    def cure_unequal_steps_of_a_stream(self):
+        for times, steps, firsts in [
+            ([0, 60, 120, 300, 360], "of 60, .* from 120 to 300 is 180", [0, 1, 3]),
+            ([0, 5, 6, 7, 8], "of 5, .* from 5 to 6 is 1", [1, 2, 3]),
+            ([0, 0.1, 0.21, 0.3, 0.5], "of 0.1, .* to 0.21 is 0.11", [0, 1, 2]),
+        ]:
+            rows = Dataset.from_tensor_slices({"t": times, "v": range(5)})
+            message = self.drawn_by(steps, slid, rows, PAIRS, time="t")
+            for index, expected in [(0, firsts), (1, range(4))]:
+                gap = re.findall(r"max_gap=(\S+)", message)[index]
+                cure = {"time": "t", "max_gap": value_of(gap, math=math)}
+                self.assert_gives(
+                    [[i, i + 1] for i in expected], slid, rows, PAIRS, **cure
+                )
+
+    def cure_keys_that_return(self):
+        log = Dataset.from_tensor_slices({"k": list("ABAB"), "v": [1, 7, 2, 8]})
+        message = self.drawn_by('key "A" returns', slid, log, PAIRS, key="k")
+        cure = argument("open_keys", message, 0)
+        self.assert_gives([[1, 2], [7, 8]], slid, log, PAIRS, key="k", **cure)
+
+        twice = Dataset.from_tensor_slices({"k": [0, 0, 1], "v": [1, 2, 7]}).repeat(2)
+        message = self.drawn_by("key 0 returns", slid, twice, PAIRS, key="k")
+        cure = argument("open_keys", message, 1)
+        self.assert_gives([[1, 2]] * 2, slid, twice, PAIRS, key="k", **cure)
+
+    def cure_streams(self):
         episodes = Dataset.range(2, 4).map(
             lambda n: {"steps": Dataset.range(n).map(lambda i: {"v": i})}
         )

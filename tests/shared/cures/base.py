@@ -79,7 +79,7 @@ class Cures(FilesTestCase):
         message = self.drawn_by(cause, tfs.from_files, files, at(field, 0))
         exec(last_code(message), MODULES | {"path": files} | names)
         (converted,) = self.folder.glob("new.*")
-        self.assert_gives(expected, tfs.from_files, converted, at(field, 0))
+        self.assert_gives(expected, tfs.from_files, converted, at(field, 0), time=False)
         converted.unlink()
 
     def written(self, write, suffix=""):

@@ -236,5 +236,6 @@ def frameworks(session: nox.Session) -> None:
     """Runs the tests that need another framework."""
     session.install("-e", ".[test]", "torch==2.13.0", "jax")
     session.run("python", "-c", "import jax, torch")
-    files = ["tests/package/test_docs.py", "tests/shared/test_distribute.py"]
+    files = [f"tests/shared/test_{name}.py" for name in ("distribute", "fork")]
+    files.append("tests/package/test_docs.py")
     session.run("pytest", "-n", "0", *files, "-k", "torch or jax")

@@ -48,6 +48,7 @@ class WindowDataset(_tf_private.OpDataset):
         name: str | None = None,
     ) -> tf.data.Dataset:
         """As `tf.data.Dataset.batch`, but each value is copied only once."""
+        self._check_process()
         if not self._fuses or _needs_stock_check(num_parallel_calls, deterministic):
             return super().batch(
                 batch_size, drop_remainder, num_parallel_calls, deterministic, name

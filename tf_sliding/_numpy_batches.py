@@ -63,37 +63,44 @@ class _Batches(Iterator[Any]):
         self._call = _FetchCall(address)
         fetch = _loader.functions()["TfSlidingFetch"]
         fetch.restype = ctypes.c_int64
-        self._fetch = functools.partial(fetch, ctypes.byref(self._call))
+        self._fetches = iter(functools.partial(fetch, ctypes.byref(self._call)), None)
+        # A buffer that is filled but not yet cut, if any, and its number of windows.
+        self._pending: list[tuple[_Buffer, int]] = []
         self._pack = _packer(windows.element_spec, itertools.count())
         self._buffers: list[_Buffer] = []
         self._ready: Iterator[Any] = iter(())
         self._lock = threading.Lock()
 
     def __next__(self) -> Any:
-        for batch in self._ready:
-            return batch
-        with self._lock:
-            # Another thread may have fetched while this one waited.
-            for batch in self._ready:
+        while True:
+            ready = self._ready
+            for batch in ready:
                 return batch
-            self._ready = iter(())
-            ready = self._next_fetch()
-            first = next(ready)
-            self._ready = ready
-            return first
+            with self._lock:
+                # Another thread may have fetched while this one waited.
+                if self._ready is ready:
+                    self._refill()
 
-    def _next_fetch(self) -> Iterator[Any]:
-        buffer = self._unused_buffer()
-        self._call.outputs = buffer.address
-        count = self._fetch()
+    def _refill(self) -> None:
+        """Makes the next batches ready. It can be called again after Ctrl-C."""
+        if not self._pending:
+            buffer = self._unused_buffer()
+            self._call.outputs = buffer.address
+            # One call fetches and stores, since an interrupt may follow any call.
+            self._pending.extend(zip([buffer], self._fetches, strict=False))
+        buffer, count = self._pending[0]
         if count < 0:
             message = self._call.message.decode(errors="replace")
-            raise _tf_private.error_of(-count, message)
+            error = _tf_private.error_of(-count, message)
+            self._pending = []
+            raise error
         if count == 0:
-            self._buffers.clear()
-            self._capacity = 0
+            self._buffers, self._pending, self._capacity = [], [], 0
             raise StopIteration
-        return self._pack([_cut(array, count, self._size) for array in buffer.arrays])
+        parts = [_cut(array, count, self._size) for array in buffer.arrays]
+        # Packing may run Python code, as a named tuple's does. So it is done here,
+        # where no other thread can take a leaf from the middle of a batch.
+        self._ready, self._pending = iter(list(self._pack(parts))), []
 
     def _unused_buffer(self) -> "_Buffer":
         for buffer in self._buffers:
@@ -158,7 +165,7 @@ _Packer = Callable[[list[Iterator[Array]]], Iterator[Any]]
 def _packer(nest: Any, leaves: Iterator[int]) -> _Packer:
     """Returns a function from an iterator for each leaf to an iterator of nests.
 
-    That iterator runs no Python code, which would take longer than a small batch.
+    That iterator avoids Python code, which would take longer than a small batch.
     """
     if not isinstance(nest, Mapping | tuple):
         index = next(leaves)

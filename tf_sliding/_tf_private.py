@@ -1,6 +1,7 @@
 """Everything that this package needs from TensorFlow's private API."""
 
 import contextlib
+import os
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, Self, TypeVar, cast
@@ -11,6 +12,7 @@ from tensorflow.python.data.ops import dataset_ops
 from tensorflow.python.data.util import nest
 from tensorflow.python.eager import context, execute
 from tensorflow.python.framework import errors_impl, type_spec
+from tensorflow.python.ops import gen_dataset_ops
 
 # tf.data's own nests, in which a list is a leaf.
 flatten: Callable[[Any], list[Any]] = nest.flatten
@@ -51,6 +53,7 @@ class OpDataset(dataset_ops.DatasetV2):
         self._input_list = inputs
         self._spec = element_spec
         self._name = name
+        self._process = os.getpid()
         # The attributes that every dataset op has: its outputs and its metadata.
         if lazy and tf.executing_eagerly() and not context.context().device_name:
             self._make_variant = make_variant
@@ -60,6 +63,25 @@ class OpDataset(dataset_ops.DatasetV2):
 
     @property
     def _variant_tensor(self) -> tf.Tensor:
+        # Each iterator, and each dataset that is built on this one, asks for this.
+        self._check_process()
+        return self._made_variant()
+
+    def _check_process(self) -> None:
+        if self._process != os.getpid():
+            raise RuntimeError(
+                "These windows were made before this process was forked. Each child "
+                "would give all of them, in the same order in every epoch. For a "
+                "DataLoader, pass num_workers=0. Otherwise give each child its own "
+                "windows, by calling `part(index=index, count=count)` there, and then "
+                "`shuffled(epoch=epoch)` if you shuffle. Build a stream in the child."
+            )
+
+    def cardinality(self) -> tf.Tensor:
+        """As `tf.data.Dataset.cardinality`. A child process may ask for it too."""
+        return gen_dataset_ops.dataset_cardinality(self._made_variant())
+
+    def _made_variant(self) -> tf.Tensor:
         if self._variant_tensor_attr is None:  # type: ignore[has-type]
             # The first use may come inside a graph or a device scope.
             with _MAKING_VARIANT, context.eager_mode(), tf.device(None):

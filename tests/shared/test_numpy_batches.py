@@ -2,10 +2,12 @@
 
 import collections
 import concurrent.futures
+import contextlib
 import itertools
 import signal
 import sys
 import threading
+import time
 from unittest import mock
 
 import numpy as np
@@ -118,6 +120,45 @@ class NumpyBatchesTest(FilesTestCase):
             parts = pool.map(lambda _: [b.copy() for b in batches], range(3))
             found = np.concatenate([batch for part in parts for batch in part])
         self.assertAllEqual(np.sort(found), rows)
+
+    def test_threads_get_whole_batches_of_named_tuples(self):
+        class Slow(Pair):
+            def __new__(cls, *fields):
+                time.sleep(1e-4)  # Lets another thread run.
+                return super().__new__(cls, *fields)
+
+        select = (Slow(at(..., 0), at(..., 0)), at(..., 0))
+        batches = tfs.from_table(VALUES, select).numpy_batches(2)
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            parts = list(pool.map(list, [batches] * 3))
+        found = sorted([*a.inputs, *a.targets, *b] for part in parts for a, b in part)
+        self.assertAllEqual(found, np.tile(VALUES.reshape(-1, 2), 3))
+
+    def test_no_batch_is_lost_wherever_an_interrupt_arrives(self):
+        windows = tfs.from_table(VALUES[:12], Pair(at(..., 0), at(..., 0)))
+        self.enterContext(
+            mock.patch.object(_numpy_batches, "_MOST_BATCHES_PER_FETCH", 2)
+        )
+
+        def interrupt(frame, event, _):
+            # Python looks for signals when a function begins, and after a call.
+            is_ours = frame.f_code.co_filename == _numpy_batches.__file__
+            if is_ours and event in ("call", "c_return") and next(events) == 0:
+                raise KeyboardInterrupt
+
+        for moment in itertools.count():
+            batches, events = windows.numpy_batches(2), itertools.count(-moment)
+            found = [next(batches), next(batches)]
+            with contextlib.suppress(KeyboardInterrupt):
+                sys.setprofile(interrupt)
+                found.append(batches.__next__())
+            sys.setprofile(None)
+            was_interrupted = len(found) == 2
+            found += batches
+            self.assertAllEqual(np.hstack(found), [VALUES[:12]] * 2, moment)
+            if not was_interrupted:
+                break
+        self.assertGreater(moment, 10)
 
     def test_epochs_are_counted_together_with_the_dataset(self):
         mixed, plain = (tfs.from_table(VALUES, at(..., 0)).shuffled(5) for _ in "ab")

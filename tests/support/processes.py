@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import multiprocessing
 import os
 import socket
 import subprocess
 import sys
 import unittest
+import warnings
 
 from support import ROOT
 
@@ -22,6 +24,28 @@ def free_ports(count):
             for _ in range(count)
         ]
         return [server.getsockname()[1] for server in servers]
+
+
+def in_a_fork(function):
+    """Returns what `function` returns in a forked child, or the text of its error."""
+    receiver, sender = multiprocessing.Pipe()
+
+    def run():
+        try:
+            sender.send(function())
+        except Exception as error:
+            sender.send(str(error))
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    # Python warns of a fork beside threads, which is what a DataLoader does too.
+    with warnings.catch_warnings(action="ignore"):
+        child.start()
+    try:
+        assert receiver.poll(60), "The child hangs."
+        return receiver.recv()
+    finally:
+        child.kill()
+        child.join()
 
 
 def child_command(script, *arguments):

@@ -3,6 +3,7 @@
 import copy
 import gzip
 import pickle
+import re
 import warnings
 
 import h5py
@@ -20,6 +21,7 @@ import tensorflow as tf
 import tf_sliding as tfs
 from shared.cures.base import FRAME, VALUES, Cures, argument, found, last_code, value_of
 from support.elements import read
+from support.processes import in_a_fork
 from tf_sliding import at
 
 
@@ -59,6 +61,14 @@ class FileCures(Cures):
             self.assertEqual(read(copy.copy(dataset)), read(dataset))
         # With no workers, a DataLoader reads the dataset itself.
         self.assertEqual(argument("num_workers", message), {"num_workers": 0})
+
+    def cure_windows_from_before_a_fork(self):
+        windows = tfs.from_table(np.arange(5), at(..., 0))
+        self.messages.append(message := in_a_fork(lambda: read(windows)))
+        calls = ".".join(re.findall(r"`(\w+\(.*?\))`", message))
+        part = {"windows": windows, "index": 1, "count": 2, "epoch": 3}
+        own = in_a_fork(lambda: read(value_of(f"windows.{calls}", **part)))
+        self.assertCountEqual(own, [1, 3])
 
     def cure_arrays_in_other_formats(self):
         def hdf5(path, **arguments):

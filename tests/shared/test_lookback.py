@@ -52,7 +52,11 @@ class SameWindowsTest(FilesTestCase):
     def test_streams_against_the_model(self, case, chunked, shuffle_rows, batch):
         rows = rows_or_chunks(case.columns(), chunked, [3, 0, 7])
         slide = tfs.windows(
-            case.select(), chunked=chunked, shuffle_rows=shuffle_rows, **case.arguments
+            case.select(),
+            chunked=chunked,
+            open_keys=1,
+            shuffle_rows=shuffle_rows,
+            **case.arguments,
         )
         windows, expected = rows.apply(slide), case.windows()
         self.assertIn(

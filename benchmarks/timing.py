@@ -67,7 +67,7 @@ def drain(dataset: tf.data.Dataset) -> Callable[[], object]:
     """Returns a function that reads `dataset` inside the runtime.
 
     A Python loop costs more for each element than most windows do.
-    `ignore_errors` makes `skip` really produce each one. The function returns
+    `ignore_errors` makes the skipping really produce each one. The function returns
     the spent iterator, for `seconds_of` to hold.
     """
     return skip_all(dataset.ignore_errors())
@@ -75,7 +75,8 @@ def drain(dataset: tf.data.Dataset) -> Callable[[], object]:
 
 def skip_all(dataset: tf.data.Dataset) -> Callable[[], object]:
     """As `drain`, for a dataset whose last op has no faster way to skip."""
-    drained = dataset.skip(2**30)
+    # It skips as `skip` does, which shuffled windows refuse.
+    drained = dataset.shard(2**30, 2**30 - 1)
 
     def read() -> object:
         iterator = iter(drained)

@@ -9,7 +9,27 @@ import tensorflow as tf
 from tf_sliding import _arguments, _tf_private
 
 
-class WindowDataset(_tf_private.OpDataset):
+class EpochDataset(_tf_private.OpDataset):
+    """Windows or their batches. It refuses at the call what the kernel would later."""
+
+    # Whether each iterator has a new order, and the caller has named no epoch.
+    _reorders = False
+
+    @_tf_private.not_converted
+    def skip(self, count: Any, name: str | None = None) -> tf.data.Dataset:
+        """As `tf.data.Dataset.skip`, but refuses an order that changes by the epoch."""
+        known = tf.get_static_value(count)
+        if self._reorders and known is not None and known > 0:
+            raise ValueError(
+                "`skip` follows shuffled or sampled windows, which have a new order in "
+                "each epoch, so `take` and `skip` would overlap. For a split, use "
+                "`where` before the shuffle, or split a stream's rows before its "
+                "windows. To resume within an epoch, pass its number as `epoch=`."
+            )
+        return super().skip(count, name)
+
+
+class WindowDataset(EpochDataset):
     """Windows from one of the ops, whose `batch` has the kernel write batches."""
 
     def __init__(
@@ -57,7 +77,7 @@ class WindowDataset(_tf_private.OpDataset):
         drop = tf.convert_to_tensor(drop_remainder, tf.bool, name="drop_remainder")
         known_size = static_size(size, _arguments.INT64_MAX)
         axis = known_size if tf.get_static_value(drop) else None
-        return _tf_private.OpDataset(
+        batches = EpochDataset(
             functools.partial(
                 self._call_op, batched=True, batch_size=size, drop_short_batch=drop
             ),
@@ -65,6 +85,8 @@ class WindowDataset(_tf_private.OpDataset):
             with_first_axis(self.element_spec, axis),
             name or self._name,
         )
+        batches._reorders = self._reorders
+        return batches
 
 
 def with_first_axis(spec: Any, size: int | None) -> Any:

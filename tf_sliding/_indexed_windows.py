@@ -46,6 +46,7 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
 
     def __init__(self, source: _Source, name: str | None) -> None:
         self._source = source
+        self._reorders = source.order.arguments.check_epochs
         # Files are mapped at once, so that they may then be renamed or deleted.
         super().__init__([], source.element_spec, name, lazy=not source.in_files)
 
@@ -67,7 +68,8 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
           count: The number of parts.
 
         Raises:
-          ValueError: If `count` is below 1, or `index` is out of range.
+          ValueError: If `count` is below 1, or `index` is out of range. After
+            `endless`, if the order rests on the global seed.
         """
         source = (
             self._source if self._source.order.is_endless else self._unordered("part")
@@ -80,19 +82,23 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
 
     @_tf_private.not_converted
     def shuffled(
-        self, seed: int | None = None, *, epoch: int = 0, every: int = 1
+        self, seed: int | None = None, *, epoch: int | None = None, every: int = 1
     ) -> Self:
         """Visits each window once in each epoch, in a new random order.
 
-        Each new iterator or repetition is a new epoch.
+        Each repetition, and each new iterator that is read, is a new epoch.
 
         >>> sorted(int(history[-1]) for history, _ in windows.shuffled(seed=1))
         [1, 2, 3, 4, 5, 6, 7]
 
         Args:
-          seed: Defaults to TensorFlow's global seed if that is set, and else to 0, so
-            that all workers agree.
-          epoch: The number of the first epoch, for resuming a job.
+          seed: Defaults to TensorFlow's global seed if that is set, and else to 0. With
+            neither `seed` nor `epoch`, each call on one table has orders of its own,
+            and a rerun repeats them all. Windows that are dealt out among workers
+            ignore earlier calls, and refuse a global seed.
+          epoch: The number of the first epoch, for resuming a job. `None` starts at 0,
+            and refuses what would take two epochs for one order, such as `skip`, or a
+            `zip` of the windows with themselves. A number turns those checks off.
           every: With `N` windows, an epoch visits only `N // every` of them. They lie
             `every` apart in table order, from a first one that is drawn anew for each
             epoch. At a `shift` of 1, the window's length gives blocks or crops that do
@@ -174,5 +180,9 @@ class IndexedWindows(_dataset.WindowDataset, Generic[_Source]):
     def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
         epoch_source = self._epoch_source(batched)
         return self._source.call_op(
-            batched=batched, epoch_source=epoch_source, **common
+            batched=batched,
+            epoch_source=epoch_source,
+            check_batch=True,
+            check_process=True,
+            **common,
         )

@@ -2,9 +2,12 @@
 
 import dataclasses
 import hashlib
+import itertools
+import uuid
+from collections.abc import Iterator
 from typing import Any
 
-from tf_sliding import _arguments
+from tf_sliding import _arguments, _tf_private
 from tf_sliding._tensors import Vector, unused
 
 # Far beyond any real count of windows or epochs, and safe to add to.
@@ -13,12 +16,27 @@ MOST = 2**60
 _ENDLESS_PART = "`.endless().part(index=index, count=count)`."
 
 
+def epoch_arguments(seed: Any, epoch: Any) -> dict[str, Any]:
+    """Returns what every op with epochs must know of `seed` and `epoch`."""
+    borrowed = _tf_private.global_seed() if seed is None else None
+    first = 0 if epoch is None else _arguments.bounded(epoch, "epoch", 0, MOST)
+    return {
+        "first_epoch": first,
+        "check_epochs": epoch is None,
+        "global_seed": "" if borrowed is None else str(borrowed),
+    }
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class OrderArguments:
     """By their names in cc/ops/slide_ops.cc. The default is table order."""
 
     seed: int = 0
     first_epoch: int = 0
+    check_epochs: bool = False
+    global_seed: str = ""
+    earlier_orders: int = 0
+    table_id: str = ""
     shuffle: bool = False
     every: int = 1
     draws: int = 0
@@ -36,6 +54,9 @@ class Order:
     arguments: OrderArguments = dataclasses.field(default_factory=OrderArguments)
     # The `(index, count)` of each `part` that chose the windows.
     parts: tuple[tuple[int, int], ...] = ()
+    # All orders of one table share these two.
+    table_id: str = dataclasses.field(default_factory=lambda: uuid.uuid4().hex)
+    seedless_calls: Iterator[int] = dataclasses.field(default_factory=itertools.count)
 
     @property
     def is_endless(self) -> bool:
@@ -67,6 +88,12 @@ class Order:
         """Returns the order of one part of the windows, or of an endless sequence."""
         if not self.is_endless:
             return dataclasses.replace(self, parts=(*self.parts, (index, count)))
+        if count > 1 and (seed := self.arguments.global_seed):
+            raise ValueError(
+                "`part` deals these windows out among workers, but their order rests "
+                "on the global seed, which may differ between workers. Pass the same "
+                f"seed on all of them, such as `seed={seed}`."
+            )
         start, step = self.arguments.endless_start, self.arguments.endless_step
         _arguments.bounded(count, "count", 1, MOST // step)
         return self._with(endless_start=start + index * step, endless_step=step * count)
@@ -96,11 +123,21 @@ class Order:
             self.check_unordered("endless")
         if not num_windows:
             raise ValueError("`endless` needs a window to repeat, but there is none.")
+        # Every iterator of every such call gives one sequence.
         return self._with(
-            endless_start=_arguments.bounded(start, "start", 0, MOST), endless_step=1
+            endless_start=_arguments.bounded(start, "start", 0, MOST),
+            endless_step=1,
+            check_epochs=False,
+            earlier_orders=0,
+            table_id="",
         )
 
     def _seeded(self, seed: Any, epoch: Any, **changes: Any) -> "Order":
+        changes |= epoch_arguments(seed, epoch)
+        if seed is None and epoch is None:
+            # This moves the epochs and not the seed, which a checkpoint would compare.
+            changes["earlier_orders"] = next(self.seedless_calls)
+            changes["table_id"] = self.table_id
         seed = _arguments.seed(seed)
         # Hosts with one seed must not read neighbouring windows in step. The seed is
         # among a checkpoint's arguments, so this must not change.
@@ -108,8 +145,7 @@ class Order:
             if count > 1:
                 digest = hashlib.sha256(f"{seed} {index} {count}".encode()).digest()
                 seed = _arguments.seed(int.from_bytes(digest[:8], "little"))
-        epoch = _arguments.bounded(epoch, "epoch", 0, MOST)
-        return self._with(seed=seed, first_epoch=epoch, **changes)
+        return self._with(seed=seed, **changes)
 
     def _with(self, **changes: Any) -> "Order":
         arguments = dataclasses.replace(self.arguments, **changes)

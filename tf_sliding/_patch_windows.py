@@ -109,7 +109,7 @@ class Patches(IndexedWindows[PatchSource]):
         per_item: Any = False,
         weights: Any = None,
         seed: int | None = None,
-        epoch: int = 0,
+        epoch: int | None = None,
     ) -> "Patches":
         """Makes `n` independent draws in each epoch, with replacement.
 

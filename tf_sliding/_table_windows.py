@@ -131,7 +131,7 @@ class TableWindows(IndexedWindows[Table]):
         per_series: Any = False,
         weights: Any = None,
         seed: int | None = None,
-        epoch: int = 0,
+        epoch: int | None = None,
     ) -> "TableWindows":
         """Makes `n` independent draws in each epoch, with replacement.
 

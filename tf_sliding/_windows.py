@@ -26,6 +26,7 @@ def windows(
     chunked: source.Chunked = False,
     shuffle_rows: int | None = None,
     seed: Any = None,
+    epoch: int | None = None,
     name: str | None = None,
 ) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
     """Reads a selection at each anchor row, and never across the end of a run.
@@ -70,8 +71,10 @@ def windows(
       shuffle_rows: If given, about this many rows are held, each once, and the windows
         among them come in a random order. Each window comes once in each pass, and each
         new iterator or repetition has a new order.
-      seed: As for `from_table`, or a scalar integer tensor. Inside `interleave` or
-        `flat_map`, each dataset starts at epoch 0, so only its seed changes its order.
+      seed: An integer, or a scalar integer tensor. Defaults to TensorFlow's global seed
+        if that is set, and else to 0. Inside `interleave` or `flat_map`, each dataset
+        starts at its first epoch, so only its seed changes its order.
+      epoch: As for `TableWindows.shuffled`.
       name: A name for the tf.data operation.
 
     Returns:
@@ -97,7 +100,7 @@ def windows(
     input_elements = source.input_elements(chunked)
     check_keys = open_keys is None and input_elements != "runs"
     most_keys = _checked_open_keys(open_keys, key, input_elements)
-    order = shuffle.parse(shuffle_rows, seed)
+    order = shuffle.parse(shuffle_rows, seed, epoch)
 
     @_tf_private.not_converted
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
@@ -118,6 +121,7 @@ def windows(
             time_component=time_component,
             start_component=start_component,
             open_keys=most_keys,
+            check_batch=True,
             check_steps=max_gap is None and lookback is None,
             check_keys=check_keys and bool(keys),
             static_components=row.statics(),

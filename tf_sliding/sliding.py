@@ -22,6 +22,7 @@ def sliding_window_batch(
     chunked: source.Chunked = False,
     shuffle_rows: int | None = None,
     seed: Any = None,
+    epoch: int | None = None,
     name: str | None = None,
 ) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
     """Slides a window over the rows of a dataset.
@@ -51,8 +52,10 @@ def sliding_window_batch(
       shuffle_rows: If given, about this many rows are held, each once, and the windows
         among them come in a random order. Each window comes once in each pass, and each
         new iterator or repetition has a new order.
-      seed: As for `from_table`, or a scalar integer tensor. Inside `interleave` or
-        `flat_map`, each dataset starts at epoch 0, so only its seed changes its order.
+      seed: An integer, or a scalar integer tensor. Defaults to TensorFlow's global seed
+        if that is set, and else to 0. Inside `interleave` or `flat_map`, each dataset
+        starts at its first epoch, so only its seed changes its order.
+      epoch: As for `TableWindows.shuffled`.
       name: A name for the tf.data operation.
 
     Returns:
@@ -83,7 +86,7 @@ def sliding_window_batch(
             _arguments.integer(value, argument)
     drop_remainder = _arguments.flag(drop_remainder, "drop_remainder")
     input_elements = source.input_elements(chunked)
-    order = shuffle.parse(shuffle_rows, seed)
+    order = shuffle.parse(shuffle_rows, seed, epoch)
     if order and not drop_remainder:
         raise ValueError(
             f"`shuffle_rows={shuffle_rows}` does not go with drop_remainder=False, "

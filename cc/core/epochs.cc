@@ -17,17 +17,26 @@ int64_t DerivedEpoch(int64_t first, const IteratorPath& path) {
 
 }  // namespace
 
-int64_t EpochCounter::Draw(const Pipeline& pipeline, const IteratorPath& path,
-                           bool restoring) {
+EpochCounter::Ticket EpochCounter::Draw(const Pipeline& pipeline,
+                                        const IteratorPath& path,
+                                        bool restoring) {
   const Lock lock(mutex_);
+  for (auto it = pipelines_.begin(); it != pipelines_.end();) {
+    it = it->first.expired() ? pipelines_.erase(it) : std::next(it);
+  }
+  const auto [entry, is_new] = pipelines_.try_emplace(pipeline);
+  auto& [count, has_begun, lost_count, sites] = entry->second;
   const bool first_pass = path.repetition == 0 && path.in_first_outer_pass;
-  // Only a restored pipeline can begin with a later pass.
-  auto& [count, lost_count, sites] =
-      ProgressOf(pipeline, restoring || !first_pass);
+  if (restoring || !first_pass) {
+    // Only a restored pipeline can begin with a later pass.
+    lost_count |= is_new;
+    BeginAt(is_new ? FirstEpochOfSavedPipeline() : upcoming_, path,
+            entry->second);
+  }
   if (!first_pass && !likely_first_) likely_first_ = count.first;
 
   if (path.may_lose_count && !path.in_first_outer_pass && count.first) {
-    return DerivedEpoch(*count.first, path);
+    return {DerivedEpoch(*count.first, path)};
   }
   if (lost_count) {
     const int64_t rank =
@@ -37,23 +46,40 @@ int64_t EpochCounter::Draw(const Pipeline& pipeline, const IteratorPath& path,
     const uint64_t drawn = path.repetition * uint64_t{sites.size()} + rank;
     count.upcoming = (*count.first + drawn) % kFirstDerived;
   }
-  return count.upcoming++;
+  return {count.upcoming++, !has_begun};
 }
 
-EpochCounter::Progress& EpochCounter::ProgressOf(const Pipeline& pipeline,
-                                                 bool restored) {
-  for (auto it = pipelines_.begin(); it != pipelines_.end();) {
-    it = it->first.expired() ? pipelines_.erase(it) : std::next(it);
-  }
-  if (const auto it = pipelines_.find(pipeline); it != pipelines_.end())
-    return it->second;
-  const int64_t first = restored ? FirstEpochOfSavedPipeline() : upcoming_;
-  upcoming_ = std::max(upcoming_, first + 1);
-  return pipelines_[pipeline] = {{first, first}, restored, {}};
+int64_t EpochCounter::Read(const Pipeline& pipeline, const IteratorPath& path,
+                           Ticket ticket) {
+  Begin(pipeline, path);
+  const int64_t epoch = Peek(pipeline, ticket).first;
+  const Lock lock(mutex_);
+  pipelines_[pipeline].lost_count = false;
+  if (epoch < kFirstDerived)
+    upcoming_ = std::max(upcoming_, After(epoch, path));
+  return epoch;
 }
 
-// It was saved from a pipeline of this process, or is restored into the one
-// that the same program has made anew.
+void EpochCounter::Begin(const Pipeline& pipeline, const IteratorPath& path) {
+  const Lock lock(mutex_);
+  BeginAt(upcoming_, path, pipelines_[pipeline]);
+}
+
+void EpochCounter::BeginAt(int64_t first, const IteratorPath& path,
+                           Progress& progress) {
+  if (std::exchange(progress.has_begun, true)) return;
+  progress.count = {first + progress.count.upcoming, first};
+  upcoming_ = std::max(upcoming_, After(first, path));
+}
+
+int64_t EpochCounter::After(int64_t epoch, const IteratorPath& path) const {
+  const bool takes_span =
+      path.dealt_out && (path.repeated || !path.indices.empty());
+  return takes_span ? epoch + kSpan - (epoch - origin_) % kSpan : epoch + 1;
+}
+
+// It was saved from a pipeline of this process, or is restored
+// into the one that the same program has made anew.
 int64_t EpochCounter::FirstEpochOfSavedPipeline() const {
   if (likely_first_) return *likely_first_;
   int64_t oldest = upcoming_;
@@ -63,26 +89,23 @@ int64_t EpochCounter::FirstEpochOfSavedPipeline() const {
   return oldest;
 }
 
-void EpochCounter::MarkRead(const Pipeline& pipeline, int64_t epoch) {
+std::pair<int64_t, EpochCounter::Count> EpochCounter::Peek(
+    const Pipeline& pipeline, Ticket ticket) const {
   const Lock lock(mutex_);
-  if (epoch < kFirstDerived) upcoming_ = std::max(upcoming_, epoch + 1);
-  if (const auto it = pipelines_.find(pipeline); it != pipelines_.end()) {
-    it->second.lost_count = false;
-  }
-}
-
-EpochCounter::Count EpochCounter::CountOf(const Pipeline& pipeline) const {
-  const Lock lock(mutex_);
-  const auto it = pipelines_.find(pipeline);
-  return it == pipelines_.end() ? Count{upcoming_, {}} : it->second.count;
+  const Progress& progress = pipelines_.at(pipeline);
+  Count count = progress.count;
+  if (!progress.has_begun) count = {upcoming_ + count.upcoming, upcoming_};
+  return {ticket.number + (ticket.is_relative ? count.first.value_or(0) : 0),
+          count};
 }
 
 void EpochCounter::Resume(const Pipeline& pipeline, const IteratorPath& path,
                           Count count) {
   const Lock lock(mutex_);
-  upcoming_ = count.upcoming;
+  upcoming_ = After(count.upcoming - 1, path);
   Progress& progress = pipelines_[pipeline];
   progress.count = count;
+  progress.has_begun = true;
   progress.lost_count = false;
   const int64_t per_pass = std::max<int64_t>(progress.sites.size(), 1);
   if (count.first) {

@@ -2,6 +2,7 @@
 #define TF_SLIDING_CC_CORE_ITERATOR_PATH_H_
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,17 @@ struct IteratorPath {
   // Whether `tf.distribute` deals the batches out among workers, each of which
   // makes them all.
   bool dealt_by_batch = false;
+  // Whether any `shard` deals the elements out, as automatic sharding does too.
+  bool dealt_out = false;
+
+  // Whether a `repeat`, a `flat_map` or the like may make many passes.
+  bool repeated = false;
+  // Whether a `skip` counts within one pass.
+  bool skipped = false;
+  // Whether the elements reach a `rebatch` as they are, but for a `map`.
+  bool rebatched = false;
+  // For each `zip`, its own site and the input that leads here.
+  std::map<std::string, int64_t> zips;
 };
 
 }  // namespace tf_sliding

@@ -89,6 +89,7 @@ Status StreamShape(InferenceContext* c) {
       .Attr("check_steps: bool = false")                                  \
       .Attr("check_keys: bool = false")                                   \
       .Attr("check_lists: bool = false")                                  \
+      .Attr("check_batch: bool = false")                                  \
       .Attr("lookback: string = ''")                                      \
       .Attr("batched: bool = false")                                      \
       .Attr("output_types: list(type) >= 1")                              \
@@ -144,6 +145,7 @@ check_steps: Whether a step of time that differs from the first of its run is an
 check_keys: With one open key, whether it is an error if a closed key returns in
   a row whose start is not set.
 check_lists: Whether it is an error if stacking would round an integer.
+check_batch: Whether it is an error to rebatch windows that are not `batched`.
 lookback: If not empty, a number in decimal, which a float attribute would
   round. Rows whose time is more than this before the anchor's count as lying
   before the run.
@@ -155,6 +157,10 @@ REGISTER_STREAM_OP("SlideShuffleDataset")
     .Input("seed: int64")
     .Input("epoch_source: num_epoch_sources * variant")
     .Attr("num_epoch_sources: int >= 0")
+    .Attr("first_epoch: int = 0")
+    .Attr("global_seed: string = ''")
+    .Attr("check_epochs: bool = false")
+    .Attr("check_process: bool = false")
     // Each counts its own epochs, so twins must not be merged.
     .SetDoNotOptimize()
     .SetShapeFn([](InferenceContext* c) {
@@ -169,7 +175,12 @@ shuffle_rows: Each time that this many rows have arrived, the windows that they
   complete are shuffled, and come before any later one.
 seed: With the epoch, decides the order.
 epoch_source: At most one other `SlideShuffleDataset`, whose count of epochs this
-  one shares. With none, it counts from 0.
+  one shares. With none, it counts from `first_epoch`.
+global_seed: If not empty, the global seed that `seed` came from. It is then an
+  error to shard the windows.
+check_epochs: Whether it is an error to rely on two iterators having one order.
+  See cc/core/epoch_checks.h.
+check_process: Whether it is an error to read the dataset after a fork.
 )doc");
 
 Status TableShape(InferenceContext* c, const char* components) {
@@ -237,6 +248,12 @@ REGISTER_OP("SlideTableDatasetV2")
     .Attr("shuffle: bool = false")
     .Attr("draws: int = 0")
     .Attr("first_epoch: int = 0")
+    .Attr("earlier_orders: int = 0")
+    .Attr("table_id: string = ''")
+    .Attr("global_seed: string = ''")
+    .Attr("check_epochs: bool = false")
+    .Attr("check_process: bool = false")
+    .Attr("check_batch: bool = false")
     .Attr("batched: bool = false")
     .Attr("output_types: list(type) >= 1")
     .Attr("output_shapes: list(shape) >= 1")
@@ -259,6 +276,7 @@ anchor.
 
 Reads, padding and batches are those of `SlideDataset`, except that components
 in memory are stacked beforehand, unless they differ in type and are converted.
+The checks of orders are those of `SlideShuffleDataset`.
 A vector that does not apply is empty.
 
 components: Each has one entry on axis 0 for each row. If the rows are
@@ -292,6 +310,10 @@ cumulative_weights: For each window, the total weight up to its end. If it is
   empty, each window weighs 1.
 epoch_source: At most one other dataset of this op, whose count of epochs this
   one shares. With none, it counts from `first_epoch`.
+earlier_orders: The number of orders with no seed that were made of this table
+  before. Each has epochs of its own, unless it is sharded.
+table_id: If not empty, the datasets of one process that have this id and the
+  same anchors count as one for `check_epochs`.
 anchor_step: If not 0, a run's anchors lie this far apart, for as long as their
   windows fit.
 anchor_overshoot: A run's last anchor may lie up to this many rows after the
@@ -344,6 +366,12 @@ REGISTER_OP("SlidePatchDataset")
     .Attr("shuffle: bool = false")
     .Attr("draws: int = 0")
     .Attr("first_epoch: int = 0")
+    .Attr("earlier_orders: int = 0")
+    .Attr("table_id: string = ''")
+    .Attr("global_seed: string = ''")
+    .Attr("check_epochs: bool = false")
+    .Attr("check_process: bool = false")
+    .Attr("check_batch: bool = false")
     .Attr("batched: bool = false")
     .Attr("output_types: list(type) >= 1")
     .Attr("output_shapes: list(shape) >= 1")

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "cc/core/epoch_checks.h"
 #include "cc/kernels/unpublished/iterator_prefix.h"
 
 namespace tf_sliding {
@@ -38,34 +39,111 @@ TEST(IteratorPrefixTest, OnlyNestedRepeatsThatMayDropUsLoseCount) {
       Under("ForeverRepeat[1]::Prefetch::FiniteRepeat[1]").may_lose_count);
 }
 
+// Makes an iterator, and reads it.
+int64_t Read(EpochCounter& epochs, const EpochCounter::Pipeline& pipeline,
+             const IteratorPath& path = {}) {
+  return epochs.Read(pipeline, path,
+                     epochs.Draw(pipeline, path, /*restoring=*/false));
+}
+
+EpochCounter::Pipeline NewPipeline() { return std::make_shared<int>(); }
+
+TEST(EpochsTest, APipelineTakesItsEpochWhenItIsFirstRead) {
+  EpochCounter epochs(5);
+  const auto early = NewPipeline();
+  const auto ticket = epochs.Draw(early, {}, /*restoring=*/false);
+  EXPECT_EQ(epochs.Peek(early, ticket).first, 5);
+  EXPECT_EQ(Read(epochs, NewPipeline()), 5);
+  EXPECT_EQ(epochs.Read(early, {}, ticket), 6);
+}
+
 TEST(EpochsTest, PipelinesCountTheirOwn) {
   EpochCounter epochs;
-  const auto draw = [&](const std::shared_ptr<int>& pipeline) {
-    return epochs.Draw(pipeline, Under("Prefetch"), /*restoring=*/false);
-  };
-  const auto first = std::make_shared<int>(), second = std::make_shared<int>();
-  EXPECT_EQ(draw(first), 0);
-  EXPECT_EQ(draw(second), 1);
-  EXPECT_EQ(draw(first), 1);
-  EXPECT_EQ(draw(first), 2);
-  epochs.MarkRead(first, 2);
-  EXPECT_EQ(epochs.CountOf(second).upcoming, 2);
-  EXPECT_EQ(draw(std::make_shared<int>()), 3);
-  epochs.Resume(second, Under("Prefetch"), {9, {}});
-  EXPECT_EQ(draw(first), 3);
-  EXPECT_EQ(draw(second), 9);
+  const auto first = NewPipeline(), second = NewPipeline();
+  EXPECT_EQ(Read(epochs, first), 0);
+  EXPECT_EQ(Read(epochs, second), 1);
+  EXPECT_EQ(Read(epochs, first), 1);
+  EXPECT_EQ(Read(epochs, first), 2);
+  EXPECT_EQ(Read(epochs, NewPipeline()), 3);
+  epochs.Resume(second, {}, {9, {}});
+  EXPECT_EQ(Read(epochs, first), 3);
+  EXPECT_EQ(Read(epochs, second), 9);
+}
+
+TEST(EpochsTest, DealtOutPipelinesIgnoreOthersAndEarlierOrders) {
+  EpochCounters epochs(3, /*earlier_orders=*/2);
+  const IteratorPath dealt = Under("Shard::Map");
+  EXPECT_EQ(Read(epochs.For({}), NewPipeline()), 3 + 2 * EpochCounter::kSpan);
+  EXPECT_EQ(Read(epochs.For(dealt), NewPipeline(), dealt), 3);
+  EXPECT_EQ(Read(epochs.For(dealt), NewPipeline(), dealt), 4);
+}
+
+TEST(EpochsTest, DealtOutPipelinesIgnoreHowFarEarlierOnesRead) {
+  const IteratorPath path = Under("Shard::Prefetch::ForeverRepeat[0]");
+  for (int passes : {1, 4}) {
+    EpochCounter epochs(3), restored(3);
+    const auto first = NewPipeline();
+    for (int i = 0; i < passes; ++i)
+      EXPECT_EQ(Read(epochs, first, path), 3 + i);
+    restored.Resume(first, path, {3 + passes, {}});
+    EXPECT_EQ(Read(epochs, NewPipeline(), path), 3 + EpochCounter::kSpan);
+    EXPECT_EQ(Read(restored, NewPipeline(), path), 3 + EpochCounter::kSpan);
+  }
 }
 
 TEST(EpochsTest, ACheckpointWithNoFirstEpochGoesOnCounting) {
   EpochCounter epochs;
-  const auto pipeline = std::make_shared<int>();
+  const auto pipeline = NewPipeline();
   const IteratorPath nested =
       Under("ForeverRepeat[1]::FiniteRepeat[1]::BatchV2");
   epochs.Resume(pipeline, nested, {4, {}});
-  EXPECT_EQ(epochs.Draw(pipeline, nested, /*restoring=*/false), 4);
+  EXPECT_EQ(Read(epochs, pipeline, nested), 4);
   epochs.Resume(pipeline, nested, {4, 0});
-  EXPECT_GE(epochs.Draw(pipeline, nested, /*restoring=*/false),
-            EpochCounter::kFirstDerived);
+  EXPECT_GE(Read(epochs, pipeline, nested), EpochCounter::kFirstDerived);
+}
+
+TEST(EpochChecksTest, RefusesASkipWithinAPass) {
+  EpochChecks checks;
+  EXPECT_FALSE(checks.Refusal(Under("FiniteSkip"), false));
+  checks.reorders = true;
+  EXPECT_TRUE(checks.Refusal(Under("FiniteRepeat[0]::FiniteSkip::Map"), false));
+  EXPECT_FALSE(checks.Refusal(Under("FiniteSkip::FiniteRepeat[0]"), false));
+  EXPECT_FALSE(checks.Refusal(Under("FiniteSkip::FlatMap[0]"), false));
+}
+
+TEST(EpochChecksTest, RefusesOnePassOfDrawsInTheService) {
+  EpochChecks checks;
+  checks.reorders = checks.redraws = true;
+  EXPECT_TRUE(checks.Refusal(Under("Map"), /*served=*/true));
+  EXPECT_FALSE(checks.Refusal(Under("Map"), /*served=*/false));
+  EXPECT_FALSE(checks.Refusal(Under("ForeverRepeat[0]"), /*served=*/true));
+}
+
+TEST(EpochChecksTest, RefusesToRebatchSingleWindows) {
+  EpochChecks checks;
+  checks.unbatched = true;
+  EXPECT_TRUE(
+      checks.Refusal(Under("RebatchV2::ParallelMapV2::Prefetch"), false));
+  EXPECT_FALSE(checks.Refusal(Under("RebatchV2::MapAndBatch"), false));
+}
+
+TEST(EpochChecksTest, RefusesToDealOutByAGlobalSeed) {
+  EpochChecks checks;
+  checks.global_seed = "7";
+  EXPECT_TRUE(checks.Refusal(Under("Shard::Rebatch"), false));
+  EXPECT_FALSE(checks.Refusal(Under("Rebatch"), false));
+}
+
+TEST(EpochChecksTest, RefusesOneOrderInTwoInputsOfAZip) {
+  const auto pipeline = NewPipeline();
+  auto kept = ZipInput::Admit({pipeline, Under("Zip[0]::Concatenate[0]"), "a"});
+  EXPECT_FALSE(ZipInput::Admit({pipeline, Under("Zip[1]::Zip[0]"), "a"}));
+  EXPECT_TRUE(
+      ZipInput::Admit({pipeline, Under("Zip[0]::Concatenate[1]"), "a"}));
+  EXPECT_TRUE(ZipInput::Admit({pipeline, Under("Zip[1]"), "b"}));
+  EXPECT_TRUE(ZipInput::Admit({NewPipeline(), Under("Zip[1]"), "a"}));
+  kept.reset();
+  EXPECT_TRUE(ZipInput::Admit({pipeline, Under("Zip[1]"), "a"}));
 }
 
 }  // namespace

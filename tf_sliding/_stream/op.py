@@ -32,6 +32,7 @@ class SlideArguments:
     lookback: str = ""
     allow_ties: bool = False
     open_keys: int = 1
+    check_batch: bool = False
     check_steps: bool = False
     check_keys: bool = False
     static_components: Sequence[int] = ()
@@ -45,6 +46,7 @@ class StreamWindows(_dataset.WindowDataset):
         self, arguments: SlideArguments, element_spec: Any, name: str | None
     ) -> None:
         self._arguments = arguments
+        self._reorders = bool(arguments.shuffle and arguments.shuffle.check_epochs)
         # Short windows differ in shape, so the kernel never batches them.
         super().__init__(
             [arguments.stream.dataset],

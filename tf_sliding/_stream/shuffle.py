@@ -1,27 +1,32 @@
-"""The arguments `shuffle_rows` and `seed`, which both stream functions have."""
+"""The arguments `shuffle_rows`, `seed` and `epoch` of both stream functions."""
 
 import dataclasses
 from typing import Any
 
 import tensorflow as tf
 
-from tf_sliding import _arguments
+from tf_sliding import _arguments, _orders
 
 
 @dataclasses.dataclass(frozen=True)
 class Shuffle:
-    """How many rows to hold, and the seed: a number, or a tensor of a graph."""
+    """By their names in cc/ops/slide_ops.cc."""
 
     shuffle_rows: int
     seed: int | tf.Tensor
+    first_epoch: int
+    check_epochs: bool
+    global_seed: str
+    check_process: bool = True
 
 
-def parse(shuffle_rows: Any, seed: Any) -> Shuffle | None:
+def parse(shuffle_rows: Any, seed: Any, epoch: Any) -> Shuffle | None:
     """Returns the shuffle that is asked for, if any."""
+    epochs = _orders.epoch_arguments(seed, epoch)
     if tf.is_tensor(seed) and (seed.shape.rank or tf.get_static_value(seed) is None):
         seed = _arguments.int64_scalar(seed, "seed")
     else:
         seed = _arguments.seed(seed)
     if shuffle_rows is None:
         return None
-    return Shuffle(_arguments.positive(shuffle_rows, "shuffle_rows"), seed)
+    return Shuffle(_arguments.positive(shuffle_rows, "shuffle_rows"), seed, **epochs)

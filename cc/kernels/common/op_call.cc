@@ -100,11 +100,11 @@ Status OpCall::AddToGraph(
       singles.emplace_back(i, input_nodes[i].front());
     }
   }
-  // Without the id, a pipeline has the same graph in each run, which `snapshot`
-  // relies on.
+  // Without the ids, a pipeline has the same graph in each run, which
+  // `snapshot` relies on.
   std::vector<std::pair<absl::string_view, tensorflow::AttrValue>> attrs;
   for (const auto& [name, value] : attrs_) {
-    if (name != kFileSetId || ctx->is_graph_rewrite())
+    if ((name != kFileSetId && name != kTableId) || ctx->is_graph_rewrite())
       attrs.emplace_back(name, value);
   }
   return builder->AddDataset(dataset, singles, lists, attrs, output);

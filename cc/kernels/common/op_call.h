@@ -13,8 +13,9 @@
 
 namespace tf_sliding {
 
-// An attribute that has a meaning only in this process.
+// Attributes that have a meaning only in this process.
 inline constexpr char kFileSetId[] = "file_set_id";
+inline constexpr char kTableId[] = "table_id";
 
 template <typename T>
 Status GetAttr(tensorflow::OpKernelContext* ctx, absl::string_view name,

@@ -32,14 +32,15 @@ DirectReader::DirectReader(const tensorflow::data::DatasetBase& dataset,
 Status DirectReader::Start() {
   SLIDE_TRY(parts_.plan.CheckFiles());
   const int64_t size = parts_.plan.order->size();
-  remaining_ = {parts_.epochs.Draw(pipeline_, {}, /*restoring=*/false), 0,
+  ticket_ = parts_.epochs.whole.Draw(pipeline_, {}, /*restoring=*/false);
+  remaining_ = {0, 0,
                 batching_.drop_short ? size - size % batching_.size : size};
   return OkStatus();
 }
 
 Status DirectReader::Fetch(const OutputMemory* outputs, int64_t* count) {
   if (!std::exchange(has_read_, true))
-    parts_.epochs.MarkRead(pipeline_, remaining_.epoch);
+    remaining_.epoch = parts_.epochs.whole.Read(pipeline_, {}, ticket_);
   Split split;
   if (retrying_.size() == 0) {
     split = remaining_.TakeFront(fetch_size_);

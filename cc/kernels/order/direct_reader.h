@@ -61,6 +61,7 @@ class DirectReader final : public tensorflow::ResourceBase {
   const int num_threads_;
   // The epoch counter tells pipelines apart by such an object.
   const std::shared_ptr<const int> pipeline_ = std::make_shared<int>();
+  EpochCounter::Ticket ticket_;
   bool has_read_ = false;
   Split remaining_;
   Split retrying_;  // The rest of a fetch that failed.

@@ -20,7 +20,7 @@ namespace tf_sliding {
 class EpochCursor {
  public:
   // `size` is the number of positions in an epoch.
-  EpochCursor(int64_t size, Batching batching, EpochCounter& epochs)
+  EpochCursor(int64_t size, Batching batching, EpochCounters& epochs)
       : size_(size), batching_(batching), epoch_(epochs) {}
 
   Status Start(tensorflow::data::IteratorContext* ctx,

@@ -2,8 +2,10 @@
 #define TF_SLIDING_CC_KERNELS_ORDER_EPOCH_SOURCE_H_
 
 #include <memory>
+#include <string>
 #include <vector>
 
+#include "cc/core/epoch_checks.h"
 #include "cc/core/epochs.h"
 #include "cc/core/iterator_path.h"
 #include "cc/kernels/common/checkpoint.h"
@@ -28,18 +30,23 @@ class EpochSource : public tensorflow::data::DatasetBase {
 
   // The counter of the op's `epoch_source`, or else a new one.
   static Status FindCounter(tensorflow::OpKernelContext* ctx,
-                            int64_t first_epoch,
-                            std::shared_ptr<EpochCounter>* counter);
+                            std::shared_ptr<EpochCounters>* counter);
+
+  // Fails if an iterator with this prefix would give wrong windows. Otherwise
+  // it must keep `in_zip`.
+  Status CheckPlace(tensorflow::data::IteratorContext* ctx,
+                    const std::string& prefix,
+                    std::shared_ptr<const ZipInput>* in_zip) const;
 
  protected:
   EpochSource(tensorflow::OpKernelContext* ctx, OpCall call,
-              std::shared_ptr<EpochCounter> counter)
-      : DatasetBase(tensorflow::data::DatasetContext(ctx)),
-        call_(std::move(call)),
-        counter_(std::move(counter)) {}
+              std::shared_ptr<EpochCounters> counter);
+
+  // Tells apart the choices of windows from one table.
+  virtual uint64_t DigestOfWindows() const { return 0; }
 
   // Null for an op that has no epochs.
-  EpochCounter* counter() const { return counter_.get(); }
+  EpochCounters* counter() const { return counter_.get(); }
 
   // Adds the `epoch_source` of this dataset's copy, if it is to have one.
   Status AddEpochSource(tensorflow::data::SerializationContext* ctx,
@@ -49,13 +56,16 @@ class EpochSource : public tensorflow::data::DatasetBase {
   const OpCall call_;
 
  private:
-  const std::shared_ptr<EpochCounter> counter_;
+  const std::shared_ptr<EpochCounters> counter_;
+  EpochChecks checks_;
+  const std::string table_id_;
+  const bool checks_process_;
 };
 
 // The epoch of one iterator, and its pipeline's count. Not thread-safe.
 class IteratorEpoch {
  public:
-  explicit IteratorEpoch(EpochCounter& counter) : counter_(counter) {}
+  explicit IteratorEpoch(EpochCounters& counters) : counters_(counters) {}
 
   void Start(tensorflow::data::IteratorContext* ctx, const std::string& prefix);
 
@@ -66,10 +76,13 @@ class IteratorEpoch {
   Status Restore(const StateReader& reader);
 
  private:
-  EpochCounter& counter_;
+  EpochCounter& counter() const { return counters_.For(path_); }
+
+  EpochCounters& counters_;
   EpochCounter::Pipeline pipeline_;
   IteratorPath path_;
-  int64_t epoch_ = 0;
+  EpochCounter::Ticket ticket_;
+  bool is_symbolic_ = false;
   bool has_read_ = false;
 };
 

@@ -57,7 +57,7 @@ class IndexedDataset : public EpochSource {
  public:
   IndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
                  std::unique_ptr<const IndexedPlan> plan,
-                 std::shared_ptr<EpochCounter> epochs)
+                 std::shared_ptr<EpochCounters> epochs)
       : EpochSource(ctx, std::move(call), std::move(epochs)),
         plan_(std::move(plan)) {}
 
@@ -87,7 +87,7 @@ class IndexedDataset : public EpochSource {
              std::vector<Tensor>* element) const override {
     SLIDE_TRY(CheckRandomAccessCompatible(index));
     element->clear();
-    Split rest{plan_->first_epoch, index * plan_->batching.size,
+    Split rest{counter()->whole.origin(), index * plan_->batching.size,
                plan_->order->size()};
     const Split split = rest.TakeFront(plan_->batching.size);
     return CatchOutOfMemory([&] {
@@ -128,10 +128,17 @@ class IndexedDataset : public EpochSource {
     return arguments_;
   }
 
+  uint64_t DigestOfWindows() const override {
+    std::call_once(digested_, [this] { digest_ = plan_->DigestOfWindows(); });
+    return digest_;
+  }
+
   const std::unique_ptr<const IndexedPlan> plan_;
   mutable SharedPool pool_;
   mutable std::once_flag described_;
   mutable Tensor arguments_;
+  mutable std::once_flag digested_;
+  mutable uint64_t digest_ = 0;
 };
 
 class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
@@ -146,6 +153,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
 
  protected:
   Status Start(IteratorContext* ctx) override SLIDE_REQUIRES(mutex_) {
+    SLIDE_TRY(dataset()->CheckPlace(ctx, prefix(), &in_zip_));
     SLIDE_TRY(dataset()->plan_->CheckFiles());
     return cursor_.Start(ctx, prefix());
   }
@@ -206,6 +214,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
   }
 
  private:
+  std::shared_ptr<const ZipInput> in_zip_ SLIDE_GUARDED_BY(mutex_);
   EpochFileCheck file_check_ SLIDE_GUARDED_BY(mutex_);
   EpochCursor cursor_ SLIDE_GUARDED_BY(mutex_);
   std::unique_ptr<ElementReader> reader_ SLIDE_GUARDED_BY(mutex_);
@@ -222,8 +231,8 @@ std::unique_ptr<data::IteratorBase> IndexedDataset::MakeIteratorInternal(
 Status MakeIndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
                           std::unique_ptr<const IndexedPlan> plan,
                           tensorflow::data::DatasetBase** dataset) {
-  std::shared_ptr<EpochCounter> epochs;
-  SLIDE_TRY(EpochSource::FindCounter(ctx, plan->first_epoch, &epochs));
+  std::shared_ptr<EpochCounters> epochs;
+  SLIDE_TRY(EpochSource::FindCounter(ctx, &epochs));
   *dataset = new IndexedDataset(ctx, std::move(call), std::move(plan),
                                 std::move(epochs));
   return OkStatus();

@@ -20,7 +20,7 @@ Status MakeIndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
 // What reading such a dataset takes. The dataset owns both.
 struct IndexedParts {
   const IndexedPlan& plan;
-  EpochCounter& epochs;
+  EpochCounters& epochs;
 };
 
 // `dataset` must come from `MakeIndexedDataset`.

@@ -48,6 +48,8 @@ struct IndexedPlan {
   // For `EncodeArguments`. Values and paths are left out: a position means the
   // same after they are, say, normalised anew or moved.
   virtual ArgumentList Describe() const = 0;
+  // Equal for equal choices of windows from one table.
+  virtual uint64_t DigestOfWindows() const = 0;
   virtual std::unique_ptr<ElementReader> MakeReader(
       Batching elements, std::shared_ptr<BufferPool> pool) const = 0;
   // Fails if any file has changed.
@@ -57,7 +59,6 @@ struct IndexedPlan {
 
   Batching batching;
   std::unique_ptr<const EpochOrder> order;
-  int64_t first_epoch = 0;
   std::string part;  // The calls of `part` that led here, for messages.
 };
 

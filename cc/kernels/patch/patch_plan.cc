@@ -49,7 +49,6 @@ Status PatchPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
   SLIDE_TRY(plan->ParseChoice(ctx));
   OrderArguments order;
   SLIDE_TRY(order.Parse(ctx));
-  plan->first_epoch = order.first_epoch;
   SLIDE_TRY(GetAttr(ctx, "part", &plan->part));
   return EpochOrder::Make(order, plan->num_chosen_, &plan->order);
 }
@@ -213,7 +212,7 @@ ArgumentList PatchPlan::Describe() const {
   }
   add("windows=", num_chosen_);
   add("digest of extents=", extents_.Digest());
-  add("digest of patches=", Digest({first_, step_}, listed_.Digest()));
+  add("digest of patches=", DigestOfWindows());
   return arguments;
 }
 

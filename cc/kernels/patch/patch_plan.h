@@ -23,6 +23,9 @@ class PatchPlan final : public IndexedPlan {
 
   Words words() const override;
   ArgumentList Describe() const override;
+  uint64_t DigestOfWindows() const override {
+    return Digest({first_, step_}, listed_.Digest());
+  }
   std::unique_ptr<ElementReader> MakeReader(
       Batching elements, std::shared_ptr<BufferPool> pool) const override;
   Status CheckFiles() const override;

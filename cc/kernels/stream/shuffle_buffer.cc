@@ -20,7 +20,7 @@ constexpr int64_t kNumbersPerStretch = 4;
 
 }  // namespace
 
-ShuffleBuffer::ShuffleBuffer(const StreamPlan& plan, EpochCounter& epochs)
+ShuffleBuffer::ShuffleBuffer(const StreamPlan& plan, EpochCounters& epochs)
     : plan_(plan),
       epoch_(epochs),
       stores_(plan.selection.columns.size()),

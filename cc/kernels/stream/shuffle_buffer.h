@@ -19,7 +19,7 @@ namespace tf_sliding {
 // thread-safe.
 class ShuffleBuffer {
  public:
-  ShuffleBuffer(const StreamPlan& plan, EpochCounter& epochs);
+  ShuffleBuffer(const StreamPlan& plan, EpochCounters& epochs);
   ShuffleBuffer(const ShuffleBuffer&) = delete;
   ShuffleBuffer& operator=(const ShuffleBuffer&) = delete;
 

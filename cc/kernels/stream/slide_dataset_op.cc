@@ -31,7 +31,7 @@ class SlideDataset : public EpochSource {
  public:
   SlideDataset(tensorflow::OpKernelContext* ctx, const DatasetBase* input,
                OpCall call, StreamPlan plan,
-               std::shared_ptr<EpochCounter> epochs)
+               std::shared_ptr<EpochCounters> epochs)
       : EpochSource(ctx, std::move(call), std::move(epochs)),
         input_(input),
         plan_(std::move(plan)) {
@@ -136,6 +136,7 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
           "Give `list_files`, `shuffle` or `sample_from_datasets` a `seed`, "
           "the same on every worker.");
     }
+    SLIDE_TRY(dataset()->CheckPlace(ctx, prefix(), &in_zip_));
     std::shared_ptr<SlicedInput> sliced =
         ctx->split_providers().empty() ? dataset()->NewSlicedInput() : nullptr;
     SLIDE_TRY(MakeInput(ctx, sliced));
@@ -227,6 +228,7 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
     return status;
   }
 
+  std::shared_ptr<const ZipInput> in_zip_ SLIDE_GUARDED_BY(mutex_);
   bool reads_in_place_ SLIDE_GUARDED_BY(mutex_) = false;
   std::optional<data::MemoryCheckpoint> input_state_ SLIDE_GUARDED_BY(mutex_);
   WindowStream stream_ SLIDE_GUARDED_BY(mutex_);
@@ -253,9 +255,9 @@ class SlideDatasetOp : public data::UnaryDatasetOpKernel {
       SLIDE_TRY(OpCall::Record(ctx, &call));
       StreamPlan plan;
       SLIDE_TRY(StreamPlan::Parse(ctx, call, input->output_dtypes(), &plan));
-      std::shared_ptr<EpochCounter> epochs;
+      std::shared_ptr<EpochCounters> epochs;
       if (plan.shuffle_rows > 0)
-        SLIDE_TRY(EpochSource::FindCounter(ctx, 0, &epochs));
+        SLIDE_TRY(EpochSource::FindCounter(ctx, &epochs));
       *output = new SlideDataset(ctx, input, std::move(call), std::move(plan),
                                  std::move(epochs));
       return OkStatus();

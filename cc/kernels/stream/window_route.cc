@@ -41,7 +41,7 @@ class DirectRoute final : public WindowRoute {
 class ShuffledRoute final : public WindowRoute {
  public:
   ShuffledRoute(const StreamPlan& plan, RunSource& runs,
-                ElementBuilder& builder, EpochCounter& epochs)
+                ElementBuilder& builder, EpochCounters& epochs)
       : runs_(runs), output_(plan, builder), buffer_(plan, epochs) {}
 
   void Start(tensorflow::data::IteratorContext* ctx,
@@ -95,7 +95,7 @@ class ShuffledRoute final : public WindowRoute {
 std::unique_ptr<WindowRoute> WindowRoute::Make(const StreamPlan& plan,
                                                RunSource& runs,
                                                ElementBuilder& builder,
-                                               EpochCounter* epochs) {
+                                               EpochCounters* epochs) {
   if (plan.shuffle_rows == 0)
     return std::make_unique<DirectRoute>(plan, runs, builder);
   return std::make_unique<ShuffledRoute>(plan, runs, builder, *epochs);

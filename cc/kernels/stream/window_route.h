@@ -17,7 +17,7 @@ class WindowRoute {
   static std::unique_ptr<WindowRoute> Make(const StreamPlan& plan,
                                            RunSource& runs,
                                            ElementBuilder& builder,
-                                           EpochCounter* epochs);
+                                           EpochCounters* epochs);
   virtual ~WindowRoute() = default;
 
   virtual void Start(tensorflow::data::IteratorContext*,

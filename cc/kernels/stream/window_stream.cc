@@ -28,7 +28,7 @@ std::unique_ptr<RunSource> MakeRuns(const StreamPlan& plan,
 
 WindowStream::WindowStream(const StreamPlan& plan,
                            std::shared_ptr<BufferPool> pool,
-                           EpochCounter* epochs, std::atomic<bool>* warned)
+                           EpochCounters* epochs, std::atomic<bool>* warned)
     : plan_(plan),
       appends_(plan.input_elements == InputElements::kRows &&
                plan.run_fields.empty() && plan.shuffle_rows == 0),

@@ -18,7 +18,7 @@ class WindowStream {
  public:
   // `epochs` is needed only for a shuffle. `warned` is for `OpenKeys`.
   WindowStream(const StreamPlan& plan, std::shared_ptr<BufferPool> pool,
-               EpochCounter* epochs, std::atomic<bool>* warned);
+               EpochCounters* epochs, std::atomic<bool>* warned);
 
   // If `sliced` is not null, rows are borrowed from it, and none is pulled.
   void Start(tensorflow::data::IteratorContext* ctx, const std::string& prefix,

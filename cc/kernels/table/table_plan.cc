@@ -38,7 +38,6 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
                                 inputs.anchor_overshoot, &plan->anchors));
   SLIDE_TRY(
       EpochOrder::Make(inputs.order, plan->anchors->size(), &plan->order));
-  plan->first_epoch = inputs.order.first_epoch;
   const int64_t num_rows = plan->runs.num_rows();
   return inputs.files
              ? MakeFileRows(*inputs.files, components, selection, plan->runs,

@@ -24,6 +24,7 @@ struct TablePlan final : IndexedPlan {
   Words words() const override;
   // For rows in memory, it visits every anchor.
   ArgumentList Describe() const override;
+  uint64_t DigestOfWindows() const override { return anchors->BriefDigest(); }
   std::unique_ptr<ElementReader> MakeReader(
       Batching elements, std::shared_ptr<BufferPool> pool) const override;
   Status CheckFiles() const override { return rows->CheckUnchanged(); }

@@ -26,6 +26,14 @@ struct Ancestor {
     return name == "Map" || name == "Prefetch" || Has("ParallelMap");
   }
 
+  bool MakesNoBatches() const {
+    return KeepsItsInput() || Repeats() || Has("Shuffle") ||
+           name == "FiniteTake";
+  }
+
+  // A cache or a snapshot replays one order.
+  bool StoresItsInput() const { return Has("Cache") || Has("Snapshot"); }
+
   std::string_view name;
   std::vector<int64_t> indices;
 };
@@ -58,6 +66,8 @@ IteratorPath ParseIteratorPrefix(std::string_view prefix) {
   const Ancestor* above = nullptr;
   const std::vector<Ancestor> ancestors = SplitPrefix(prefix);
   for (const Ancestor& ancestor : ancestors) {
+    if (ancestor.name == "Zip" && !ancestor.indices.empty())
+      path.zips[path.site] = ancestor.indices[0];
     path.site += ancestor.name;
     for (int64_t index : ancestor.indices) {
       path.indices.push_back(index);
@@ -77,8 +87,16 @@ IteratorPath ParseIteratorPrefix(std::string_view prefix) {
     }
     path.dealt_by_batch |=
         above && above->name == "Shard" && ancestor.Has("Rebatch");
+    path.dealt_out |= ancestor.name == "Shard";
+    if (ancestor.Repeats() || ancestor.MakesManyIterators() ||
+        ancestor.StoresItsInput())
+      path.skipped = false;
+    path.skipped |= ancestor.name == "FiniteSkip";
+    path.rebatched = ancestor.Has("Rebatch") ||
+                     (path.rebatched && ancestor.MakesNoBatches());
     above = &ancestor;
   }
+  path.repeated = repeats > 0 || many_iterators;
   path.may_lose_count = repeats > 1 && may_drop && !many_iterators;
   return path;
 }

@@ -10,7 +10,7 @@ from tf_sliding import _arguments, _tf_private
 
 
 class EpochDataset(_tf_private.OpDataset):
-    """Windows or their batches. It refuses at the call what the kernel would later."""
+    """Windows or their batches. It refuses calls that would mix two epochs."""
 
     # Whether each iterator has a new order, and the caller has named no epoch.
     _reorders = False
@@ -27,6 +27,29 @@ class EpochDataset(_tf_private.OpDataset):
                 "windows. To resume within an epoch, pass its number as `epoch=`."
             )
         return super().skip(count, name)
+
+    @_tf_private.not_converted
+    def shard(
+        self, num_shards: Any, index: Any, name: str | None = None
+    ) -> tf.data.Dataset:
+        """As `tf.data.Dataset.shard`, but an order that changes takes one index."""
+        shard = super().shard(num_shards, index, name)
+        known = tf.get_static_value(index)
+        if self._reorders and known is not None:
+            if others := self._shard_indices - {int(known)}:
+                raise ValueError(
+                    f"`shard` got the index {min(others)} and now {known}, on shuffled "
+                    "or sampled windows. Each shard would be cut from another order, "
+                    "so they would overlap. Divide the windows before the shuffle, "
+                    "with `where` or `part`, or divide a stream's rows."
+                )
+            self._shard_indices.add(int(known))
+        return shard
+
+    @functools.cached_property
+    def _shard_indices(self) -> set[int]:
+        """What `shard` was given, which windows share with their batches."""
+        return set()
 
 
 class WindowDataset(EpochDataset):
@@ -86,6 +109,7 @@ class WindowDataset(EpochDataset):
             name or self._name,
         )
         batches._reorders = self._reorders
+        batches._shard_indices = self._shard_indices
         return batches
 
 

@@ -28,6 +28,7 @@ INTERNALS = [
     "tests/table/test_epochs.py",
     "tests/shared/test_checkpoints.py::RestoreTest",
     "tests/shared/test_numpy_batches.py",
+    "tests/shared/test_right_pipelines.py",
     "tests/shared/test_stored_formats.py",
     "tests/shared/test_distribute.py::DistributeTest::test_each_shape_of_the_manual",
 ]

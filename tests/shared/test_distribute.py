@@ -19,7 +19,7 @@ from support.processes import free_ports, run_child, running_child
 
 RIGHT, TWICE, BROKEN, UNEVEN = "right", "each twice", "broken", "lost and repeated"
 NO_SEED = "shuffled with no seed.*Give `list_files`"
-# The table of docs/sharding.md, by the names in children/shapes.py.
+# The pipelines of the manual, by the names in children/shapes.py.
 SHAPES = {
     "table": RIGHT,
     "stream": RIGHT,
@@ -38,14 +38,16 @@ SHAPES = {
     "each chunk, cured": RIGHT,
     "stock shuffle": UNEVEN,
     "stock shuffle, cured": RIGHT,
-    "no batch": BROKEN,
-    "shard": UNEVEN,
-    "second iterator": UNEVEN,
-    "take and skip": UNEVEN,
+    "no batch": "`batch",
+    "shard": RIGHT,
+    "shard, own seeds": UNEVEN,
+    "part, own seeds": RIGHT,
+    "a look": RIGHT,
+    "one more call": RIGHT,
+    "second iterator": RIGHT,
+    "global seeds": "seed=10",
+    "global seeds, cured": RIGHT,
     "initial_epoch": UNEVEN,
-    "shard, cured": RIGHT,
-    "second iterator, cured": RIGHT,
-    "take and skip, cured": RIGHT,
     "initial_epoch, cured": RIGHT,
 }
 
@@ -78,7 +80,7 @@ def verdict(shares, expected):
 
 class DistributeTest(tf.test.TestCase):
     def assert_each_window_once(self, *processes):
-        self.assertLen(processes[0], 36)
+        self.assertLen(processes[0], 48)
         for results in zip(*processes, strict=True):
             name, windows, _ = results[0]
             replicas = [replica for _, _, local in results for replica in local]

@@ -20,10 +20,16 @@ class ForkTest(tf.test.TestCase):
         shuffled, patches = table.shuffled(), tfs.patches(np.arange(9), 2).sample(4)
         stream = Dataset.range(9).apply(tfs.sliding_window_batch(2))
         batches = shuffled.batch(2)
+        mapped, prefetched = batches.map(tf.negative), patches.prefetch(1)
+        mixed = Dataset.range(9).apply(tfs.sliding_window_batch(2, shuffle_rows=4))
+        taken = mixed.take(2)
         for index, use in enumerate(
             [
                 lambda: read(table),
                 lambda: read(batches),
+                lambda: read(mapped),
+                lambda: read(prefetched),
+                lambda: read(taken),
                 lambda: read(shuffled.take(1)),
                 lambda: list(patches.numpy_batches(2)),
                 lambda: read(stream.batch(2)),

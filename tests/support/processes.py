@@ -57,7 +57,8 @@ def child_command(script, *arguments):
 
 
 def child_environment(**variables):
-    return {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **variables}
+    paths = filter(None, [str(ROOT / "tests"), os.environ.get("PYTHONPATH")])
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths), **variables}
 
 
 def run_child(script, *arguments, timeout=300, **variables):

@@ -22,6 +22,8 @@ else:
     )
     strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
     policies = [Policy.AUTO, Policy.OFF]
+    # One worker cannot disagree with itself, so the orders may rest on this.
+    tf.random.set_seed(3)
 
 select = tfs.at(..., range(4))
 makers = {
@@ -29,7 +31,10 @@ makers = {
     "windows": lambda rows: (
         Dataset.range(rows).batch(5).apply(tfs.windows(select, chunked=True))
     ),
-    "table": lambda rows: tfs.from_table(np.arange(rows), select, shuffle=True),
+    "table": lambda rows: tfs.from_table(np.arange(rows), select).shuffled(),
+    "shuffled stream": lambda rows: Dataset.range(rows).apply(
+        tfs.sliding_window_batch(4, shuffle_rows=9)
+    ),
 }
 results = []
 for name, make in makers.items():

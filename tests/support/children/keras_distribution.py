@@ -18,7 +18,7 @@ keras.utils.set_random_seed(0)
 keras.distribution.set_distribution(keras.distribution.DataParallel())
 windows = tfs.from_table(
     np.arange(31, dtype=np.float32), (tfs.at(..., range(3)), tfs.at(..., [3]))
-)
+).shuffled(seed=1)
 
 
 def steps(batches):

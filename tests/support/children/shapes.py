@@ -1,5 +1,6 @@
 """One of two workers. Prints what it gets from each pipeline of docs/sharding.md."""
 
+import itertools
 import json
 import pathlib
 import sys
@@ -26,10 +27,10 @@ def read(path):
     )
 
 
-def table(**arguments):
+def table():
     rows = np.concatenate([np.loadtxt(path, np.int64) for path in paths])
     return tfs.from_table(
-        {"v": rows, "file": rows // 100}, tfs.at("v", range(3)), key="file", **arguments
+        {"v": rows, "file": rows // 100}, tfs.at("v", range(3)), key="file"
     )
 
 
@@ -76,8 +77,10 @@ def batched(make, *policies):
 
 
 def unbatched():
-    windows = strategy.experimental_distribute_dataset(table())
-    return [strategy.experimental_local_results(x)[0].numpy().tolist() for x in windows]
+    try:
+        return windows_of(strategy.experimental_distribute_dataset(table()))
+    except tf.errors.OpError as error:
+        return error.message
 
 
 def from_function(make):
@@ -88,24 +91,33 @@ def from_function(make):
     )
 
 
-def after_an_iterator_that_read_ahead(second):
-    in_order = table()
-    windows = in_order.shuffled()
-    # One host's prefetch thread has reached the next pass, and the other's has not.
-    list(windows.repeat().take(len(windows) + 1 if worker else 1))
-    return distributed(second(in_order, windows).batch(8))
+def after_a_look(windows):
+    batches = windows.batch(8)
+    if worker:
+        next(iter(batches))
+    return distributed(batches)
 
 
-def split_by_position():
-    """Gives the training set to one worker, and the validation set to the other."""
-    windows = table(shuffle=True)
-    sets = [windows_of(part.batch(8)) for part in (windows.take(60), windows.skip(60))]
-    return sets[worker]
+def after_one_more_call():
+    windows = table()
+    if worker:
+        windows.shuffled()
+    return distributed(windows.shuffled().batch(8))
 
 
-def split_by_flags():
-    flags = (np.arange(144) < 66) == worker
-    return windows_of(table().where(anchors=flags).shuffled(epoch=worker).batch(8))
+def second_iterator():
+    batches = table().shuffled().repeat().shard(2, worker).batch(4).prefetch(2)
+    # One host has reached the third pass, and the other is still in the first.
+    list(itertools.islice(batches, 40 if worker else 1))
+    return windows_of(itertools.islice(batches, 15))
+
+
+def with_own_global_seed(make):
+    tf.random.set_seed(10 + worker)
+    try:
+        return distributed(make().batch(8))
+    finally:
+        tf.random.set_seed(None)
 
 
 def keras_epoch(windows, epoch):
@@ -136,11 +148,11 @@ def resumed_halfway(resumed):
     """Gives half of epoch 2 to a worker that ran on, and half to one that resumed."""
     if worker:
         return keras_epoch(resumed, 2)[60:]
-    return windows_of(table(shuffle=True).repeat(3).batch(8))[240:300]
+    return windows_of(table().shuffled().repeat(3).batch(8))[240:300]
 
 
 SHAPES = {
-    "table": lambda: batched(lambda: table(shuffle=True), "AUTO", "DATA"),
+    "table": lambda: batched(lambda: table().shuffled(), "AUTO", "DATA"),
     "stream": lambda: batched(lambda: by_key(read(paths)), "AUTO", "DATA"),
     "stream by file": lambda: batched(lambda: by_key(read(paths)), "FILE"),
     "each file": lambda: batched(lambda: each_file(None), "AUTO", "FILE"),
@@ -164,19 +176,28 @@ SHAPES = {
     "stock shuffle": lambda: batched(lambda: table().shuffle(200), "AUTO", "DATA"),
     "stock shuffle, cured": lambda: batched(lambda: table().shuffle(200, 1), "AUTO"),
     "no batch": lambda: [unbatched()],
-    "shard": lambda: [from_function(lambda i: table(shuffle=True, seed=i).shard(2, i))],
-    "second iterator": lambda: [
-        after_an_iterator_that_read_ahead(lambda _, same: same)
+    "shard": lambda: [from_function(lambda i: table().shuffled().shard(2, i))],
+    "shard, own seeds": lambda: [
+        from_function(lambda i: table().shuffled(i).shard(2, i))
     ],
-    "second iterator, cured": lambda: [
-        after_an_iterator_that_read_ahead(lambda windows, _: windows.shuffled(epoch=1))
-    ],
-    "shard, cured": lambda: [
+    "part, own seeds": lambda: [
         from_function(lambda i: table().part(index=i, count=2).shuffled(i, epoch=i))
     ],
-    "take and skip": lambda: [split_by_position()],
-    "take and skip, cured": lambda: [split_by_flags()],
+    "a look": lambda: [
+        after_a_look(table().shuffled()),
+        after_a_look(by_key(read(paths), **MIXED)),
+    ],
+    "one more call": lambda: [after_one_more_call()],
+    "second iterator": lambda: [second_iterator()],
+    "global seeds": lambda: [
+        with_own_global_seed(lambda: table().shuffled()),
+        with_own_global_seed(lambda: by_key(read(paths), **MIXED)),
+    ],
+    "global seeds, cured": lambda: [
+        with_own_global_seed(lambda: table().shuffled(seed=10)),
+        with_own_global_seed(lambda: by_key(read(paths), seed=10, **MIXED)),
+    ],
     "initial_epoch, cured": lambda: [resumed_halfway(table().shuffled(epoch=2))],
-    "initial_epoch": lambda: [resumed_halfway(table(shuffle=True))],
+    "initial_epoch": lambda: [resumed_halfway(table().shuffled())],
 }
 print(json.dumps({name: run() for name, run in SHAPES.items()}), flush=True)

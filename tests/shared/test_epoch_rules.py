@@ -108,13 +108,15 @@ class ZipTest(RulesTest):
     def test_other_zips_work(self):
         windows = table()
         s, endless = windows.shuffled(), windows.shuffled().endless()
-        even, odd = (windows.where(anchors=ROWS % 2 == i).shuffled() for i in (0, 1))
+        low, high = (
+            windows.where(anchors=f).shuffled() for f in (ROWS < 15, ROWS > 14)
+        )
         for pairs, count in (
             (s.enumerate(), 30),
             (s.concatenate(s).enumerate(), 60),
             (Dataset.sample_from_datasets([s, s]).enumerate(), 60),
             (Dataset.zip(s, shuffled(), windows), 30),
-            (Dataset.zip(even, odd), 15),
+            (Dataset.zip(low, high), 15),
             (Dataset.zip(endless, endless).take(5), 5),
             (Dataset.zip(*[shuffled(epoch=0)] * 2), 30),
         ):

@@ -3,9 +3,10 @@
 import warnings
 
 import numpy as np
+import tensorflow as tf
 
 import tf_sliding as tfs
-from shared.cures.base import FRAME, PAIRS, Cures, found, value_of
+from shared.cures.base import FRAME, PAIRS, Cures, argument, found, value_of
 from support.elements import read
 from tf_sliding import at
 
@@ -29,6 +30,17 @@ class ChoosingCures(Cures):
         message = self.drawn_by("not a name", windows.sample, 2, weights="w")
         weights = value_of(found(r"table\[.*\]", message), table=table)
         self.assert_gives([2.5, 2.5], windows.sample, 2, weights=weights)
+
+    def cure_epochs_and_the_global_seed(self):
+        days = tfs.from_table(np.arange(9), at(..., 0))
+        self.drawn_by("`epoch=`", days.shuffled(1).skip, 2)
+        self.assert_gives(read(days.shuffled(1))[2:], days.shuffled(1, epoch=0).skip, 2)
+        tf.random.set_seed(7)
+        sequence, half = days.shuffled().endless(), {"index": 0, "count": 2}
+        tf.random.set_seed(None)
+        seed = argument("seed", self.drawn_by("global seed", sequence.part, **half))
+        cured = days.shuffled(**seed).endless().part(**half)
+        self.assert_gives(read(sequence.take(6))[::2], cured.take, 3)
 
     def cure_the_order_of_methods(self):
         table = {"t": [0, 1, 5], "v": [7, 8, 9]}

@@ -27,6 +27,7 @@ INTERNALS = [
     "tests/table/test_bad_files.py",
     "tests/table/test_epochs.py",
     "tests/shared/test_checkpoints.py::RestoreTest",
+    "tests/shared/test_epoch_rules.py",
     "tests/shared/test_numpy_batches.py",
     "tests/shared/test_right_pipelines.py",
     "tests/shared/test_stored_formats.py",

@@ -88,7 +88,7 @@ class ChoosingTest(FilesTestCase):
         ):
             self.assertEqual(read(order(patches)), read(order(table)))
         self.assertIsInstance(
-            patches.shuffled().endless().part(index=0, count=2), tfs.Patches
+            patches.shuffled(1).endless().part(index=0, count=2), tfs.Patches
         )
 
 

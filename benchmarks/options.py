@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import pathlib
 import tempfile
 from collections.abc import Iterator
@@ -50,8 +51,8 @@ def _sensors(effort: Effort) -> Iterator[Pair]:
         "a `lookback` that cuts half of the padded windows, sensors",
         "no `lookback`",
         *(
-            _batched(tfs.from_table(table, select, time="time", lookback=n).shuffled())
-            for n in (w.size, None)
+            _batched(tfs.from_table(table, select, time="time", **limit).shuffled())
+            for limit in ({"lookback": w.size}, {"max_gap": math.inf})
         ),
     )
 

@@ -278,7 +278,9 @@ class EveryKindTest(KindsTestCase):
             table = tfs.from_table(rows, at(..., range(3)), shift=2, cover=True)
             for method in (
                 lambda w: w.where(rows=rows[:, 0] != 8).last(3).sample(5),
-                lambda w: w.shuffled(every=2).endless().part(index=1, count=2).take(7),
+                lambda w: (
+                    w.shuffled(1, every=2).endless().part(index=1, count=2).take(7)
+                ),
                 lambda w: w.lanes(2),
             ):
                 self.assertEqual(read(method(windows)), read(method(table)))

@@ -200,7 +200,7 @@ class ChoosingTest(tf.test.TestCase):
         def chain(windows):
             chosen = windows.where(targets=v > 2).last(4).part(index=0, count=2)
             return (
-                chosen.sample(6, weights=v, per_series=True)
+                chosen.sample(6, weights=v, per_series=True, seed=1)
                 .batch(6)
                 .get_single_element()
             )

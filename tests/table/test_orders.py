@@ -248,7 +248,7 @@ class MixtureTest(OrdersTestCase):
         keyed = tfs.from_table({"k": ["a", "b"]}, at("k", 0), key="k")
         files = tfs.from_files([self.npy([0])] * 2, at(..., 0))
         with warnings_of():
-            split = tfs.from_files([self.npy([0])] * 2, at(..., 0), key=...)
+            split = tfs.from_files([self.npy([0])] * 2, at(..., 0), key=..., join=False)
         for error, cause, windows, per_series in [
             (ValueError, "no weight for the key 'b'", keyed, {"a": 1}),
             (

@@ -78,8 +78,8 @@ class ServiceTest(tf.test.TestCase):
             rows, select, key="k", time="v", lookback=1, shift=2, cover=True
         )
         for order in (
-            lambda: windows.shuffled(1, every=3),
-            lambda: windows.sample(300, per_series={0: 1, 1: 4}),
+            lambda: windows.shuffled(1, epoch=0, every=3),
+            lambda: windows.sample(300, per_series={0: 1, 1: 4}, epoch=0),
         ):
             found = [w for batch in read(self.served(order().batch(8))) for w in batch]
             self.assertCountEqual(found, read(order()))
@@ -97,7 +97,7 @@ class ServiceTest(tf.test.TestCase):
         patches = tfs.patches([image, path], (2, 3))
         for order in (
             lambda: patches.shuffled(1),
-            lambda: patches.sample(900, weights=[image, image]),
+            lambda: patches.sample(900, weights=[image, image], epoch=0),
         ):
             self.assertCountEqual(
                 map(str, read(self.served(order().batch(64)))),

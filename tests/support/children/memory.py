@@ -61,9 +61,11 @@ def streams():
         ).apply(
             tfs.windows(at(2, [0, 1]), key=0, time=1, open_keys=2**60, chunked=True)
         ),
-        "a shuffle": small.apply(tfs.sliding_window_batch(4, shuffle_rows=10_000)),
+        "a shuffle": small.apply(
+            tfs.sliding_window_batch(4, shuffle_rows=10_000, epoch=0)
+        ),
         "an absurd shuffle": small.take(9).apply(
-            tfs.sliding_window_batch(4, shuffle_rows=2**60)
+            tfs.sliding_window_batch(4, shuffle_rows=2**60, epoch=0)
         ),
     }
     drain(datasets["long strings"].take(2))()

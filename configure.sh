@@ -12,7 +12,7 @@ import shutil
 import sys
 
 try:
-    flags = runpy.run_path("tf_sliding/_compile.py")["flags"]()
+    flags = runpy.run_path("tf_sliding/_build/compiling.py")["flags"]()
 except (ImportError, RuntimeError) as error:
     sys.exit(f"error: {sys.executable} has no usable TensorFlow: {error}")
 

@@ -12,7 +12,7 @@ import tempfile
 import nox
 
 ROOT = pathlib.Path(__file__).resolve().parent
-TESTED = runpy.run_path("tf_sliding/_releases.py")
+TESTED = runpy.run_path("tf_sliding/_build/releases.py")
 RELEASES = [
     f"2.{n}" for n in range(TESTED["OLDEST"][1], TESTED["NEWEST_TESTED"][1] + 1)
 ]
@@ -90,7 +90,9 @@ def wheel(session: nox.Session) -> None:
         _use_a_compiler_for_old_systems(session, work / "compiler")
     for release in RELEASES[:-1]:
         session.install(_tensorflow(release))
-        session.run("python", "-P", "tf_sliding/_compile.py", "cc", libraries, "wheel")
+        session.run(
+            "python", "-P", "tf_sliding/_build/compiling.py", "cc", libraries, "wheel"
+        )
 
     # An ordinary wheel brings the last library, and the others join it.
     session.install(_tensorflow(RELEASES[-1]))

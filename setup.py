@@ -14,8 +14,8 @@ from packaging.specifiers import SpecifierSet
 from setuptools.command import bdist_wheel, build_ext
 
 ROOT = pathlib.Path(__file__).resolve().parent
-TESTED = runpy.run_path(str(ROOT / "tf_sliding" / "_releases.py"))["TESTED"]
-PLATFORM = runpy.run_path(str(ROOT / "tf_sliding" / "_platform.py"))
+TESTED = runpy.run_path(str(ROOT / "tf_sliding" / "_build" / "releases.py"))["TESTED"]
+PLATFORM = runpy.run_path(str(ROOT / "tf_sliding" / "_build" / "systems.py"))
 try:
     PLATFORM_TAG = PLATFORM["wheel_tag"]()
 except RuntimeError as error:
@@ -55,7 +55,7 @@ class BuildLibrary(build_ext.build_ext):
         shutil.rmtree(package / "_lib", ignore_errors=True)
         (package / "_lib").mkdir(parents=True)
         python = HOST_PYTHON if host_has_tensorflow() else [sys.executable, "-P"]
-        script = ROOT / "tf_sliding" / "_compile.py"
+        script = ROOT / "tf_sliding" / "_build" / "compiling.py"
         arguments = [
             ROOT / "cc",
             package / "_lib",

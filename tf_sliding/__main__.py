@@ -6,12 +6,13 @@ import sys
 import tensorflow as tf
 
 import tf_sliding
-from tf_sliding import _compile, _loader
+from tf_sliding._build import compiling
+from tf_sliding._runtime import loader
 
 
 def _build() -> None:
-    library = _loader.ensure_library()
-    _loader.load()
+    library = loader.ensure_library()
+    loader.load()
     print(library.path)
 
 
@@ -19,10 +20,10 @@ def _info() -> None:
     # In a clone, `python -m` finds the clone's package before the installed one.
     print(f"tf_sliding: {tf_sliding.__version__}, in {tf_sliding.__path__[0]}")
     print(f"TensorFlow: {tf.__version__}")
-    print(f"built for:  {', '.join(_loader.bundled_releases()) or 'no release'}")
-    print(f"cache:      {_loader.cache_dir()}")
-    if library := _loader.find_library():
-        _loader.load()
+    print(f"built for:  {', '.join(loader.bundled_releases()) or 'no release'}")
+    print(f"cache:      {loader.cache_dir()}")
+    if library := loader.find_library():
+        loader.load()
         print(f"loaded:     {library.path} ({library.origin})")
     else:
         print("loaded:     nothing. The first use, or `build`, will compile it.")
@@ -39,7 +40,7 @@ def _main() -> None:
     ).set_defaults(run=_info)
     try:
         parser.parse_args().run()
-    except (_loader.LoadError, _compile.CompileError) as error:
+    except (loader.LoadError, compiling.CompileError) as error:
         sys.exit(f"error: {error}")
 
 

@@ -179,7 +179,7 @@ epoch_source: At most one other `SlideShuffleDataset`, whose count of epochs thi
 global_seed: If not empty, the global seed that `seed` came from. It is then an
   error to shard the windows.
 check_epochs: Whether it is an error to rely on two iterators having one order.
-  See cc/core/epoch_checks.h.
+  See cc/core/orders/epoch_checks.h.
 check_process: Whether it is an error to read the dataset after a fork.
 )doc");
 
@@ -294,7 +294,7 @@ file_set_id: If not empty, the datasets of one process that have this id share
 pieces: Nine numbers for each piece of a component, in order of rows: the
   component, the file, the number of rows, the position of the first, the step
   from one to the next, the encoding with its tick and its origin, and where its
-  `row_strides` begin, or -1. See cc/core/piece.h.
+  `row_strides` begin, or -1. See cc/core/copying/piece.h.
 row_strides: For pieces whose rows are not contiguous, the bytes between
   neighbours on each axis of a row.
 table_ends: For each table of the files, the row after its last.

@@ -2,7 +2,7 @@
 // text in the file, because a library must be judged before it is loaded.
 
 #ifndef TF_SLIDING_TENSORFLOW
-#error "Compile with the flags from tf_sliding/_compile.py."
+#error "Compile with the flags from tf_sliding/_build/compiling.py."
 #endif
 
 #define TF_SLIDING_QUOTE(tokens) #tokens

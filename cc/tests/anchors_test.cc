@@ -1,9 +1,9 @@
-#include "cc/core/anchors.h"
+#include "cc/core/geometry/anchors.h"
 
 #include <cstdint>
 #include <vector>
 
-#include "cc/core/offsets.h"
+#include "cc/core/geometry/offsets.h"
 #include "gtest/gtest.h"
 
 namespace tf_sliding {

@@ -1,4 +1,4 @@
-#include "cc/core/boundaries.h"
+#include "cc/core/geometry/boundaries.h"
 
 #include <cmath>
 #include <random>

@@ -1,4 +1,4 @@
-#include "cc/core/copy_tasks.h"
+#include "cc/core/copying/copy_tasks.h"
 
 #include <algorithm>
 #include <atomic>
@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "cc/core/copy.h"
-#include "cc/core/gather.h"
+#include "cc/core/copying/copy.h"
+#include "cc/core/copying/gather.h"
 #include "cc/core/parallel.h"
 #include "gtest/gtest.h"
 

@@ -1,11 +1,11 @@
-#include "cc/core/epochs.h"
+#include "cc/core/orders/epochs.h"
 
 #include <gtest/gtest.h>
 
 #include <memory>
 #include <string>
 
-#include "cc/core/epoch_checks.h"
+#include "cc/core/orders/epoch_checks.h"
 #include "cc/kernels/unpublished/iterator_prefix.h"
 
 namespace tf_sliding {

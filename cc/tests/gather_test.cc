@@ -1,4 +1,4 @@
-#include "cc/core/gather.h"
+#include "cc/core/copying/gather.h"
 
 #include <algorithm>
 #include <memory>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cc/core/copy.h"
+#include "cc/core/copying/copy.h"
 #include "gtest/gtest.h"
 
 namespace tf_sliding {

@@ -1,4 +1,4 @@
-#include "cc/core/grid.h"
+#include "cc/core/geometry/grid.h"
 
 #include <array>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "cc/core/range_index.h"
+#include "cc/core/geometry/range_index.h"
 
 #include <gtest/gtest.h>
 

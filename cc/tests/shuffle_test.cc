@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "cc/core/permutation.h"
+#include "cc/core/orders/permutation.h"
 #include "gtest/gtest.h"
 
 namespace tf_sliding {

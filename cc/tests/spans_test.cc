@@ -1,4 +1,4 @@
-#include "cc/core/spans.h"
+#include "cc/core/copying/spans.h"
 
 #include <vector>
 

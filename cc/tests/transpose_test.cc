@@ -1,4 +1,4 @@
-#include "cc/core/transpose.h"
+#include "cc/core/copying/transpose.h"
 
 #include <vector>
 

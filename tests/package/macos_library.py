@@ -11,7 +11,8 @@ from unittest import mock
 
 import tensorflow as tf
 
-from tf_sliding import _loader, _platform
+from tf_sliding._build import systems
+from tf_sliding._runtime import loader
 
 
 class MacosLibraryTest(tf.test.TestCase):
@@ -21,13 +22,13 @@ class MacosLibraryTest(tf.test.TestCase):
         package = pathlib.Path(os.environ["MACOS_SITE"], "tensorflow")
         cls.folder = pathlib.Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         for patch in (
-            mock.patch.object(_platform, "host", lambda: _platform.MACOS),
+            mock.patch.object(systems, "host", lambda: systems.MACOS),
             mock.patch.object(tf.sysconfig, "get_lib", lambda: package),
             mock.patch.object(tf.sysconfig, "get_include", lambda: package / "include"),
             mock.patch.dict(os.environ, TF_SLIDING_CACHE=str(cls.folder)),
         ):
             cls.enterClassContext(patch)
-        cls.library = _loader.ensure_library().path
+        cls.library = loader.ensure_library().path
 
     def test_it_is_for_arm_and_needs_tensorflow_and_exports_what_python_calls(self):
         def listing(*options):
@@ -42,7 +43,7 @@ class MacosLibraryTest(tf.test.TestCase):
             self.assertIn(name, listing("--exports-trie"))
 
     def test_the_loader_finds_it_again(self):
-        self.assertEqual(_loader.find_library().path, self.library)
+        self.assertEqual(loader.find_library().path, self.library)
 
     def test_the_loader_refuses_what_does_not_fit(self):
         named, good = self.folder / "named.so", self.library.read_bytes()
@@ -53,10 +54,10 @@ class MacosLibraryTest(tf.test.TestCase):
             (good[:20] + b"\0" * 12 + b"tf_sliding library " + stamp, "is cut short"),
             (good[:100], "is not a whole"),
             (good.replace(stamp, stamp.replace(b" 2.", b" 1.")), "TensorFlow 1."),
-            (_platform.LINUX.magic + good[4:], "another operating system"),
+            (systems.LINUX.magic + good[4:], "another operating system"),
         ]:
             named.write_bytes(content)
             with self.assertRaisesRegex(RuntimeError, cause):
-                _loader.find_library()
+                loader.find_library()
         named.write_bytes(good)
-        self.assertEqual(_loader.find_library().path, named.resolve())
+        self.assertEqual(loader.find_library().path, named.resolve())

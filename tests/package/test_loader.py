@@ -15,7 +15,8 @@ import tensorflow as tf
 
 from support import ROOT
 from support.processes import child_command
-from tf_sliding import _compile, _loader
+from tf_sliding._build import compiling
+from tf_sliding._runtime import loader
 
 USE = """
 import tensorflow as tf, tf_sliding as tfs
@@ -27,15 +28,15 @@ class LoaderTest(tf.test.TestCase):
     def setUp(self):
         """Sets up a checkout with changed sources, under a path with spaces."""
         super().setUp()
-        self.good = _loader.ensure_library().path
+        self.good = loader.ensure_library().path
         self.root = pathlib.Path(
             self.enterContext(tempfile.TemporaryDirectory()), "a b $(c)"
         )
         package = self.root / "tf_sliding"
         shutil.copytree(
-            _loader._PACKAGE_DIR, package, ignore=shutil.ignore_patterns("cc", "_lib")
+            loader._PACKAGE_DIR, package, ignore=shutil.ignore_patterns("cc", "_lib")
         )
-        shutil.copytree(_loader.source_dir(), self.root / "cc")
+        shutil.copytree(loader.source_dir(), self.root / "cc")
         (package / "_lib").mkdir()
         shutil.copyfile(self.good, package / "_lib" / "tf_sliding-2.15.9-0.so")
         self.log = self.root / "links"
@@ -48,7 +49,7 @@ class LoaderTest(tf.test.TestCase):
         self.enterContext(mock.patch.dict(os.environ, variables))
         self.enter_context(
             mock.patch.multiple(
-                _loader, _PACKAGE_DIR=package, _BUNDLED_DIR=package / "_lib"
+                loader, _PACKAGE_DIR=package, _BUNDLED_DIR=package / "_lib"
             )
         )
 
@@ -82,7 +83,7 @@ class LoaderTest(tf.test.TestCase):
         self.assertIn(f"in {self.root.resolve() / 'tf_sliding'}\n", before)
         self.assertEqual(self.links(), 0)
         path, _ = self.start("-m", "tf_sliding", "build").communicate()
-        self.assertEqual(pathlib.Path(path.strip()).parent, _loader.cache_dir())
+        self.assertEqual(pathlib.Path(path.strip()).parent, loader.cache_dir())
         after, _ = self.start("-m", "tf_sliding", "info").communicate()
         self.assertIn(f"{path.strip()} (from the cache)", after)
 
@@ -92,49 +93,49 @@ class LoaderTest(tf.test.TestCase):
                 time.sleep(0.05)
             os.killpg(process.pid, signal.SIGKILL)
         self.assertEqual(
-            _loader.ensure_library().path.read_bytes(), self.good.read_bytes()
+            loader.ensure_library().path.read_bytes(), self.good.read_bytes()
         )
         self.assertEqual(self.links(), 2)
         self.assertEmpty(
-            [path for path in _loader.cache_dir().iterdir() if path.is_dir()]
+            [path for path in loader.cache_dir().iterdir() if path.is_dir()]
         )
 
     def test_a_truncated_library_is_compiled_again(self):
-        path = _loader.ensure_library().path
+        path = loader.ensure_library().path
         for links, size in enumerate([0, 100, path.stat().st_size - 1], start=2):
             os.truncate(path, size)
             self.assertEqual(
-                _loader.ensure_library().path.read_bytes(), self.good.read_bytes()
+                loader.ensure_library().path.read_bytes(), self.good.read_bytes()
             )
             self.assertEqual(self.links(), links)
 
     def test_a_library_in_the_package_needs_no_compiler_until_sources_change(self):
-        bundled = _loader._BUNDLED_DIR / _compile.library_name(_loader.source_dir())
+        bundled = loader._BUNDLED_DIR / compiling.library_name(loader.source_dir())
         shutil.copyfile(self.good, bundled)
-        self.assertEqual((_loader.ensure_library().path, self.links()), (bundled, 0))
-        with (self.root / "cc" / "core" / "copy.h").open("a") as source:
+        self.assertEqual((loader.ensure_library().path, self.links()), (bundled, 0))
+        with (self.root / "cc" / "core" / "crc32.h").open("a") as source:
             source.write("\n")
-        self.assertEqual(_loader.ensure_library().path.parent, _loader.cache_dir())
+        self.assertEqual(loader.ensure_library().path.parent, loader.cache_dir())
 
     def test_an_edit_compiles_only_the_units_that_it_reaches(self):
         log = pathlib.Path(f"{self.log}.units")
-        _loader.ensure_library()
+        loader.ensure_library()
         for edited, reached, spared in [
             ("kernels/stream/open_keys.cc", "open_keys.cc", "table_plan.cc"),
             ("kernels/table/runs.h", "table_plan.cc", "open_keys.cc"),
             # By way of other headers.
-            ("core/range_index.h", "window_stream.cc", "selection.cc"),
+            ("core/geometry/range_index.h", "window_stream.cc", "selection.cc"),
         ]:
             log.write_text("")
             with (self.root / "cc" / edited).open("a") as source:
                 source.write("\n")
-            _loader.ensure_library()
+            loader.ensure_library()
             self.assertIn(reached, log.read_text())
             self.assertNotIn(spared, log.read_text())
 
     def test_only_a_newer_release_reads_slices_the_ordinary_way(self):
         flag = "TF_SLIDING_UNTESTED_TENSORFLOW"
-        source = _loader.source_dir() / "kernels" / "unpublished" / "sliced_input.cc"
+        source = loader.source_dir() / "kernels" / "unpublished" / "sliced_input.cc"
         self.assertIn(f"#ifdef {flag}", source.read_text())
         for release, is_newer in [
             ("2.16.2", False),
@@ -142,21 +143,21 @@ class LoaderTest(tf.test.TestCase):
             ("2.99.0", True),
         ]:
             with mock.patch.object(tf, "__version__", release):
-                self.assertEqual(f"-D{flag}" in _compile.flags().compile, is_newer)
+                self.assertEqual(f"-D{flag}" in compiling.flags().compile, is_newer)
 
     def test_sources_at_any_depth_are_compiled_and_change_the_name(self):
-        sources = _loader.source_dir()
-        before = _compile.library_name(sources)
+        sources = loader.source_dir()
+        before = compiling.library_name(sources)
         deep = sources / "kernels" / "table" / "deeper" / "added.cc"
         deep.parent.mkdir()
         deep.touch()
-        self.assertIn(deep, _compile.source_files(sources))
-        added = _compile.library_name(sources)
+        self.assertIn(deep, compiling.source_files(sources))
+        added = compiling.library_name(sources)
         deep.rename(sources / "kernels" / "stream" / "added.cc")
-        self.assertLen({before, added, _compile.library_name(sources)}, 3)
+        self.assertLen({before, added, compiling.library_name(sources)}, 3)
 
     def test_the_name_depends_on_the_build_of_tensorflow(self):
-        names = {_compile.library_name(_loader.source_dir())}
+        names = {compiling.library_name(loader.source_dir())}
         for patch in (
             mock.patch.object(tf, "__version__", "2.17.99"),
             mock.patch.object(tf.version, "GIT_VERSION", "another"),
@@ -168,7 +169,7 @@ class LoaderTest(tf.test.TestCase):
             mock.patch("platform.machine", lambda: "another"),
         ):
             with patch:
-                names.add(_compile.library_name(_loader.source_dir()))
+                names.add(compiling.library_name(loader.source_dir()))
         self.assertLen(names, 5)
 
     def test_a_read_only_cache(self):
@@ -180,20 +181,20 @@ class LoaderTest(tf.test.TestCase):
             refusing,
             self.assertRaisesRegex(RuntimeError, "cannot write.*TF_SLIDING_CACHE"),
         ):
-            _loader.ensure_library()
-        filled = _loader.ensure_library()
+            loader.ensure_library()
+        filled = loader.ensure_library()
         with refusing:
-            self.assertEqual(_loader.ensure_library(), filled)
+            self.assertEqual(loader.ensure_library(), filled)
         os.environ["TF_SLIDING_CACHE"] = str(self.log / "under a file")
         with self.assertRaisesRegex(RuntimeError, "cannot write.*TF_SLIDING_CACHE"):
-            _loader.ensure_library()
+            loader.ensure_library()
 
     def test_no_compiler(self):
         os.environ["CXX"] = "no-such-compiler"
         releases = f"for TensorFlow 2.15.9.*TensorFlow {tf.__version__}"
         message = f"{releases}.*Install one.*python -m tf_sliding build"
         with self.assertRaisesRegex(RuntimeError, message):
-            _loader.ensure_library()
+            loader.ensure_library()
 
     def test_a_failed_compile_gives_its_cause_and_cure_first(self):
         for output, advice in [
@@ -213,7 +214,7 @@ class LoaderTest(tf.test.TestCase):
                 ["sh", "-c", 'echo "$0" >&2; exit 1', output]
             )
             with self.assertRaises(RuntimeError) as caught:
-                _loader.ensure_library()
+                loader.ensure_library()
             self.assertRegex(str(caught.exception).splitlines()[0], advice)
             self.assertEndsWith(str(caught.exception).rstrip(), f"\n{output}")
 
@@ -230,7 +231,7 @@ class LoaderTest(tf.test.TestCase):
                     RuntimeError, f"{message}.*pip install 'tensorflow>=2.16,<"
                 ),
             ):
-                _loader.ensure_library()
+                loader.ensure_library()
 
     def test_a_named_library_is_used_only_if_it_fits(self):
         named = self.root / "named.so"
@@ -238,7 +239,7 @@ class LoaderTest(tf.test.TestCase):
         good = self.good.read_bytes()
         stamp = f"for TensorFlow {tf.__version__}\0".encode()
         with self.assertRaisesRegex(RuntimeError, "named.so, which cannot be read"):
-            _loader.ensure_library()
+            loader.ensure_library()
         for content, cause in [
             (good[:-1], "is cut short"),
             (b"text", "is not a whole tf_sliding library"),
@@ -250,7 +251,7 @@ class LoaderTest(tf.test.TestCase):
         ]:
             named.write_bytes(content)
             with self.assertRaisesRegex(RuntimeError, cause):
-                _loader.ensure_library()
+                loader.ensure_library()
         named.write_bytes(good)
         self.assertEqual(
             (self.start("-c", USE).communicate()[0], self.links()), ("4\n", 0)
@@ -259,7 +260,7 @@ class LoaderTest(tf.test.TestCase):
     def test_on_windows_the_install_stops_and_points_to_wsl(self):
         # Only the file that asks is told, as the standard library would believe it.
         shutil.copy(ROOT / "setup.py", self.root)
-        module = self.root / "tf_sliding" / "_platform.py"
+        module = self.root / "tf_sliding" / "_build" / "systems.py"
         module.write_text(module.read_text().replace("sys.platform", "'win32'"))
         with self.start("setup.py", "--version") as process:
             self.assertRegex(process.communicate()[1], "^error: .* Windows .* WSL")

@@ -12,7 +12,7 @@ import tf_sliding as tfs
 from support import saved_state
 from support.elements import outcomes, read, with_options
 from support.files import FilesTestCase
-from tf_sliding import _loader
+from tf_sliding._runtime import loader
 
 MOST = 2**63 - 1
 ARGUMENTS = {
@@ -32,7 +32,7 @@ EXTREMES = st.sampled_from(
 def raw(**changes):
     arguments = ARGUMENTS | changes
     specs = tuple(tf.TensorSpec(None, dtype) for dtype in arguments["output_types"])
-    variant = _loader.ops().slide_patch_dataset(**arguments)
+    variant = loader.ops().slide_patch_dataset(**arguments)
     return with_options(
         tf.data.experimental.from_variant(variant, specs), optimize=False
     )

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import tf_sliding as tfs
 from support import patch_cases
 from support.files import FilesTestCase
-from tf_sliding._columns import column
+from tf_sliding._data.columns import column
 
 IMAGE = np.arange(20.0).reshape(4, 5)
 AXIS_WEIGHTS = {

@@ -27,7 +27,7 @@ NO_CURES = re.compile(
     r"| and window_shift=|`select` must be a nest.*|\\d.*|\.\*\\.*|(?s:SELECT .*)"
 )
 # Their cures are shell commands, which tests/package/test_loader.py covers.
-BUILD_MODULES = ("__main__.py", "_compile.py", "_loader.py", "_platform.py")
+BUILD_MODULES = ("__main__.py", "compiling.py", "loader.py", "systems.py")
 
 
 def texts_with_code():

@@ -25,7 +25,7 @@ from support.elements import (
 from support.files import FilesTestCase
 from support.tables import quietly, warnings_of
 from tf_sliding import at
-from tf_sliding._columns import column
+from tf_sliding._data.columns import column
 
 
 def stream(table, select, **arguments):

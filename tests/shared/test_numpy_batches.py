@@ -17,7 +17,9 @@ import tensorflow as tf
 import tf_sliding as tfs
 from support import pipelines
 from support.files import FilesTestCase
-from tf_sliding import _numpy_batches, _tf_private, at
+from tf_sliding import at
+from tf_sliding._indexed import numpy_batches
+from tf_sliding._runtime import tf_private
 
 Pair = collections.namedtuple("Pair", "inputs targets")
 VALUES = np.arange(1000)
@@ -54,7 +56,7 @@ class NumpyBatchesTest(FilesTestCase):
             options = tf.data.Options()
             options.autotune.enabled = False
             for _ in range(2):  # Each is a new epoch.
-                with mock.patch.object(_numpy_batches, "_MOST_BATCHES_PER_FETCH", most):
+                with mock.patch.object(numpy_batches, "_MOST_BATCHES_PER_FETCH", most):
                     found = described(ours.numpy_batches(size, drop_remainder=drop))
                 self.assertEqual(
                     found, described(stock.with_options(options).as_numpy_iterator())
@@ -137,12 +139,12 @@ class NumpyBatchesTest(FilesTestCase):
     def test_no_batch_is_lost_wherever_an_interrupt_arrives(self):
         windows = tfs.from_table(VALUES[:12], Pair(at(..., 0), at(..., 0)))
         self.enterContext(
-            mock.patch.object(_numpy_batches, "_MOST_BATCHES_PER_FETCH", 2)
+            mock.patch.object(numpy_batches, "_MOST_BATCHES_PER_FETCH", 2)
         )
 
         def interrupt(frame, event, _):
             # Python looks for signals when a function begins, and after a call.
-            is_ours = frame.f_code.co_filename == _numpy_batches.__file__
+            is_ours = frame.f_code.co_filename == numpy_batches.__file__
             if is_ours and event in ("call", "c_return") and next(events) == 0:
                 raise KeyboardInterrupt
 
@@ -186,7 +188,7 @@ class NumpyBatchesTest(FilesTestCase):
             with self.assertRaisesRegex(
                 tf.errors.InvalidArgumentError, "single windows|whole batches"
             ):
-                _tf_private.open_reader(dataset, size, 4, False)
+                tf_private.open_reader(dataset, size, 4, False)
 
     def test_other_threads_run_and_an_interrupt_arrives(self):
         # With so long an interval, a thread runs only if another gives the lock up.

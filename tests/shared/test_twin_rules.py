@@ -10,23 +10,23 @@ from hypothesis import strategies as st
 
 import tf_sliding as tfs
 from support.elements import ERROR, Dataset, outcomes, read
-from tf_sliding import _arguments, _loader
-from tf_sliding._files import opening
+from tf_sliding._data.files import opening
+from tf_sliding._runtime import loader, validate
 
 
 class TwinRulesTest(tf.test.TestCase):
     def test_the_size_of_a_graph(self):
-        header = _loader.source_dir() / "kernels" / "common" / "common.h"
+        header = loader.source_dir() / "kernels" / "common" / "common.h"
         (digits,) = re.findall(r"kMaxStoredBytes = ([\d']+);", header.read_text())
-        self.assertEqual(int(digits.replace("'", "")), _arguments.MAX_GRAPH_BYTES)
+        self.assertEqual(int(digits.replace("'", "")), validate.MAX_GRAPH_BYTES)
 
     def test_the_number_of_files(self):
-        header = _loader.source_dir() / "kernels" / "files" / "mapped_file.h"
+        header = loader.source_dir() / "kernels" / "files" / "mapped_file.h"
         (digits,) = re.findall(r"kMaxFiles = ([\d']+);", header.read_text())
         self.assertEqual(int(digits.replace("'", "")), opening.MAX_FILES)
 
     def test_the_span_of_a_window(self):
-        most = _arguments.MAX_SPAN
+        most = validate.MAX_SPAN
         with self.assertRaisesRegex(
             tf.errors.InvalidArgumentError, f"at most {most} rows"
         ):

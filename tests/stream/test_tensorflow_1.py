@@ -108,7 +108,7 @@ class TensorFlow1Test(tf.test.TestCase):
         with tf.Graph().as_default():
             rows = tf.data.experimental.to_variant(tf.data.Dataset.range(3))
             with self.assertRaisesRegex(ValueError, "rank(.|\n)*window_shift"):
-                tfs._loader.ops().slide_dataset(
+                tfs._runtime.loader.ops().slide_dataset(
                     rows,
                     2,
                     [1, 1],

@@ -17,7 +17,8 @@ import tf_sliding as tfs
 from support.elements import read
 from support.files import FilesTestCase
 from support.processes import only_on_linux
-from tf_sliding import _loader, at
+from tf_sliding import at
+from tf_sliding._runtime import loader
 
 VALUES = np.arange(600.0).reshape(200, 3)
 FRAME = pd.DataFrame({"v": np.zeros(200)})
@@ -171,7 +172,7 @@ class KernelTest(FilesTestCase):
                 np.array([8]),
                 np.array(piece),
             ]
-            variant = _loader.ops().slide_table_dataset(
+            variant = loader.ops().slide_table_dataset(
                 table=table, anchors=[3], run_ends=[4], read_components=[0],
                 read_offsets=[0], pad_modes=["none"], pad_values=[], seed=0,
                 epoch_source=[], batch_size=1, drop_short_batch=False, files_entry=1,
@@ -220,7 +221,7 @@ class KernelTest(FilesTestCase):
             strides=(),
             row=(),
         ):
-            variant = _loader.ops().slide_table_dataset_v2(
+            variant = loader.ops().slide_table_dataset_v2(
                 components=[np.empty((0, *row), np.int64)], anchors=[3], run_ends=[4],
                 history=np.empty(0, np.uint8), in_files=True,
                 file_paths=[str(path)], file_sizes=sizes,

@@ -22,7 +22,7 @@ from support.files import FilesTestCase
 from support.processes import running_child
 from support.tables import quietly, warnings_of
 from tf_sliding import at
-from tf_sliding._conversion import engine, writing
+from tf_sliding._data.conversion import engine, writing
 
 WRITERS = {
     "pandas": lambda frame, path: frame.to_parquet(path),

@@ -98,7 +98,7 @@ class StridesTest(KindsTestCase):
     def test_slices_of_one_memmap_are_one_file(self):
         rows = np.arange(12).reshape(6, 2)
         slices = list(np.load(self.npy(rows), "r"))
-        with mock.patch("tf_sliding._files.opening.MAX_FILES", 1):
+        with mock.patch("tf_sliding._data.files.opening.MAX_FILES", 1):
             self.assertAllEqual(read(tfs.from_files(slices, at(..., [0, 1]))), rows)
             self.assertAllEqual(read(tfs.patches(slices, (2,))), rows)
 

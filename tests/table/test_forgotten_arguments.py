@@ -16,7 +16,7 @@ from support.elements import read
 from support.files import FilesTestCase
 from support.tables import in_every_library, quietly
 from tf_sliding import at
-from tf_sliding._columns import column
+from tf_sliding._data.columns import column
 
 PAIRS = at("v", [0, 1])
 HOURS = pd.date_range("2024-03-29", periods=96, freq="h", tz="Europe/Paris")

@@ -26,7 +26,7 @@ from support.files import FilesTestCase, sparse_file
 from support.processes import only_on_linux, run_child
 from support.tables import quietly, warnings_of
 from tf_sliding import at
-from tf_sliding._columns import column as column_module
+from tf_sliding._data.columns import column as column_module
 
 TYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16 M8[D] M8[s] M8[ms] M8[ns] m8[us]"
 

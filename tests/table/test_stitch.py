@@ -18,7 +18,7 @@ from support.files import FilesTestCase
 from support.processes import only_on_linux, run_child
 from support.tables import quietly
 from tf_sliding import at
-from tf_sliding._columns import column
+from tf_sliding._data.columns import column
 
 REDUCES = ["mean", "sum", "min", "max", "nearest"]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._columns import column
-from tf_sliding._columns.column import Array
+from tf_sliding._data.columns import column
+from tf_sliding._data.columns.column import Array
 from tf_sliding._patches.grid import Grid
 
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _tensors, _tf_private
-from tf_sliding._columns.column import Array
-from tf_sliding._files.listing import FileList, new_id
+from tf_sliding._data.columns.column import Array
+from tf_sliding._data.files.listing import FileList, new_id
 from tf_sliding._patches.grid import Grid
 from tf_sliding._patches.items import Item, Values
-from tf_sliding._selection import conversion, padding
+from tf_sliding._runtime import op_inputs, tf_private
+from tf_sliding._select import conversion, padding
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,7 +36,7 @@ def prepare(
     """Returns the op's arguments, and the type of a patch."""
     first = items[0]
     # The op's outputs come in the order in which tf.data flattens a dict.
-    order = _tf_private.flatten({name: i for i, name in enumerate(first)})
+    order = tf_private.flatten({name: i for i, name in enumerate(first)})
     names = [list(first)[i] for i in order]
     pads, dtypes = _by_field("pad", pad, names), _by_field("dtype", dtype, names)
     specs = {name: _spec(name, first[name], grid, dtypes[name]) for name in first}
@@ -48,7 +48,7 @@ def prepare(
         *(_lay_out([item[name] for item in items], files) for name in names),
         strict=True,
     )
-    *tensors, extents, flat_layouts = _tensors.as_tensors(
+    *tensors, extents, flat_layouts = op_inputs.as_tensors(
         [*values, grid.extents.ravel(), np.hstack(layouts).ravel()]
     )
     paths, sizes, checksums = files.inputs()
@@ -96,7 +96,7 @@ def _lay_out(field: list[Values], files: FileList) -> tuple[Array | tf.Tensor, A
     """Returns one copy of the items in memory, and their lines of `layouts`."""
     dtype = field[0].dtype
     total = sum(math.prod(each.shape) for each in field if each.file is None)
-    result, memory = _tensors.to_fill((total,), tf.as_dtype(dtype))
+    result, memory = op_inputs.to_fill((total,), tf.as_dtype(dtype))
     lines, used = [], 0
     for each in field:
         if each.file is not None:

@@ -1,4 +1,4 @@
-"""Where the patches of some items lie, numbered as cc/core/grid.h does."""
+"""Where the patches of some items lie, numbered as cc/core/geometry/grid.h does."""
 
 import dataclasses
 import functools
@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _arguments
-from tf_sliding._columns.column import Array
-from tf_sliding._orders import MOST
+from tf_sliding._data.columns.column import Array
+from tf_sliding._indexed.orders import MOST
+from tf_sliding._runtime import validate
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Sliding:
     def parse(cls, size: Any, shift: Any, cover: Any) -> "Sliding":
         """Checks the arguments of `patches`."""
         size = tuple(
-            n if n is None else _arguments.bounded(n, "size", 1, _arguments.MAX_SPAN)
+            n if n is None else validate.bounded(n, "size", 1, validate.MAX_SPAN)
             for n in (size if _is_sequence(size) else [size])
         )
         axes = tuple(axis for axis, n in enumerate(size) if n is not None)
@@ -46,8 +46,8 @@ class Sliding:
             size,
             axes,
             tuple(size[axis] for axis in axes),
-            tuple(min(_arguments.positive(n, "shift"), MOST) for n in shifts),
-            _arguments.flag(cover, "cover"),
+            tuple(min(validate.positive(n, "shift"), MOST) for n in shifts),
+            validate.flag(cover, "cover"),
         )
 
     def with_sizes(self, shape: tuple[int, ...], sizes: Any) -> tuple[int, ...]:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._columns.column import Array
-from tf_sliding._files import memmaps, numpy_files, opening
-from tf_sliding._files.stored import File
+from tf_sliding._data.columns.column import Array
+from tf_sliding._data.files import memmaps, numpy_files, opening
+from tf_sliding._data.files.stored import File
 
 _BFLOAT16 = np.dtype(tf.bfloat16.as_numpy_dtype)
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _draws, _loader, _tensors, _tf_private
-from tf_sliding._orders import Order
+from tf_sliding._indexed import draw_weights
+from tf_sliding._indexed.orders import Order
 from tf_sliding._patches import fields, items
 from tf_sliding._patches.choice import Choice
 from tf_sliding._patches.grid import Grid, Sliding
-from tf_sliding._tensors import Vector, unused
+from tf_sliding._runtime import loader, op_inputs, tf_private
+from tf_sliding._runtime.op_inputs import Vector, unused
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -56,8 +57,8 @@ class PatchSource:
         """Returns other patches of the same items."""
         if isinstance(choice.numbers, range):
             return dataclasses.replace(self, choice=choice)
-        (listed,) = _tensors.as_tensors([choice.numbers])
-        if (view := _tf_private.view_of(listed)) is not None:
+        (listed,) = op_inputs.as_tensors([choice.numbers])
+        if (view := tf_private.view_of(listed)) is not None:
             choice = dataclasses.replace(choice, numbers=view)
         return dataclasses.replace(self, choice=choice, listed=listed)
 
@@ -75,7 +76,7 @@ class PatchSource:
         """Returns `draws` independent draws for each epoch."""
         mix = None
         if isinstance(per_item, list | tuple | np.ndarray):
-            mix = _draws.mixture(
+            mix = draw_weights.mixture(
                 "per_item", list(per_item), len(self.choice.grid.extents), "items"
             )
         elif not isinstance(per_item, bool | np.bool_):
@@ -96,7 +97,7 @@ class PatchSource:
         ends = source.choice.item_bounds()[1:]
         if mix is None and not per_item:
             ends = ends[-1:]
-        inputs = _draws.inputs("per_item", ends, mix, of_patches)
+        inputs = draw_weights.inputs("per_item", ends, mix, of_patches)
         return source.ordering(self.order.sampled(draws, seed, epoch, **inputs))
 
     def call_op(self, **common: Any) -> tf.Tensor:
@@ -105,7 +106,7 @@ class PatchSource:
         first, step = (
             (numbers.start, numbers.step) if isinstance(numbers, range) else (0, 0)
         )
-        return _loader.ops().slide_patch_dataset(
+        return loader.ops().slide_patch_dataset(
             sized_axes=sliding.axes,
             shifts=sliding.shifts,
             cover=sliding.cover,

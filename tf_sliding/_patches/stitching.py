@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _tf_private
-from tf_sliding._columns import column
-from tf_sliding._columns.column import Array
+from tf_sliding._data.columns import column
+from tf_sliding._data.columns.column import Array
+from tf_sliding._indexed.stitching import outputs as model_outputs
+from tf_sliding._indexed.stitching.overlap import Region, Written, file_id
+from tf_sliding._indexed.stitching.reduction import Reduction, passed_over
+from tf_sliding._indexed.stitching.stitcher import Stitcher
 from tf_sliding._patches.choice import Choice
 from tf_sliding._patches.grid import Grid, Sliding
 from tf_sliding._patches.source import PatchSource
-from tf_sliding._stitching import outputs as model_outputs
-from tf_sliding._stitching.overlap import Region, Written, file_id
-from tf_sliding._stitching.reduction import Reduction, passed_over
-from tf_sliding._stitching.stitcher import Stitcher
+from tf_sliding._runtime import tf_private
 
 
 def stitch(
@@ -142,7 +142,7 @@ def _mapped_items(source: PatchSource) -> Iterator[Region]:
     arguments, grid = source.arguments, source.choice.grid
     files = list(map(file_id, tf.get_static_value(arguments.file_paths)))
     numbers = iter(tf.get_static_value(arguments.layouts).tolist())
-    specs = _tf_private.flatten(source.element_spec)
+    specs = tf_private.flatten(source.element_spec)
     for extents in grid.extents:
         for spec, values in zip(specs, arguments.values, strict=True):
             shape = grid.sliding.with_sizes(tuple(spec.shape), extents)

@@ -6,10 +6,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_sliding import _tf_private
-from tf_sliding._selection import padding
-from tf_sliding._selection.fields import Field
-from tf_sliding._selection.reads import Read, ReadArguments, Selection
+from tf_sliding._data.fields import Field
+from tf_sliding._runtime import tf_private
+from tf_sliding._select import padding
+from tf_sliding._select.reads import Read, ReadArguments, Selection
 from tf_sliding._stream import op
 from tf_sliding._stream.source import Stream
 
@@ -35,7 +35,7 @@ class Components:
         self._stream = stream
         self._fields = stream.fields
         counts = (
-            len(_tf_private.component_specs(field.value))
+            len(tf_private.component_specs(field.value))
             for field in self._fields.leaves
         )
         self._firsts = [0, *itertools.accumulate(counts)]

@@ -7,8 +7,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_sliding import _dataset, _loader, _tf_private
-from tf_sliding._selection.reads import ReadArguments
+from tf_sliding._runtime import fused_batch, loader, tf_private
+from tf_sliding._select.reads import ReadArguments
 from tf_sliding._stream.shuffle import Shuffle
 from tf_sliding._stream.source import Stream
 
@@ -39,7 +39,7 @@ class SlideArguments:
     shuffle: Shuffle | None = None
 
 
-class StreamWindows(_dataset.WindowDataset):
+class StreamWindows(fused_batch.WindowDataset):
     """The windows of a stream."""
 
     def __init__(
@@ -60,12 +60,12 @@ class StreamWindows(_dataset.WindowDataset):
         stream, reads, shuffle, gap = map(
             inputs.pop, ("stream", "reads", "shuffle", "max_gap")
         )
-        op = _loader.ops().slide_dataset
+        op = loader.ops().slide_dataset
         if shuffle:
-            op = _loader.ops().slide_shuffle_dataset
+            op = loader.ops().slide_shuffle_dataset
             inputs |= vars(shuffle) | {"epoch_source": self._epoch_source(batched)}
         return op(
-            input_dataset=_tf_private.variant_of(stream.dataset),
+            input_dataset=tf_private.variant_of(stream.dataset),
             input_elements=stream.input_elements,
             chunk_rows=stream.chunk_rows,
             workers_differ=_workers_differ(stream.dataset),
@@ -76,4 +76,4 @@ class StreamWindows(_dataset.WindowDataset):
 
 
 def _workers_differ(rows: tf.data.Dataset) -> bool:
-    return _tf_private.count_workers() > 1 and _tf_private.has_unseeded_order(rows)
+    return tf_private.count_workers() > 1 and tf_private.has_unseeded_order(rows)

@@ -5,7 +5,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_sliding import _arguments, _orders
+from tf_sliding._indexed import orders
+from tf_sliding._runtime import validate
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,11 +23,11 @@ class Shuffle:
 
 def parse(shuffle_rows: Any, seed: Any, epoch: Any) -> Shuffle | None:
     """Returns the shuffle that is asked for, if any."""
-    epochs = _orders.epoch_arguments(seed, epoch)
+    epochs = orders.epoch_arguments(seed, epoch)
     if tf.is_tensor(seed) and (seed.shape.rank or tf.get_static_value(seed) is None):
-        seed = _arguments.int64_scalar(seed, "seed")
+        seed = validate.int64_scalar(seed, "seed")
     else:
-        seed = _arguments.seed(seed)
+        seed = validate.seed(seed)
     if shuffle_rows is None:
         return None
-    return Shuffle(_arguments.positive(shuffle_rows, "shuffle_rows"), seed, **epochs)
+    return Shuffle(validate.positive(shuffle_rows, "shuffle_rows"), seed, **epochs)

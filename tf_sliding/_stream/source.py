@@ -5,8 +5,8 @@ from typing import Any, Literal
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _tf_private
-from tf_sliding._selection.fields import Field, Fields
+from tf_sliding._data.fields import Field, Fields
+from tf_sliding._runtime import tf_private
 
 _UNKNOWN_ROWS = -1
 
@@ -50,7 +50,7 @@ class Stream:
                 f"With `chunked`, every field needs a first axis of rows, but "
                 f"{field} is a scalar. {advice}"
             )
-        return _tf_private.unbatch_spec(field.value)
+        return tf_private.unbatch_spec(field.value)
 
     def use_static(self, field: Field) -> tf.TypeSpec:
         """Returns the type of `field`, which has one value for each element."""
@@ -86,7 +86,7 @@ class Stream:
         # Even for a field that nothing uses: stored checkpoints hold this `map`.
         if any(map(_is_encoded, leaves)):
             has_rows = [field in self._row_fields for field in leaves]
-            self.dataset = _tf_private.encode_row_by_row(self.dataset, has_rows)
+            self.dataset = tf_private.encode_row_by_row(self.dataset, has_rows)
 
     def _use_any_rows(self) -> list[Field]:
         """Finds the rows for masks alone, and returns the fields that are left."""
@@ -97,7 +97,7 @@ class Stream:
         if with_rows[:1] == leaves[:1]:
             return leaves
         # The kernel counts the rows of the first field.
-        self.dataset = _tf_private.only_field(self.dataset, with_rows[0].index)
+        self.dataset = tf_private.only_field(self.dataset, with_rows[0].index)
         return with_rows[:1]
 
     def _check_static(self) -> None:
@@ -118,10 +118,10 @@ def _shape_of(field: Field) -> tf.TensorShape:
 
 
 def _may_have_rows(field: Field) -> bool:
-    return _tf_private.is_batchable(field.value) and _shape_of(field).rank != 0
+    return tf_private.is_batchable(field.value) and _shape_of(field).rank != 0
 
 
 def _is_encoded(field: Field) -> bool:
-    return _tf_private.is_batchable(field.value) and any(
-        spec.dtype == tf.variant for spec in _tf_private.component_specs(field.value)
+    return tf_private.is_batchable(field.value) and any(
+        spec.dtype == tf.variant for spec in tf_private.component_specs(field.value)
     )

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._columns import frames
-from tf_sliding._selection.fields import Field
-from tf_sliding._selection.reads import Read, Selection
+from tf_sliding._data.columns import frames
+from tf_sliding._data.fields import Field
+from tf_sliding._select.reads import Read, Selection
 from tf_sliding._table import missing, notices, op, packing
 from tf_sliding._table.choice.choice import Choice
 from tf_sliding._table.per_row import PerRow

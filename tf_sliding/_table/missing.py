@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._columns import frames
-from tf_sliding._columns.column import Array, no_value
-from tf_sliding._selection.fields import Field, Fields, is_list
-from tf_sliding._selection.reads import Selection
+from tf_sliding._data.columns import frames
+from tf_sliding._data.columns.column import Array, no_value
+from tf_sliding._data.fields import Field, Fields, is_list
+from tf_sliding._select.reads import Selection
 from tf_sliding._table import packing
 from tf_sliding._table.choice import footprints
 from tf_sliding._table.choice.choice import Choice

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tf_sliding._columns.column import Column
-from tf_sliding._selection.reads import Selection
+from tf_sliding._data.columns.column import Column
+from tf_sliding._select.reads import Selection
 from tf_sliding._table.choice import anchors
 from tf_sliding._table.choice.choice import Choice
 

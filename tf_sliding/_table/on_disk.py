@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding import _tensors
-from tf_sliding._files import opening
-from tf_sliding._files.columns import FileColumns
-from tf_sliding._files.opening import FileTable
-from tf_sliding._selection.reads import Read, Selection
+from tf_sliding._data.files import opening
+from tf_sliding._data.files.columns import FileColumns
+from tf_sliding._data.files.opening import FileTable
+from tf_sliding._runtime import op_inputs
+from tf_sliding._select.reads import Read, Selection
 from tf_sliding._table import missing, notices, op
 from tf_sliding._table.choice.choice import Choice
 from tf_sliding._table.per_file import PerFile
@@ -88,7 +88,7 @@ def prepare(
         file_arguments = dataclasses.replace(
             file_arguments,
             static_components=list(range(len(specs), len(specs) + len(static_reads))),
-            table_ends=_tensors.as_tensors(
+            table_ends=op_inputs.as_tensors(
                 [np.array([*runs.first_rows[1:], num_rows])]
             )[0],
         )

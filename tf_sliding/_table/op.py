@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _loader, _tensors
-from tf_sliding._files import listing
-from tf_sliding._orders import Order
-from tf_sliding._selection.reads import ReadArguments
+from tf_sliding._data.files import listing
+from tf_sliding._indexed.orders import Order
+from tf_sliding._runtime import loader, op_inputs
+from tf_sliding._runtime.op_inputs import Vector, unused
+from tf_sliding._select.reads import ReadArguments
 from tf_sliding._table.runs.layout import Layout
-from tf_sliding._tensors import Vector, unused
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,7 +50,7 @@ class RowArguments:
     ) -> "RowArguments":
         """Makes tensors of the components and of the runs."""
         history = np.empty(0, np.uint8) if layout.history is None else layout.history
-        *tensors, run_ends, history = _tensors.as_tensors(
+        *tensors, run_ends, history = op_inputs.as_tensors(
             [*components, layout.run_ends, history]
         )
         files = files or FileArguments(file_set_id="")
@@ -76,7 +76,7 @@ class TableArguments:
     def call(self, order: Order, **common: Any) -> tf.Tensor:
         """Returns the op's dataset."""
         rows = self.rows
-        return _loader.ops().slide_table_dataset_v2(
+        return loader.ops().slide_table_dataset_v2(
             components=rows.components,
             run_ends=rows.run_ends,
             history=rows.history,

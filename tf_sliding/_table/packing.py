@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _arguments, _tensors
-from tf_sliding._columns import units
-from tf_sliding._columns.column import Array, Column, blocks
+from tf_sliding._data.columns import units
+from tf_sliding._data.columns.column import Array, Column, blocks
+from tf_sliding._runtime import op_inputs, validate
 from tf_sliding._table.runs.layout import Sorting
 
 
@@ -30,7 +30,7 @@ def pack(
     fields: Iterable[Column], spec: tf.TensorSpec, stacked: bool, sorting: Sorting
 ) -> Array | tf.Tensor:
     """Returns the fields' rows in order, stacked on a last axis if asked."""
-    result, packed = _tensors.to_fill((sorting.num_rows, *spec.shape), spec.dtype)
+    result, packed = op_inputs.to_fill((sorting.num_rows, *spec.shape), spec.dtype)
     for lane, column in enumerate(fields):
         target = packed[..., lane] if stacked else packed
         values = _as_selected(column)
@@ -74,7 +74,7 @@ def _as_selected(column: Column) -> Array:
         return column.values
     ticks = column.values.view(np.int64)
     factor = units.tick(column.values.dtype)
-    too_far = (abs(ticks) > _arguments.INT64_MAX // factor) & ~np.isnat(column.values)
+    too_far = (abs(ticks) > validate.INT64_MAX // factor) & ~np.isnat(column.values)
     if too_far.any():
         row = int(np.argwhere(too_far)[0][0])
         raise ValueError(

@@ -5,9 +5,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_sliding._columns import frames
-from tf_sliding._selection.fields import Field, Fields
-from tf_sliding._selection.reads import Read
+from tf_sliding._data.columns import frames
+from tf_sliding._data.fields import Field, Fields
+from tf_sliding._select.reads import Read
 from tf_sliding._table import packing
 from tf_sliding._table.runs.layout import Sorting
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._columns import frames, series
-from tf_sliding._columns.column import Array, Column
+from tf_sliding._data.columns import frames, series
+from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._table.runs.layout import Sorting
 
 

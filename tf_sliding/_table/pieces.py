@@ -3,13 +3,13 @@
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _tensors
-from tf_sliding._columns.column import Array, blocks, no_value
-from tf_sliding._files import foreign
-from tf_sliding._files.listing import FileList
-from tf_sliding._files.opening import FileTable
-from tf_sliding._files.stored import StoredField
-from tf_sliding._selection.fields import Field
+from tf_sliding._data.columns.column import Array, blocks, no_value
+from tf_sliding._data.fields import Field
+from tf_sliding._data.files import foreign
+from tf_sliding._data.files.listing import FileList
+from tf_sliding._data.files.opening import FileTable
+from tf_sliding._data.files.stored import StoredField
+from tf_sliding._runtime import op_inputs
 from tf_sliding._table import op
 
 
@@ -74,7 +74,7 @@ class PieceList:
             for spec in self._specs.values()
         ]
         paths, sizes, checksums = self._files.inputs()
-        pieces, strides = _tensors.as_tensors(
+        pieces, strides = op_inputs.as_tensors(
             [np.array(self._pieces, np.int64), np.array(self._strides, np.int64)]
         )
         return components, op.FileArguments(

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._columns import column
-from tf_sliding._columns.column import Array
-from tf_sliding._files.stored import Encoding, Piece
-from tf_sliding._selection.offsets import Offsets
-from tf_sliding._stitching import outputs as model_outputs
-from tf_sliding._stitching.overlap import Region, Written, file_id
-from tf_sliding._stitching.reduction import Reduction, passed_over
-from tf_sliding._stitching.stitcher import Stitcher
+from tf_sliding._data.columns import column
+from tf_sliding._data.columns.column import Array
+from tf_sliding._data.files.stored import Encoding, Piece
+from tf_sliding._indexed.stitching import outputs as model_outputs
+from tf_sliding._indexed.stitching.overlap import Region, Written, file_id
+from tf_sliding._indexed.stitching.reduction import Reduction, passed_over
+from tf_sliding._indexed.stitching.stitcher import Stitcher
+from tf_sliding._select.offsets import Offsets
 from tf_sliding._table.choice.anchors import begins_of
 from tf_sliding._table.choice.choice import Choice
 from tf_sliding._table.op import RowArguments

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding import _draws, _tensors, _tf_private
-from tf_sliding._orders import Order
+from tf_sliding._indexed import draw_weights
+from tf_sliding._indexed.orders import Order
+from tf_sliding._runtime import op_inputs, tf_private
 from tf_sliding._table import op
 from tf_sliding._table.choice import anchors, mixture
 from tf_sliding._table.choice.choice import Choice
@@ -108,19 +109,19 @@ class Table:
             if ends is None or not len(chosen)
             else chosen.count_below(ends)
         )
-        inputs = _draws.inputs("per_series", group_ends, mix, of_windows)
+        inputs = draw_weights.inputs("per_series", group_ends, mix, of_windows)
         return self.ordering(self.order.sampled(draws, seed, epoch, **inputs))
 
 
 def _for_the_op(choice: Choice) -> tuple[Choice, op.AnchorArguments]:
     """Returns the op's anchors, and a choice that shares their memory if it can."""
     if isinstance(choice.anchors, anchors.Spaced):
-        (firsts,) = _tensors.as_tensors([choice.anchors.firsts])
+        (firsts,) = op_inputs.as_tensors([choice.anchors.firsts])
         return choice, op.AnchorArguments(
             firsts, choice.anchors.step, choice.anchors.overshoot
         )
     assert isinstance(choice.anchors, anchors.Listed)
-    (rows,) = _tensors.as_tensors([choice.anchors.all_rows])
-    if (view := _tf_private.view_of(rows)) is not None:
+    (rows,) = op_inputs.as_tensors([choice.anchors.all_rows])
+    if (view := tf_private.view_of(rows)) is not None:
         choice = dataclasses.replace(choice, anchors=anchors.Listed(view))
     return choice, op.AnchorArguments(rows)

@@ -1,6 +1,6 @@
 #include "cc/kernels/common/int_vector.h"
 
-#include "cc/core/permutation.h"
+#include "cc/core/orders/permutation.h"
 
 namespace tf_sliding {
 

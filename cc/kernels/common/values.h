@@ -11,7 +11,7 @@
 #include <type_traits>
 
 #include "absl/types/span.h"
-#include "cc/core/copy.h"
+#include "cc/core/copying/copy.h"
 #include "cc/kernels/common/common.h"
 #include "tensorflow/core/framework/resource_handle.h"
 #include "tensorflow/core/framework/variant.h"

@@ -2,7 +2,7 @@
 #define TF_SLIDING_CC_KERNELS_ELEMENT_COLUMN_ROWS_H_
 
 #include "absl/types/span.h"
-#include "cc/core/blocks.h"
+#include "cc/core/copying/blocks.h"
 #include "cc/kernels/common/common.h"
 
 namespace tf_sliding {

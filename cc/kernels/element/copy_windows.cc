@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "cc/core/copy_tasks.h"
-#include "cc/core/gather.h"
+#include "cc/core/copying/copy_tasks.h"
+#include "cc/core/copying/gather.h"
 #include "cc/kernels/common/values.h"
 #include "cc/kernels/element/converted_rows.h"
 

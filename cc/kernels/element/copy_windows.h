@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "cc/core/window.h"
+#include "cc/core/geometry/window.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/element/selection.h"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "cc/core/window.h"
+#include "cc/core/geometry/window.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/element/buffer_pool.h"
 #include "cc/kernels/element/column_rows.h"

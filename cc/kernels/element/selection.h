@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "cc/core/anchors.h"
-#include "cc/core/offsets.h"
-#include "cc/core/window.h"
+#include "cc/core/geometry/anchors.h"
+#include "cc/core/geometry/offsets.h"
+#include "cc/core/geometry/window.h"
 #include "cc/kernels/common/checkpoint.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/element/conversion.h"

@@ -3,7 +3,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "cc/core/copy.h"
+#include "cc/core/copying/copy.h"
 #include "cc/kernels/common/values.h"
 #include "cc/kernels/element/conversion.h"
 

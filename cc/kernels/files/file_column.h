@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cc/core/transpose.h"
+#include "cc/core/copying/transpose.h"
 #include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/element/selection.h"
 #include "cc/kernels/files/file_field.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cc/core/anchors.h"
+#include "cc/core/geometry/anchors.h"
 #include "cc/kernels/common/row_tensor.h"
 #include "cc/kernels/common/values.h"
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "cc/core/blocks.h"
-#include "cc/core/piece.h"
+#include "cc/core/copying/blocks.h"
+#include "cc/core/copying/piece.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/element/selection.h"
 #include "cc/kernels/files/mapped_file.h"

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "cc/core/boxes.h"
-#include "cc/core/copy.h"
+#include "cc/core/copying/boxes.h"
+#include "cc/core/copying/copy.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/element/conversion.h"
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "cc/core/anchors.h"
+#include "cc/core/geometry/anchors.h"
 #include "cc/kernels/common/values.h"
 #include "cc/kernels/files/file_inputs.h"
 #include "cc/kernels/patch/patch_reader.h"

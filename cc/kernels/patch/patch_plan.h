@@ -5,11 +5,11 @@
 #include <memory>
 #include <vector>
 
-#include "cc/core/grid.h"
+#include "cc/core/geometry/grid.h"
 #include "cc/kernels/common/int_vector.h"
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/files/file_set.h"
-#include "cc/kernels/order/indexed_plan.h"
+#include "cc/kernels/indexed/indexed_plan.h"
 #include "cc/kernels/patch/patch_field.h"
 #include "tensorflow/core/framework/op_kernel.h"
 

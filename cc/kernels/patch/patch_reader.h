@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "cc/kernels/order/indexed_plan.h"
+#include "cc/kernels/indexed/indexed_plan.h"
 #include "cc/kernels/patch/patch_plan.h"
 
 namespace tf_sliding {

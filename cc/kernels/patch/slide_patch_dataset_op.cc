@@ -1,4 +1,4 @@
-#include "cc/kernels/order/indexed_dataset.h"
+#include "cc/kernels/indexed/indexed_dataset.h"
 #include "cc/kernels/patch/patch_plan.h"
 
 namespace tf_sliding {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cc/core/boundaries.h"
+#include "cc/core/geometry/boundaries.h"
 #include "cc/kernels/common/values.h"
 
 namespace tf_sliding {

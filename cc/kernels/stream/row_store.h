@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "cc/core/anchors.h"
-#include "cc/core/blocks.h"
+#include "cc/core/copying/blocks.h"
+#include "cc/core/geometry/anchors.h"
 #include "cc/kernels/common/checkpoint.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/common/row_tensor.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "cc/core/boundaries.h"
+#include "cc/core/geometry/boundaries.h"
 #include "cc/kernels/common/checkpoint.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/common/row_tensor.h"

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string>
 
-#include "cc/core/boundaries.h"
+#include "cc/core/geometry/boundaries.h"
 #include "cc/kernels/common/values.h"
 
 namespace tf_sliding {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cc/core/permutation.h"
+#include "cc/core/orders/permutation.h"
 #include "cc/kernels/common/values.h"
 
 namespace tf_sliding {

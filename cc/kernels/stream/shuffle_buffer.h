@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "cc/core/range_index.h"
+#include "cc/core/geometry/range_index.h"
 #include "cc/kernels/element/element_builder.h"
-#include "cc/kernels/order/epoch_source.h"
+#include "cc/kernels/indexed/epoch_source.h"
 #include "cc/kernels/stream/lookback.h"
 #include "cc/kernels/stream/row_store.h"
 #include "cc/kernels/stream/stream_plan.h"

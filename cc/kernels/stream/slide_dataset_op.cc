@@ -15,7 +15,7 @@
 #include "cc/kernels/common/guarded_iterator.h"
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/element/buffer_pool.h"
-#include "cc/kernels/order/epoch_source.h"
+#include "cc/kernels/indexed/epoch_source.h"
 #include "cc/kernels/stream/random_access.h"
 #include "cc/kernels/stream/stream_plan.h"
 #include "cc/kernels/stream/window_stream.h"

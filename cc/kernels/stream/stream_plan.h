@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "cc/core/anchors.h"
+#include "cc/core/geometry/anchors.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/element/selection.h"

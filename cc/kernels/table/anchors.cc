@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "cc/core/anchors.h"
-#include "cc/core/range_index.h"
+#include "cc/core/geometry/anchors.h"
+#include "cc/core/geometry/range_index.h"
 #include "cc/kernels/common/op_call.h"
 
 namespace tf_sliding {

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "absl/types/span.h"
-#include "cc/core/offsets.h"
+#include "cc/core/geometry/offsets.h"
 #include "cc/kernels/table/runs.h"
 
 namespace tf_sliding {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cc/core/anchors.h"
+#include "cc/core/geometry/anchors.h"
 
 namespace tf_sliding {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "absl/types/span.h"
-#include "cc/core/window.h"
+#include "cc/core/geometry/window.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/common/int_vector.h"
 #include "tensorflow/core/framework/op_kernel.h"

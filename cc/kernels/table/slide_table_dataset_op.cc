@@ -1,4 +1,4 @@
-#include "cc/kernels/order/indexed_dataset.h"
+#include "cc/kernels/indexed/indexed_dataset.h"
 #include "cc/kernels/table/table_inputs.h"
 #include "cc/kernels/table/table_plan.h"
 

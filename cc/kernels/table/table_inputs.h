@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cc/kernels/common/common.h"
-#include "cc/kernels/order/order.h"
+#include "cc/kernels/indexed/order.h"
 #include "cc/kernels/table/rows.h"
 #include "tensorflow/core/framework/op_kernel.h"
 

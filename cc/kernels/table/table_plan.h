@@ -8,7 +8,7 @@
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/element/selection.h"
-#include "cc/kernels/order/indexed_plan.h"
+#include "cc/kernels/indexed/indexed_plan.h"
 #include "cc/kernels/table/anchors.h"
 #include "cc/kernels/table/rows.h"
 #include "cc/kernels/table/runs.h"

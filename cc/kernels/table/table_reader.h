@@ -6,12 +6,12 @@
 #include <utility>
 #include <vector>
 
-#include "cc/core/window.h"
+#include "cc/core/geometry/window.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/element/buffer_pool.h"
 #include "cc/kernels/element/element_builder.h"
 #include "cc/kernels/files/disk_watch.h"
-#include "cc/kernels/order/splits.h"
+#include "cc/kernels/indexed/splits.h"
 #include "cc/kernels/table/table_plan.h"
 
 namespace tf_sliding {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "cc/core/iterator_path.h"
+#include "cc/core/orders/iterator_path.h"
 
 namespace tf_sliding {
 

@@ -10,7 +10,8 @@ import tensorflow as tf
 
 import tf_sliding as tfs
 from support.elements import Dataset
-from tf_sliding import _loader, at, mask
+from tf_sliding import at, mask
+from tf_sliding._runtime import loader
 
 slide = tfs.sliding_window_batch
 MOST, SPAN = 2**63 - 1, 2**31 - 1
@@ -27,7 +28,7 @@ def raw_stream(rows=ROWS, **changes):
         "batch_size": 1, "drop_short_batch": False,
         "output_types": [tf.int64], "output_shapes": [None],
     }  # fmt: skip
-    return as_dataset(_loader.ops().slide_dataset, arguments | changes)
+    return as_dataset(loader.ops().slide_dataset, arguments | changes)
 
 
 def raw_table(**changes):
@@ -38,7 +39,7 @@ def raw_table(**changes):
         "batch_size": 1, "drop_short_batch": False,
         "output_types": [tf.int64], "output_shapes": [None],
     }  # fmt: skip
-    return as_dataset(_loader.ops().slide_table_dataset, arguments | changes)
+    return as_dataset(loader.ops().slide_table_dataset, arguments | changes)
 
 
 def raw_second_table(**changes):
@@ -53,7 +54,7 @@ def raw_second_table(**changes):
         "batch_size": 1, "drop_short_batch": False,
         "output_types": [tf.int64], "output_shapes": [None],
     }  # fmt: skip
-    return as_dataset(_loader.ops().slide_table_dataset_v2, arguments | changes)
+    return as_dataset(loader.ops().slide_table_dataset_v2, arguments | changes)
 
 
 def as_dataset(op, arguments):

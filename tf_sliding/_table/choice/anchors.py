@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tf_sliding._columns.column import Array, blocks
+from tf_sliding._data.columns.column import Array, blocks
 
 # No run is that long, so every longer step gives the same anchors.
 _LONGEST_STEP = 2**61

@@ -5,9 +5,9 @@ import warnings
 
 import numpy as np
 
-from tf_sliding._columns.column import Array, blocks
-from tf_sliding._selection.offsets import Offsets
-from tf_sliding._selection.reads import Selection
+from tf_sliding._data.columns.column import Array, blocks
+from tf_sliding._select.offsets import Offsets
+from tf_sliding._select.reads import Selection
 from tf_sliding._table.choice import anchors
 from tf_sliding._table.choice.anchors import Anchors, Spaced
 from tf_sliding._table.choice.footprints import Footprint, MarkedRows

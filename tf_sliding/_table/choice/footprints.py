@@ -10,9 +10,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tf_sliding._columns.column import Array, blocks
-from tf_sliding._selection.offsets import Offsets
-from tf_sliding._selection.reads import Read
+from tf_sliding._data.columns.column import Array, blocks
+from tf_sliding._select.offsets import Offsets
+from tf_sliding._select.reads import Read
 
 # From this mean length on, a loop over slices beats listing their rows.
 _LONG_STRETCH = 64

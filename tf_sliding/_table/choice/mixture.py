@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding import _draws
-from tf_sliding._columns import series
-from tf_sliding._columns.column import Array, shortened
+from tf_sliding._data.columns import series
+from tf_sliding._data.columns.column import Array, shortened
+from tf_sliding._indexed import draw_weights
 from tf_sliding._table.runs.layout import Sources
 
 
@@ -28,7 +28,7 @@ def weights_of(sources: Sources, per_series: Any) -> Array:
             f"{shortened(per_series)}."
         )
     given = _by_key(sources.keys(), per_series) if sources.keys else list(per_series)
-    return _draws.mixture("per_series", given, len(sources.ends), "series")
+    return draw_weights.mixture("per_series", given, len(sources.ends), "series")
 
 
 def _by_key(keys: list[tuple[Any, ...]], per_series: Any) -> list[Any]:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._columns.column import Array, Column, blocks, no_value
-from tf_sliding._files.foreign import JOIN
-from tf_sliding._files.opening import FileTable
-from tf_sliding._files.stored import StoredField
-from tf_sliding._selection.fields import Fields
+from tf_sliding._data.columns.column import Array, Column, blocks, no_value
+from tf_sliding._data.fields import Fields
+from tf_sliding._data.files.foreign import JOIN
+from tf_sliding._data.files.opening import FileTable
+from tf_sliding._data.files.stored import StoredField
+from tf_sliding._data.times import times
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import Markers, RunScanner, TimeNotIncreasingError
-from tf_sliding._time import times
 
 _SORT = f"Files are never sorted, so write the rows in order of key and time. {JOIN}"
 

@@ -5,11 +5,11 @@ import dataclasses
 import functools
 from collections.abc import Iterator
 
-from tf_sliding._columns.column import Column
-from tf_sliding._selection.fields import Field, Fields
+from tf_sliding._data.columns.column import Column
+from tf_sliding._data.fields import Field, Fields
+from tf_sliding._data.times import equal_steps, step_advice, times
+from tf_sliding._data.times.timeline import Timeline
 from tf_sliding._table.runs.layout import Boundaries, Layout
-from tf_sliding._time import equal_steps, step_advice, times
-from tf_sliding._time.timeline import Timeline
 
 
 class RunFinder(abc.ABC):

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._columns.column import Column, blocks
-from tf_sliding._files import foreign
-from tf_sliding._files.opening import FileTable
-from tf_sliding._selection.fields import Field
+from tf_sliding._data.columns.column import Column, blocks
+from tf_sliding._data.fields import Field
+from tf_sliding._data.files import foreign
+from tf_sliding._data.files.opening import FileTable
+from tf_sliding._data.times import date_columns, times
 from tf_sliding._table import notices
 from tf_sliding._table.runs import seams
 from tf_sliding._table.runs.file_scan import FileScan
 from tf_sliding._table.runs.finder import RunFinder
 from tf_sliding._table.runs.layout import Boundaries, Layout
-from tf_sliding._time import date_columns, times
 
 
 class FileRuns(RunFinder):

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._columns import frames
-from tf_sliding._columns.column import Array, Column
-from tf_sliding._selection.fields import Field
+from tf_sliding._data.columns import frames
+from tf_sliding._data.columns.column import Array, Column
+from tf_sliding._data.fields import Field
+from tf_sliding._data.times import date_columns, times
 from tf_sliding._table import notices
 from tf_sliding._table.runs.finder import RunFinder
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import Markers, RunScanner
-from tf_sliding._time import date_columns, times
 
 _SORT = "Sort the rows, or mark where times begin again with `start`."
 

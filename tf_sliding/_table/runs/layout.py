@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding import _arguments
-from tf_sliding._columns.column import Array, blocks
+from tf_sliding._data.columns.column import Array, blocks
+from tf_sliding._runtime import validate
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,16 +64,16 @@ class Boundaries:
         join: Any = None,
     ) -> "Boundaries":
         """Checks them as the user gave them."""
-        _arguments.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
+        validate.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
         return cls(
             key,
-            _arguments.time_field(time),
+            validate.time_field(time),
             max_gap,
             start,
-            _arguments.flag(allow_ties, "allow_ties"),
+            validate.flag(allow_ties, "allow_ties"),
             lookback,
             checks_dates=time is None,
-            join=None if join is None else _arguments.flag(join, "join"),
+            join=None if join is None else validate.flag(join, "join"),
         )
 
     @property

@@ -4,11 +4,11 @@ import dataclasses
 
 import numpy as np
 
-from tf_sliding._columns.column import Array, Column
-from tf_sliding._selection.fields import Fields
+from tf_sliding._data.columns.column import Array, Column
+from tf_sliding._data.fields import Fields
+from tf_sliding._data.times import gaps, lookback
+from tf_sliding._data.times.gap_finder import GapFinder
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
-from tf_sliding._time import gaps, lookback
-from tf_sliding._time.gap_finder import GapFinder
 
 
 class TimeNotIncreasingError(ValueError):

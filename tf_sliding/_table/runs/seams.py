@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 
+from tf_sliding._data.times import equal_steps, gaps, times
+from tf_sliding._data.times.timeline import Steps, Timeline
 from tf_sliding._table.runs.layout import Boundaries
-from tf_sliding._time import equal_steps, gaps, times
-from tf_sliding._time.timeline import Steps, Timeline
 
 
 def first_crossed(

@@ -1,0 +1,155 @@
+#include "cc/kernels/indexed/epoch_source.h"
+
+#include <utility>
+
+#include "cc/kernels/unpublished/iterator_prefix.h"
+
+namespace tf_sliding {
+namespace {
+
+constexpr char kEpochSource[] = "epoch_source";
+constexpr char kEpochKey[] = "epoch";
+constexpr char kUpcomingEpochKey[] = "upcoming_epoch";
+constexpr char kFirstEpochKey[] = "first_epoch";
+
+// Far beyond any real count, and safe to add to.
+constexpr int64_t kMaxEpoch = int64_t{1} << 62;
+
+// Older ops lack some attributes.
+template <typename T>
+T AttrOrZero(tensorflow::OpKernelContext* ctx, absl::string_view name) {
+  T value{};
+  tensorflow::TryGetNodeAttr(ctx->op_kernel().def(), name, &value);
+  return value;
+}
+
+// Only dynamic sharding has splits. But under any policy, a worker runs its
+// dataset outside a session, and so with no configuration and no collectives.
+bool IsServed(tensorflow::data::IteratorContext* ctx) {
+  return !ctx->split_providers().empty() ||
+         (ctx->flr() && !ctx->flr()->config_proto() &&
+          !ctx->collective_executor());
+}
+
+}  // namespace
+
+EpochSource::EpochSource(tensorflow::OpKernelContext* ctx, OpCall call,
+                         std::shared_ptr<EpochCounters> counter)
+    : DatasetBase(tensorflow::data::DatasetContext(ctx)),
+      call_(std::move(call)),
+      counter_(std::move(counter)),
+      table_id_(AttrOrZero<std::string>(ctx, kTableId)),
+      checks_process_(AttrOrZero<bool>(ctx, "check_process")) {
+  checks_.reorders = AttrOrZero<bool>(ctx, "check_epochs");
+  checks_.redraws = AttrOrZero<int64_t>(ctx, "draws") > 0 ||
+                    AttrOrZero<int64_t>(ctx, "every") > 1;
+  checks_.unbatched =
+      AttrOrZero<bool>(ctx, "check_batch") && !AttrOrZero<bool>(ctx, "batched");
+  checks_.global_seed = AttrOrZero<std::string>(ctx, "global_seed");
+}
+
+Status EpochSource::CheckPlace(tensorflow::data::IteratorContext* ctx,
+                               const std::string& prefix,
+                               std::shared_ptr<const ZipInput>* in_zip) const {
+  if (checks_process_ && counter_->process != getpid()) {
+    return FailedPrecondition(
+        "These windows were made before this process was forked, so each such "
+        "process would read the same ones, in one order. For a DataLoader, "
+        "pass `num_workers=0`. Otherwise make the windows in each process, and "
+        "give each a `part`.");
+  }
+  IteratorPath path = ParseIteratorPrefix(prefix);
+  if (const auto refusal = checks_.Refusal(path, IsServed(ctx)))
+    return FailedPrecondition(*refusal);
+  if (!checks_.reorders || path.zips.empty()) return OkStatus();
+  std::string order = table_id_.empty()
+                          ? absl::StrCat(reinterpret_cast<uintptr_t>(counter()))
+                          : absl::StrCat(table_id_, " ", DigestOfWindows());
+  *in_zip =
+      ZipInput::Admit({ctx->id_registry(), std::move(path), std::move(order)});
+  return *in_zip ? OkStatus() : FailedPrecondition(ZipInput::kRefusal);
+}
+
+Status EpochSource::FindCounter(tensorflow::OpKernelContext* ctx,
+                                std::shared_ptr<EpochCounters>* counter) {
+  tensorflow::OpInputList sources;
+  SLIDE_TRY(ctx->input_list(kEpochSource, &sources));
+  if (sources.size() == 0) {
+    const auto first = AttrOrZero<int64_t>(ctx, "first_epoch");
+    if (constexpr int64_t most = EpochCounter::kFirstDerived / 2;
+        first < 0 || first > most)
+      return InvalidArgument("first_epoch must be from 0 to ", most, ", got ",
+                             first, ".");
+    *counter = std::make_shared<EpochCounters>(
+        first, AttrOrZero<int64_t>(ctx, "earlier_orders"));
+    return OkStatus();
+  }
+  DatasetBase* source;
+  SLIDE_TRY(tensorflow::data::GetDatasetFromVariantTensor(sources[0], &source));
+  const std::string& op = ctx->op_kernel().type_string();
+  if (sources.size() > 1 || source->type_string() != op) {
+    return InvalidArgument(kEpochSource, " must be one ", op, ", got ",
+                           sources.size(), " of type ", source->type_string(),
+                           ".");
+  }
+  *counter = static_cast<EpochSource*>(source)->counter_;
+  return OkStatus();
+}
+
+// Each pipeline is rewritten before it runs. Its copy of this dataset must go
+// on counting our epochs, or `ds.take(n)` would never reshuffle.
+Status EpochSource::AddEpochSource(
+    tensorflow::data::SerializationContext* ctx,
+    DatasetGraphDefBuilder* builder,
+    std::vector<tensorflow::Node*>* nodes) const {
+  if (!ctx->is_graph_rewrite()) return OkStatus();
+  Tensor self(tensorflow::DT_VARIANT, {});
+  Ref();
+  SLIDE_TRY(tensorflow::data::StoreDatasetInVariantTensor(
+      const_cast<EpochSource*>(this), &self));
+  return AddFedInput(self, ctx, builder, &nodes->emplace_back());
+}
+
+void IteratorEpoch::Start(tensorflow::data::IteratorContext* ctx,
+                          const std::string& prefix) {
+  // Every iterator under one `iter(dataset)` or restore has the same registry.
+  pipeline_ = ctx->id_registry();
+  path_ = ParseIteratorPrefix(prefix);
+  // Each worker of the service makes an iterator for every pass, even for one
+  // that ended before it joined. So they all count alike.
+  ticket_ = counter().Draw(pipeline_, path_, ctx->is_restoring());
+  is_symbolic_ = ctx->symbolic_checkpoint();
+}
+
+int64_t IteratorEpoch::Read() {
+  if (!std::exchange(has_read_, true))
+    ticket_ = {counter().Read(pipeline_, path_, ticket_)};
+  return ticket_.number;
+}
+
+Status IteratorEpoch::Save(StateWriter& writer) const {
+  // A pipeline must go on as it was saved. But TensorFlow saves a symbolic
+  // checkpoint of every new iterator, even of one that is never read.
+  if (!is_symbolic_) counter().Begin(pipeline_, path_);
+  const auto [epoch, count] = counter().Peek(pipeline_, ticket_);
+  SLIDE_TRY(writer.WriteInt(kEpochKey, epoch));
+  if (path_.may_lose_count && count.first) {
+    SLIDE_TRY(writer.WriteInt(kFirstEpochKey, *count.first));
+  }
+  return writer.WriteInt(kUpcomingEpochKey, count.upcoming);
+}
+
+Status IteratorEpoch::Restore(const StateReader& reader) {
+  EpochCounter::Count count;
+  ticket_ = {};
+  SLIDE_TRY(reader.ReadInt(kEpochKey, 0, kMaxEpoch, &ticket_.number));
+  SLIDE_TRY(reader.ReadInt(kUpcomingEpochKey, 0, kMaxEpoch, &count.upcoming));
+  if (reader.Has(kFirstEpochKey)) {
+    SLIDE_TRY(
+        reader.ReadInt(kFirstEpochKey, 0, kMaxEpoch, &count.first.emplace()));
+  }
+  counter().Resume(pipeline_, path_, count);
+  return OkStatus();
+}
+
+}  // namespace tf_sliding

@@ -1,0 +1,246 @@
+#include "cc/kernels/indexed/indexed_dataset.h"
+
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "cc/core/orders/epochs.h"
+#include "cc/kernels/common/guarded_iterator.h"
+#include "cc/kernels/indexed/epoch_cursor.h"
+#include "cc/kernels/indexed/epoch_source.h"
+
+namespace tf_sliding {
+namespace {
+
+namespace data = ::tensorflow::data;
+
+constexpr int64_t kIndexedFormat = 1;
+constexpr char kPartKey[] = "part";
+
+// Says why a checkpoint of `saved_part` does not fit `plan`. A part is empty
+// for all windows, and also if the checkpoint is too old to name it.
+std::string ExplainMismatch(const IndexedPlan& plan,
+                            absl::string_view saved_part,
+                            absl::string_view saved, absl::string_view wanted) {
+  constexpr char kCure[] =
+      ". Its position would point to other windows here. Restore it into the "
+      "dataset that it was saved from, or start a new iterator";
+  const std::string& part = plan.part;
+  const std::string whole = absl::StrCat("the whole ", plan.words().noun);
+  const bool is_seed = absl::StartsWith(wanted, "seed=");
+  const bool is_windows = absl::StartsWith(wanted, "windows=") ||
+                          absl::StartsWith(wanted, "digest of ");
+  if (saved_part != part && (is_seed || is_windows)) {
+    return absl::StrCat(
+        "from another part: ",
+        saved_part.empty() ? whole + ", or a part that it does not name"
+                           : std::string(saved_part),
+        ", where this dataset is ", part.empty() ? whole : part, kCure);
+  }
+  // A part derives its seed, so the user would know neither number.
+  if (is_seed && !part.empty()) return absl::StrCat("with another seed", kCure);
+  if (!is_windows) return absl::StrCat(OtherArgument(saved, wanted), kCure);
+  // The value of a digest would tell the user nothing.
+  absl::string_view name = wanted.substr(0, wanted.find('='));
+  const bool is_digest =
+      absl::StartsWith(saved, name) && absl::ConsumePrefix(&name, "digest of ");
+  return absl::StrCat(is_digest
+                          ? absl::StrCat("with a difference in its ", name)
+                          : OtherArgument(saved, wanted),
+                      plan.words().if_other_windows, kCure);
+}
+
+class IndexedDataset : public EpochSource {
+ public:
+  IndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
+                 std::unique_ptr<const IndexedPlan> plan,
+                 std::shared_ptr<EpochCounters> epochs)
+      : EpochSource(ctx, std::move(call), std::move(epochs)),
+        plan_(std::move(plan)) {}
+
+  const IndexedPlan& plan() const { return *plan_; }
+  using EpochSource::counter;
+
+  int64_t CardinalityInternal(data::CardinalityOptions) const override {
+    if (plan_->order->is_endless()) return data::kInfiniteCardinality;
+    return plan_->batching.Count(plan_->order->size());
+  }
+
+  Status InputDatasets(std::vector<const DatasetBase*>*) const override {
+    return OkStatus();
+  }
+  Status CheckExternalState() const override { return OkStatus(); }
+
+  Status MakeSplitProviders(std::vector<std::unique_ptr<data::SplitProvider>>*
+                                providers) const override {
+    SLIDE_TRY(plan_->CheckSplittable());
+    providers->push_back(std::make_unique<WindowSplitProvider>(
+        plan_->order->size(), plan_->batching.size));
+    return OkStatus();
+  }
+
+  using DatasetBase::Get;
+  Status Get(tensorflow::OpKernelContext* ctx, int64_t index,
+             std::vector<Tensor>* element) const override {
+    SLIDE_TRY(CheckRandomAccessCompatible(index));
+    element->clear();
+    Split rest{counter()->whole.origin(), index * plan_->batching.size,
+               plan_->order->size()};
+    const Split split = rest.TakeFront(plan_->batching.size);
+    return CatchOutOfMemory([&] {
+      const auto reader =
+          plan_->MakeReader(plan_->batching, std::make_shared<BufferPool>(0));
+      SLIDE_TRY(reader->CheckFiles(split));
+      return reader->Read({ctx->get_allocator({})}, split, element);
+    });
+  }
+
+ protected:
+  Status AsGraphDefInternal(data::SerializationContext* ctx,
+                            DatasetGraphDefBuilder* builder,
+                            tensorflow::Node** output) const override {
+    std::vector<tensorflow::Node*> epoch_source;
+    SLIDE_TRY(AddEpochSource(ctx, builder, &epoch_source));
+    if (const int64_t bytes = call_.TotalBytes();
+        bytes > kMaxStoredBytes && !ctx->is_graph_rewrite()) {
+      return InvalidArgument("This ", plan_->words().noun, " takes ", bytes,
+                             " bytes, and a graph is limited to 2 GiB. "
+                             "It can be read in this process, but neither "
+                             "saved nor sent to another. ",
+                             plan_->words().if_too_large);
+    }
+    return call_.AddToGraph(this, {epoch_source}, ctx, builder, output);
+  }
+
+  std::unique_ptr<data::IteratorBase> MakeIteratorInternal(
+      const std::string& prefix) const override;
+
+ private:
+  class Iterator;
+
+  // Worked out at the first checkpoint, as most datasets never see one.
+  const Tensor& arguments() const {
+    std::call_once(described_,
+                   [this] { arguments_ = EncodeArguments(plan_->Describe()); });
+    return arguments_;
+  }
+
+  uint64_t DigestOfWindows() const override {
+    std::call_once(digested_, [this] { digest_ = plan_->DigestOfWindows(); });
+    return digest_;
+  }
+
+  const std::unique_ptr<const IndexedPlan> plan_;
+  mutable SharedPool pool_;
+  mutable std::once_flag described_;
+  mutable Tensor arguments_;
+  mutable std::once_flag digested_;
+  mutable uint64_t digest_ = 0;
+};
+
+class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
+ public:
+  explicit Iterator(const Params& params)
+      : GuardedIterator(params),
+        cursor_(dataset()->plan_->order->size(), dataset()->plan_->batching,
+                *dataset()->counter()),
+        reader_(dataset()->plan_->MakeReader(
+            dataset()->plan_->batching,
+            dataset()->pool_.Get(output_dtypes().size()))) {}
+
+ protected:
+  Status Start(IteratorContext* ctx) override SLIDE_REQUIRES(mutex_) {
+    SLIDE_TRY(dataset()->CheckPlace(ctx, prefix(), &in_zip_));
+    SLIDE_TRY(dataset()->plan_->CheckFiles());
+    return cursor_.Start(ctx, prefix());
+  }
+
+  Status Next(IteratorContext* ctx, std::vector<Tensor>* element) override
+      SLIDE_REQUIRES(mutex_) {
+    Split claimed;
+    bool ended = false;
+    SLIDE_TRY(cursor_.Claim(&claimed, &ended));
+    if (ended) return OkStatus();
+    SLIDE_TRY(file_check_.Before(*dataset()->plan_, claimed));
+    return reader_->Read(
+        {ctx->allocator({}), ctx->runner(), ctx->runner_threadpool_size()},
+        claimed, element);
+  }
+
+  // Copies nothing, so that a worker's `shard` pays only for its own batches.
+  Status SkipInternal(IteratorContext* ctx, int count, bool* end_of_sequence,
+                      int* skipped) override {
+    SLIDE_TRY(CatchOutOfMemory([&] {
+      const Lock lock(mutex_);
+      *end_of_sequence = false;
+      for (*skipped = 0; *skipped < count; ++*skipped) {
+        Split claimed;
+        SLIDE_TRY(cursor_.Claim(&claimed, end_of_sequence));
+        if (*end_of_sequence) break;
+      }
+      return OkStatus();
+    }));
+    ctx->SaveCheckpoint(this);
+    return OkStatus();
+  }
+
+  std::shared_ptr<data::model::Node> CreateNode(
+      data::IteratorContext*, data::model::Node::Args args) const override {
+    return data::model::MakeSourceNode(std::move(args));
+  }
+
+  Status SaveState(SerializationContext*, IteratorStateWriter* writer) override
+      SLIDE_REQUIRES(mutex_) {
+    StateWriter state(writer, prefix());
+    SLIDE_TRY(state.WriteHeader(kIndexedFormat, dataset()->arguments()));
+    if (const std::string& part = dataset()->plan_->part; !part.empty())
+      SLIDE_TRY(state.WriteText(kPartKey, part));
+    return cursor_.Save(state);
+  }
+
+  Status RestoreState(IteratorContext*, IteratorStateReader* reader) override
+      SLIDE_REQUIRES(mutex_) {
+    const StateReader state(reader, prefix());
+    std::string part;
+    if (state.Has(kPartKey)) SLIDE_TRY(state.ReadText(kPartKey, &part));
+    SLIDE_TRY(state.CheckHeader(
+        kIndexedFormat, dataset()->arguments(), [&](auto saved, auto wanted) {
+          return ExplainMismatch(*dataset()->plan_, part, saved, wanted);
+        }));
+    return cursor_.Restore(state);
+  }
+
+ private:
+  std::shared_ptr<const ZipInput> in_zip_ SLIDE_GUARDED_BY(mutex_);
+  EpochFileCheck file_check_ SLIDE_GUARDED_BY(mutex_);
+  EpochCursor cursor_ SLIDE_GUARDED_BY(mutex_);
+  std::unique_ptr<ElementReader> reader_ SLIDE_GUARDED_BY(mutex_);
+};
+
+std::unique_ptr<data::IteratorBase> IndexedDataset::MakeIteratorInternal(
+    const std::string& prefix) const {
+  return std::make_unique<Iterator>(
+      Iterator::Params{this, prefix + "::" + plan_->words().iterator});
+}
+
+}  // namespace
+
+Status MakeIndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
+                          std::unique_ptr<const IndexedPlan> plan,
+                          tensorflow::data::DatasetBase** dataset) {
+  std::shared_ptr<EpochCounters> epochs;
+  SLIDE_TRY(EpochSource::FindCounter(ctx, &epochs));
+  *dataset = new IndexedDataset(ctx, std::move(call), std::move(plan),
+                                std::move(epochs));
+  return OkStatus();
+}
+
+IndexedParts PartsOf(const tensorflow::data::DatasetBase& dataset) {
+  const auto& indexed = static_cast<const IndexedDataset&>(dataset);
+  return {indexed.plan(), *indexed.counter()};
+}
+
+}  // namespace tf_sliding

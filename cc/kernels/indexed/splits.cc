@@ -1,0 +1,81 @@
+#include "cc/kernels/indexed/splits.h"
+
+#include <algorithm>
+
+namespace tf_sliding {
+namespace {
+
+constexpr char kRemainingKey[] = "remaining_split";
+
+// Each split is a round trip to the dispatcher, so it should be large; but a
+// small table should still reach every worker.
+int64_t WindowsPerSplit(int64_t num_windows, int64_t batch_size) {
+  constexpr int64_t kMinSplits = 256;
+  constexpr int64_t kMaxWindows = 4096;
+  const int64_t windows = std::min(num_windows / kMinSplits, kMaxWindows);
+  return std::max<int64_t>(windows / batch_size, 1) * batch_size;
+}
+
+}  // namespace
+
+Status Split::DecodePositions(const Tensor& encoded, int64_t num_windows) {
+  if (encoded.dtype() == tensorflow::DT_INT64 && encoded.NumElements() == 3) {
+    const auto values = encoded.unaligned_flat<int64_t>();
+    if (values(1) >= 0 && values(1) <= values(2) && values(2) <= num_windows) {
+      begin = values(1);
+      end = values(2);
+      return OkStatus();
+    }
+  }
+  return DataLoss("The split ", encoded.DebugString(),
+                  " does not fit a table of ", num_windows, " windows.");
+}
+
+Tensor Split::EncodePositions() const {
+  Tensor encoded(tensorflow::DT_INT64, {3});
+  encoded.vec<int64_t>().setValues({0, begin, end});
+  return encoded;
+}
+
+WindowSplitProvider::WindowSplitProvider(int64_t num_windows,
+                                         int64_t batch_size)
+    : num_windows_(num_windows),
+      split_windows_(WindowsPerSplit(num_windows, batch_size)),
+      remaining_{0, 0, num_windows} {}
+
+Status WindowSplitProvider::GetNext(Tensor* split, bool* end_of_splits) {
+  const Lock lock(mutex_);
+  *end_of_splits = remaining_.size() == 0;
+  if (!*end_of_splits)
+    *split = remaining_.TakeFront(split_windows_).EncodePositions();
+  return OkStatus();
+}
+
+Status WindowSplitProvider::Reset() {
+  const Lock lock(mutex_);
+  remaining_ = {0, 0, num_windows_};
+  return OkStatus();
+}
+
+Status WindowSplitProvider::Save(
+    std::function<std::string(std::string)> full_name,
+    tensorflow::data::IteratorStateWriter* writer) {
+  const Lock lock(mutex_);
+  return writer->WriteTensor(full_name(kRemainingKey),
+                             remaining_.EncodePositions());
+}
+
+Status WindowSplitProvider::Restore(
+    std::function<std::string(std::string)> full_name,
+    tensorflow::data::IteratorStateReader* reader) {
+  const Lock lock(mutex_);
+  Tensor encoded;
+  SLIDE_TRY(reader->ReadTensor(full_name(kRemainingKey), &encoded));
+  return remaining_.DecodePositions(encoded, num_windows_);
+}
+
+int64_t WindowSplitProvider::Cardinality() const {
+  return num_windows_ == 0 ? 0 : (num_windows_ - 1) / split_windows_ + 1;
+}
+
+}  // namespace tf_sliding

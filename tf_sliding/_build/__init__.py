@@ -1,0 +1,1 @@
+"""Compiles the library. These modules also run before the package is installed."""

@@ -1,0 +1,1 @@
+"""Users' data: fields, columns, times, files and conversion."""

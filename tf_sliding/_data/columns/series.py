@@ -1,0 +1,141 @@
+"""Reads a column from pandas, Polars or PyArrow, or else through NumPy."""
+
+import dataclasses
+import datetime
+import zoneinfo
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import tensorflow as tf
+
+from tf_sliding._data.columns import arrays, clocks, extensions
+from tf_sliding._data.columns.column import Array, Column, Origin
+
+# pandas' names for the kinds of index, or of categories, that are times.
+TIME_KINDS = ("date", "datetime", "datetime64", "timedelta", "timedelta64", "period")
+
+
+def read(name: str, data: Any) -> Column:
+    """Reads a pandas, Polars or PyArrow series, or anything that NumPy can."""
+    refuse_symbolic(name, data)
+    origin = Origin(name)
+    pandas, pyarrow = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
+    if pandas and isinstance(
+        data, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray
+    ):
+        # Such a column is a plain array, and narwhals would cost more than reading it.
+        if isinstance(data.dtype, np.dtype) and data.dtype.kind in "biufmM":
+            return arrays.from_array(origin, data.to_numpy())
+        # NumPy would drop their zones, and round integers that have gaps.
+        data = _plain_pandas(pandas.Series(data, copy=False), pandas)
+        if isinstance(data.dtype, pandas.PeriodDtype):
+            return dataclasses.replace(read(name, data.dt.to_timestamp()), periods=True)
+        if isinstance(data.dtype, pandas.ArrowDtype):
+            data = pyarrow.array(data)
+    if nw.dependencies.is_polars_series(data) and hasattr(data.dtype, "ext_name"):
+        table = data.to_frame().to_arrow()
+        return read(name, extensions.with_periods(table[0], table.field(0)))
+    if pyarrow and isinstance(data, pyarrow.Array | pyarrow.ChunkedArray):
+        field = pyarrow.field(name, data.type)
+        if extensions.period_frequency(field):
+            return read(name, extensions.with_periods(data, field))
+        if isinstance(data.type, pyarrow.FixedShapeTensorType):
+            flat = read(name, data.cast(data.type.storage_type))
+            tensors = extensions.as_tensors(flat.values, data.type)
+            return dataclasses.replace(flat, values=tensors)
+        data = _plain_arrow(pyarrow.chunked_array(data), pyarrow)
+    series = nw.from_native(data, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series):
+        return _from_series(origin, series)
+    return arrays.from_array(origin, np.asanyarray(data))
+
+
+def refuse_symbolic(name: str, data: Any) -> None:
+    """Refuses a tensor of a graph, whose values are not known yet."""
+    if tf.is_symbolic_tensor(data):
+        raise TypeError(
+            f"{name} is a symbolic tensor, as inside a tf.function, but a table is "
+            "sorted and counted at the call, which needs its values. Build the table "
+            "outside the function, or stream the rows: "
+            "tf.data.Dataset.from_tensor_slices(table).apply(tfs.windows(select))"
+        )
+
+
+def _plain_pandas(series: Any, pandas: Any) -> Any:
+    if isinstance(series.dtype, pandas.CategoricalDtype):
+        categories = series.dtype.categories
+        if categories.inferred_type in TIME_KINDS:
+            return series.astype(categories.dtype)
+    return series
+
+
+def _plain_arrow(array: Any, pyarrow: Any) -> Any:
+    """Decodes the types that Arrow's own functions, or narwhals, take amiss."""
+    views = {
+        pyarrow.string_view(): pyarrow.large_string(),
+        pyarrow.binary_view(): pyarrow.large_binary(),
+    }
+    if not pyarrow.types.is_dictionary(array.type):
+        plain = next((to for view, to in views.items() if array.type == view), None)
+        return array.cast(plain) if plain else array
+    values = array.type.value_type
+    if pyarrow.types.is_temporal(values):
+        return array.cast(values)
+    # Polars' indices are unsigned, which older releases of PyArrow cannot read.
+    return array.cast(pyarrow.dictionary(pyarrow.int64(), views.get(values, values)))
+
+
+def _from_series(origin: Origin, series: nw.Series[Any]) -> Column:
+    if series.dtype.is_float():
+        return arrays.from_array(origin, series.to_numpy())
+    if series.null_count():
+        missing = series.is_null().to_numpy()
+        present = _from_series(origin.without(missing), series.drop_nulls())
+        return arrays.with_holes(present, missing)
+    if series.dtype in (nw.String, nw.Categorical, nw.Enum):
+        # NumPy's own text is as wide as its longest entry, and drops a last NUL.
+        return arrays.from_labels(
+            origin, series, lambda block: np.asarray(block.to_native(), object)
+        )
+    column = arrays.from_array(origin, series.to_numpy())
+    if isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
+        zone = _zone(series.to_native(), series.dtype.time_zone)
+        return dataclasses.replace(
+            column,
+            wall_clock=lambda: _wall_clock(series, column.values, zone),
+            zone=zone,
+        )
+    if isinstance(series.dtype, nw.Struct):
+        names = [field.name for field in series.dtype.fields]
+        return dataclasses.replace(
+            column,
+            members=lambda: [
+                _from_series(origin, series.struct.field(n)) for n in names
+            ],
+        )
+    return column
+
+
+def _zone(native: Any, name: str) -> datetime.tzinfo | None:
+    """Returns the rules of a column's zone, or None if only its library has them."""
+    # A fixed offset of pandas may have any name, even that of another zone.
+    own = getattr(getattr(native, "dtype", None), "tz", None)
+    if isinstance(own, datetime.timezone):
+        return own
+    try:
+        if name.startswith(("+", "-")):
+            # Older releases of PyArrow write such a zone, but cannot apply it.
+            return datetime.datetime.strptime(name, "%z").tzinfo
+        # Each library's rules for a named zone end in some year, Arrow's in 2037.
+        return zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError):  # As for "UTC+01:00".
+        return own if isinstance(own, datetime.tzinfo) else None
+
+
+def _wall_clock(
+    series: nw.Series[Any], utc: Array, zone: datetime.tzinfo | None
+) -> Array:
+    if zone is None:
+        return series.dt.replace_time_zone(None).to_numpy()
+    return clocks.in_zone(utc, zone)

@@ -1,0 +1,67 @@
+"""`convert_to_arrow`: from tables in other forms to a file that can be mapped."""
+
+import os
+import pathlib
+from typing import Any
+
+from tf_sliding._data.fields import is_list
+from tf_sliding._runtime import optional, tf_private, validate
+
+
+@tf_private.not_converted
+def convert_to_arrow(
+    source: Any, path: Any, *, key: Any = None, time: Any = None, columns: Any = None
+) -> pathlib.Path:
+    """Writes Parquet, CSV or Arrow files as one Arrow file that `from_files` can map.
+
+    Rows are sorted, stably, by `key` and then by `time`, so a series may span monthly
+    files. Memory is bounded, since the sort uses the folder of `path`. The file appears
+    whole or not at all. It needs the extra `files`.
+
+    `positions` and `stitch` refer to the rows of the new file. The file records whether
+    any row moved, and then takes flags and weights only as a function of its columns.
+
+    >>> import pandas as pd
+    >>> log = pd.DataFrame({"shop": ["B", "A", "A"], "day": [1, 2, 1], "n": [7, 2, 1]})
+    >>> log.to_parquet("log.parquet")
+    >>> series = {"key": "shop", "time": "day"}
+    >>> path = tfs.convert_to_arrow("log.parquet", "log.arrow", **series)
+    >>> [int(n) for n in tfs.from_files(path, tfs.at("n", 0), **series)]
+    [1, 2, 7]
+
+    Args:
+      source: A Parquet, CSV or Arrow file, a list of them, or a folder of them, whose
+        Hive partitions become columns. A list is read in its order, and a folder in the
+        order of its sorted paths.
+      path: The file to write. An older file there is replaced.
+      key: A column, or a list of them, to sort by first.
+      time: A column to sort by next. For series that `start` marks, give none.
+      columns: The columns to keep, besides `key` and `time`. By default, all.
+
+    Returns:
+      `path`. In that file, zones and UTC offsets survive, a missing float is NaN,
+      decimals are float64, and lists of one length can be selected.
+
+    Raises:
+      ValueError: If a source cannot be read, lacks a column or differs in a column's
+        type. If a key or a time is missing, or a time is text that is not ISO 8601. If
+        `path` is a source, or lies in a source folder.
+      OSError: If a source is missing, or the new file cannot be written.
+      ImportError: If a library that it needs is not installed.
+    """
+    for name in ("pyarrow", "duckdb", "tqdm"):
+        optional.require(name, "`convert_to_arrow`")
+    from tf_sliding._data.conversion import writing
+
+    if is_list(time):
+        raise ValueError(f"`time` must name one column, got {time!r}.")
+    target = pathlib.Path(os.fsdecode(path))
+    kept = None if columns is None else _as_list(columns)
+    writing.convert(source, target, _as_list(key), validate.time_field(time), kept)
+    return target
+
+
+def _as_list(names: Any) -> list[Any]:
+    if names is None:
+        return []
+    return list(names) if is_list(names) or isinstance(names, tuple) else [names]

@@ -1,0 +1,32 @@
+"""Reads a time column of ISO 8601 text, for sorting and for the new file."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from tf_sliding._data.columns import series
+from tf_sliding._data.times import times
+
+NAIVE = pa.timestamp("ns")
+_ZONED = pa.timestamp("ns", "UTC")
+
+
+def has_offsets(name: str, texts: Any) -> bool:
+    """Returns whether the first of some times has a UTC offset."""
+    return times.parse(series.read(repr(name), texts[:1])).wall_clock is not None
+
+
+def parse(name: str, texts: Any, with_offsets: bool) -> Any:
+    """Returns the times, in UTC if they have offsets, as all must or none."""
+    try:
+        return texts.cast(_ZONED if with_offsets else NAIVE).view(NAIVE)
+    except pa.ArrowInvalid:
+        # Ours is slower, but reads more forms of ISO 8601, and names a bad row.
+        column = times.parse(series.read(repr(name), texts))
+    if (column.wall_clock is not None) != with_offsets:
+        raise ValueError(
+            f"Column {name!r} mixes times with and without a zone: row 0 has "
+            f"{texts[0].as_py()!r}, unlike the first file's first row. Give them all a "
+            "zone, or none."
+        )
+    return pa.array(column.values).cast(NAIVE)

@@ -1,0 +1,194 @@
+"""Fields that lie in a file as NumPy arrays do."""
+
+import io
+import math
+import mmap
+import pathlib
+import stat
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_sliding._data.columns import frames, series, units
+from tf_sliding._data.columns.column import Array, Column
+from tf_sliding._data.fields import Field
+from tf_sliding._data.files import stored
+from tf_sliding._data.files.stored import Encoding, File, Piece
+
+# NumPy's own limit is 10,000 bytes, which a few hundred fields exceed.
+_MOST_NPY_HEADER_BYTES = 2**24
+_KINDS: dict[str, stored.Kind] = {
+    "M": "dates",
+    "m": "durations",
+    "S": "text",
+    "U": "text",
+}
+_CUT_SHORT = "It is cut short or damaged, so write or copy it again."
+
+
+def is_npy(path: pathlib.Path) -> bool:
+    """Returns whether `path`, which must exist, is a file that NumPy saved."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        return False
+    with path.open("rb") as file:
+        return file.read(6) == np.lib.format.MAGIC_PREFIX
+
+
+def from_npy(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
+    """Returns the file's one field, or a dict of those of a structured array."""
+    content = map_file(path)
+    try:
+        shape, is_fortran, dtype = _read_npy_header(content)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"NumPy cannot read {path} ({error}). {_CUT_SHORT}") from error
+    if dtype.hasobject:
+        raise _holds_objects(path, dtype)
+    return _after_header(path, content, content.tell(), shape, dtype, field, is_fortran)
+
+
+def after_header(
+    path: pathlib.Path,
+    position: int,
+    shape: tuple[int, ...],
+    dtype: Any,
+    field: tuple[Any, ...],
+) -> Any:
+    """Returns the fields of an array that follows a header of `position` bytes."""
+    return _after_header(path, map_file(path), position, shape, dtype, field, False)
+
+
+def _after_header(
+    path: pathlib.Path,
+    content: mmap.mmap,
+    position: int,
+    shape: tuple[int, ...],
+    dtype: Any,
+    field: tuple[Any, ...],
+    is_fortran: bool,
+) -> Any:
+    if not 0 <= math.prod(shape) * dtype.itemsize <= len(content) - position:
+        raise ValueError(
+            f"{path} has {len(content)} bytes, too few for {dtype} of shape {shape}. "
+            + _CUT_SHORT
+        )
+    array = np.ndarray(
+        shape, dtype, content, position, None, "F" if is_fortran else "C"
+    )
+    file = File.of(path, memoryview(content), [(0, position)])
+    return fields_of(array, file, position, field)
+
+
+def map_file(path: pathlib.Path) -> mmap.mmap:
+    """Maps a whole file, read-only."""
+    # `np.load` makes a shared map, which a FUSE mount with `direct_io` refuses.
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)
+
+
+def _read_npy_header(file: Any) -> Any:
+    """Returns the shape, whether it is in Fortran order, and the type."""
+    npy = np.lib.format
+    version = npy.read_magic(file)
+    if version == (1, 0):
+        return npy.read_array_header_1_0(file, _MOST_NPY_HEADER_BYTES)
+    if version == (3, 0):
+        # This is version 2 in UTF-8, for which NumPy has no public reader.
+        text = file.read(int.from_bytes(file.read(4), "little")).decode()
+        escaped = text.encode("ascii", "backslashreplace")
+        file = io.BytesIO(len(escaped).to_bytes(4, "little") + escaped)
+    elif version != (2, 0):
+        raise ValueError(f"it has the unknown version {version}")
+    return npy.read_array_header_2_0(file, _MOST_NPY_HEADER_BYTES)
+
+
+def _holds_objects(path: pathlib.Path, dtype: np.dtype[Any]) -> ValueError:
+    loaded = "np.load(path, allow_pickle=True)"
+    line = f"np.save('new.npy', np.array({loaded}.tolist()))"
+    if dtype.names:
+        line = (
+            f"pandas.DataFrame({loaded})"
+            ".to_feather('new.arrow', compression='uncompressed')"
+        )
+    return ValueError(
+        f"{path} holds pickled Python objects, which cannot be mapped. If you trust "
+        f"the file, and they are numbers or text of one shape, convert it: {line}"
+    )
+
+
+def fields_of(array: Array, file: File, position: int, field: tuple[Any, ...]) -> Any:
+    """Returns likewise the fields of an array that lies in `file` at `position`."""
+    if array.ndim == 0:
+        raise ValueError(f"{file.path} needs an axis of rows, but holds one value.")
+    if np.ma.isMaskedArray(array):
+        raise ValueError(
+            f"The array of {file.path} has a mask, which is not in the file. Save it "
+            "with NaN instead: np.save('new.npy', (array * 1.0).filled(np.nan))"
+        )
+    if (members := array.dtype.fields) is None:
+        name = frames.name_of(Field(None, path=field))
+        return NumpyField(name, file, np.asarray(array), position)
+    return {
+        name: fields_of(array[name], file, position + members[name][1], (*field, name))
+        for name in array.dtype.names or ()
+    }
+
+
+class NumpyField(stored.StoredField):
+    """An array whose first value is at `position` in its file."""
+
+    def __init__(self, name: str, file: File, values: Array, position: int) -> None:
+        super().__init__(name, file, len(values))
+        self.values = values
+        self.position = position
+
+    def read(self, rows: slice) -> Column:
+        return series.read(self.name, self.values[rows])
+
+    def row_spec(self) -> tf.TensorSpec:
+        dtype = self.values.dtype
+        if not dtype.isnative and dtype.kind in "mM":
+            raise self._needs("big-endian", "array.astype(array.dtype.newbyteorder())")
+        shape = self.values.shape[1:]
+        if dtype.kind in "mM":
+            if (unit := np.datetime_data(dtype)[0]) not in units.NANOSECONDS:
+                unit = "s" if unit in "YM" else "ns"
+                raise self._needs(str(dtype), f"array.astype('{dtype.kind}8[{unit}]')")
+            return tf.TensorSpec(shape, tf.int64)
+        if dtype.kind in "SU":
+            raise self._needs("text", "np.searchsorted(np.unique(array), array)")
+        if dtype.char in "gG":
+            narrower = "float64" if dtype.kind == "f" else "complex128"
+            raise self._needs(str(dtype), f"array.astype('{narrower}')")
+        if dtype.kind == "V" and dtype != tf.bfloat16.as_numpy_dtype:
+            raise self.unselectable(
+                f"raw bytes ({dtype.str})",
+                "NumPy saves other libraries' types as raw bytes. Name the type again, "
+                "as for bfloat16: np.load(path, 'r').view(tf.bfloat16.as_numpy_dtype)",
+            )
+        return tf.TensorSpec(shape, dtype if dtype.isnative else dtype.newbyteorder())
+
+    def kind(self) -> stored.Kind:
+        return _KINDS.get(self.values.dtype.kind, "numbers")
+
+    def as_pandas(self, pandas: Any) -> Any:
+        values = self.values.astype(self.values.dtype.newbyteorder("="))
+        return pandas.Series(values if values.ndim == 1 else list(values))
+
+    def pieces(self) -> Iterator[Piece]:
+        step = self.values.strides[0] if self.values.size else 0
+        piece = Piece(self.num_rows, self.position, step)
+        if not self.values[:1].flags.c_contiguous:
+            piece = piece._replace(strides=self.values.strides[1:])
+        if (dtype := self.values.dtype).kind in "mM":
+            piece = piece._replace(encoding=Encoding.TICKS_64, tick=units.tick(dtype))
+        elif not dtype.isnative:
+            number_bytes = self.values.real.itemsize
+            piece = piece._replace(encoding=Encoding.SWAPPED, tick=number_bytes)
+        yield piece
+
+    def _needs(self, kind: str, converted: str) -> ValueError:
+        return self.unselectable(
+            kind, f"Save its values, `array`, anew: np.save('new.npy', {converted})"
+        )

@@ -1,0 +1,1 @@
+"""What tables and patches share: orders, draws, batches for Python and stitching."""

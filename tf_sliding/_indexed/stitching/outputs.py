@@ -1,0 +1,94 @@
+"""Reads a model's outputs batch by batch, and checks the array for the result."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from tf_sliding._indexed.stitching.overlap import Written
+from tf_sliding._indexed.stitching.reduction import Array
+
+# The shape and the type of what an output gives one row.
+Form = tuple[tuple[int, ...], np.dtype[Any]]
+
+# An endless input must not be counted to its end.
+_MOST_SURPLUS = 1000
+
+
+def batches(outputs: Any, num_windows: int, written: Written) -> Iterator[Array]:
+    """Yields arrays that together have one entry for each window, or else raises."""
+    is_one_array = hasattr(outputs, "__array__")
+    if isinstance(outputs, Mapping | str | bytes) or not (
+        is_one_array or isinstance(outputs, Iterable)
+    ):
+        raise TypeError(
+            "`outputs` must be one array, or an iterable of its batches, but got a "
+            f"{type(outputs).__name__}. Stitch each output of a model by itself."
+        )
+    # A later batch could be overwritten before its turn.
+    for batch in outputs if isinstance(outputs, list | tuple) else ():
+        written.check(batch)
+    count = 0
+    for batch in map(_as_array, [outputs] if is_one_array else outputs):
+        written.check(batch)
+        count += len(batch)
+        if count > 2 * num_windows + _MOST_SURPLUS and not is_one_array:
+            raise _wrong_count(num_windows, f"at least {count}")
+        # A wrong array is refused before anything is written.
+        if count == num_windows or (count < num_windows and not is_one_array):
+            yield batch
+    if count != num_windows:
+        raise _wrong_count(num_windows, count)
+
+
+def check_alike(first: Form, later: Form) -> None:
+    """Refuses a batch that gives a row another form than the first did."""
+    if later != first:
+        raise ValueError(
+            f"The first batch gave each row {first[1]} of shape {first[0]}, but a "
+            f"later one gives {later[1]} of shape {later[0]}."
+        )
+
+
+def result_array(
+    out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], of: str
+) -> Array:
+    """Returns `out` if it fits the result, or a new array if it is None."""
+    if out is None:
+        return np.empty(shape, dtype)
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"`out` must be a NumPy array, got a {type(out).__name__}.")
+    if (out.shape, out.dtype) != (shape, dtype):
+        raise ValueError(
+            f"For {of}, the result is {dtype} of shape {shape}, but `out` is "
+            f"{out.dtype} of "
+            f"shape {out.shape}."
+        )
+    if not out.flags.writeable:
+        raise ValueError("`out` is read-only. Open a memmap for writing.")
+    return out
+
+
+def _as_array(batch: Any) -> Array:
+    is_nest = isinstance(batch, tuple) and any(hasattr(x, "__array__") for x in batch)
+    if isinstance(batch, Mapping) or is_nest:
+        raise TypeError(
+            f"A batch of outputs must be one array, but got a {type(batch).__name__} "
+            "of them. Stitch each output of a model by itself."
+        )
+    if np.ma.is_masked(batch):
+        raise ValueError("The outputs have masked values. Fill them, as with NaN.")
+    array = np.asarray(batch)
+    if not array.ndim:
+        raise ValueError(
+            f"A batch of outputs needs a first axis of windows, but got {batch!r}. A "
+            "list holds batches, so pass the outputs of single windows as an array."
+        )
+    return array
+
+
+def _wrong_count(num_windows: int, count: object) -> ValueError:
+    return ValueError(
+        f"There are {num_windows} windows, but {count} outputs. Give one for each "
+        "window, in table order, and keep a short last batch."
+    )

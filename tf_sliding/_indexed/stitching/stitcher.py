@@ -1,0 +1,109 @@
+"""Combines the outputs of windows that come in order, and writes finished rows.
+
+Only the rows around the latest window are unfinished, so only those take memory.
+"""
+
+import itertools
+import math
+from typing import Any, Protocol
+
+import numpy as np
+
+from tf_sliding._data.columns import column
+from tf_sliding._indexed.stitching.reduction import Array, Reduction
+from tf_sliding._indexed.stitching.totals import Totals
+
+
+class Target(Protocol):
+    """A result as a sequence of rows, and where the windows lie among them."""
+
+    num_rows: int
+    row_shape: tuple[int, ...]
+    # Rows are written in multiples of this number.
+    rows_at_once: int
+    # The offsets that count, as lines of `IndexedRange` in cc/core/copying/stitch.h.
+    ranges: Array
+    # The least and the greatest offset.
+    reach: tuple[int, int]
+
+    def anchors(self, windows: Array) -> Array:
+        """Returns the rows of some windows, which increase with their numbers."""
+
+    def bounds(self, anchors: Array) -> tuple[Array, Array]:
+        """Returns the first row that each may reach, and the one after the last."""
+
+    def write(self, first_row: int, rows: Array) -> None:
+        """Puts some finished rows into the result."""
+
+
+class Stitcher:
+    """Takes the outputs of a target's windows, which are `dtype`, in order."""
+
+    def __init__(
+        self, target: Target, reduction: Reduction, dtype: np.dtype[Any]
+    ) -> None:
+        self._target = target
+        self._row_size = max(1, math.prod(target.row_shape))
+        # With room for two spans, the rows move up only now and then.
+        span = target.reach[1] - target.reach[0] + target.rows_at_once
+        wanted = 2 * span + column.BLOCK_ROWS // self._row_size
+        self._capacity = min(wanted - wanted % target.rows_at_once, target.num_rows)
+        self._totals = Totals(reduction, self._capacity, target.row_shape, dtype)
+        self._first_row = 0  # That of the totals.
+        self._num_windows = 0
+        self._waiting: list[Array] = []
+        self._waiting_values = 0
+
+    def add(self, batch: Array) -> None:
+        """Takes outputs of shape (windows, offsets or 1, *row). Small ones wait."""
+        if batch.size >= column.BLOCK_ROWS:
+            self._add_waiting()
+            self._add(batch)
+            return
+        # Its maker may write the next batch into the same memory.
+        self._waiting.append(batch.copy())
+        self._waiting_values += max(batch.size, 1)
+        if self._waiting_values >= 8 * column.BLOCK_ROWS:
+            self._add_waiting()
+
+    def finish(self) -> None:
+        """Writes the results of all rows that are left."""
+        self._add_waiting()
+        self._finish_below(self._target.num_rows)
+
+    def _add_waiting(self) -> None:
+        for _, alike in itertools.groupby(self._waiting, np.shape):
+            self._add(np.concatenate(list(alike)))
+        self._waiting, self._waiting_values = [], 0
+
+    def _add(self, batch: Array) -> None:
+        for outputs in column.blocks(batch, batch.shape[1] * self._row_size // 16):
+            numbers = self._num_windows + np.arange(len(outputs))
+            self._num_windows += len(outputs)
+            anchors = self._target.anchors(numbers)
+            while len(anchors):
+                count = self._make_room(anchors)
+                begins, ends = self._target.bounds(anchors[:count])
+                ends = np.minimum(ends, anchors[:count] + self._target.reach[1] + 1)
+                rows = (anchors[:count], begins, ends)
+                self._totals.add(
+                    outputs[:count],
+                    self._target.ranges,
+                    *(r - self._first_row for r in rows),
+                )
+                anchors, outputs = anchors[count:], outputs[count:]
+
+    def _finish_below(self, end: int) -> None:
+        """Writes the results of the rows up to `end`."""
+        end -= end % self._target.rows_at_once
+        while (count := min(end - self._first_row, self._capacity)) > 0:
+            self._target.write(self._first_row, self._totals.pop(count))
+            self._first_row += count
+
+    def _make_room(self, anchors: Array) -> int:
+        """Returns how many of these windows the totals have rows for, at least one."""
+        num_rows = self._target.num_rows
+        lasts = np.minimum(anchors + self._target.reach[1], num_rows - 1)
+        if lasts[0] >= self._first_row + self._capacity:
+            self._finish_below(min(int(anchors[0]) + self._target.reach[0], num_rows))
+        return int(np.searchsorted(lasts, self._first_row + self._capacity))

@@ -1,0 +1,114 @@
+"""Some consecutive rows, into which cc/core/copying/stitch.cc combines outputs."""
+
+import ctypes
+import math
+from typing import Any
+
+import numpy as np
+
+from tf_sliding._data.columns import column
+from tf_sliding._indexed.stitching.reduction import Array, Reduction
+from tf_sliding._runtime import loader
+
+_REDUCE_CODES = {"mean": 0, "sum": 0, "min": 1, "max": 2, "nearest": 3}
+# The types of the values that the loop takes, in the order of its `StitchTypes`.
+_VALUE_TYPES = [np.dtype(name) for name in ("float32", "float64", "int64", "uint64")]
+
+
+class Totals:
+    """`capacity` rows, each with the shape of a row of the result."""
+
+    def __init__(
+        self,
+        reduction: Reduction,
+        capacity: int,
+        row_shape: tuple[int, ...],
+        outputs_dtype: np.dtype[Any],
+    ) -> None:
+        self._reduction = reduction
+        self._outputs_dtype = outputs_dtype
+        self._dtype = dtype = reduction.result_dtype(outputs_dtype)
+        # The loop takes a complex number for two floats.
+        self._value_dtype = dtype
+        if dtype.kind in "biu":
+            self._value_dtype = np.dtype(np.uint64 if dtype.kind == "u" else np.int64)
+        wide = {"f": np.float64, "c": np.complex128}.get(dtype.kind, self._value_dtype)
+        self._totals = np.zeros((capacity, *row_shape), wide)
+        self._reached = np.zeros(capacity)
+        self._used = 0  # The later rows are all 0.
+        # The same sums in floats show whether the integers have wrapped around. No row
+        # gets enough narrower ones for that.
+        self._estimates = None
+        if (reduction.reduce, dtype.kind, outputs_dtype.itemsize) == ("sum", "i", 8):
+            self._estimates = Totals(reduction, capacity, row_shape, np.dtype(float))
+
+    def add(
+        self, outputs: Array, ranges: Array, anchors: Array, begins: Array, ends: Array
+    ) -> None:
+        """Adds outputs of shape (windows, offsets or 1, *row). See `StitchJob`."""
+        if self._estimates:
+            self._estimates.add(outputs, ranges, anchors, begins, ends)
+        values = np.require(outputs, self._value_dtype, ["C", "A"])
+        width = math.prod(values.shape[2:]) * (2 if values.dtype.kind == "c" else 1)
+        # It may reach no other rows than these, whatever it is given.
+        begins, ends = np.maximum(begins, 0), np.minimum(ends, len(self._reached))
+        self._used = max(self._used, int(ends.max(initial=0)))
+        job: list[Any] = [
+            _REDUCE_CODES[self._reduction.reduce],
+            _VALUE_TYPES.index(values.real.dtype),
+            len(values), anchors, begins, ends,
+            len(ranges), ranges, self._reduction.weights,
+            width, values.shape[1], values,
+            self._totals, self._reached,
+        ]  # fmt: skip
+        words = [x.ctypes.data if isinstance(x, np.ndarray) else x for x in job]
+        loader.functions().TfSlidingStitch((ctypes.c_int64 * len(words))(*words))
+
+    def pop(self, count: int) -> Array:
+        """Returns the results of the first `count` rows. The others move up."""
+        results = np.empty((count, *self._totals.shape[1:]), self._dtype)
+        # A block stays in the cache from its division until it is cleared.
+        for block in column.blocks(range(count), results[:1].size * 2):
+            rows = slice(block.start, block.stop)
+            self._finish(self._totals[rows], self._reached[rows], results[rows])
+        left = max(0, self._used - count)
+        for each in (self._totals, self._reached):
+            each[:left] = each[count : count + left]
+            each[max(count, left) : count + left] = 0
+        self._used = left
+        if self._estimates:
+            _refuse_overflow(results, self._estimates.pop(count))
+        return results
+
+    def _finish(self, totals: Array, reached: Array, results: Array) -> None:
+        """Writes the results of some rows, and clears them."""
+        if self._reduction.is_default and self._outputs_dtype.kind in "biu":
+            self._refuse_overlap(reached)
+        with np.errstate(all="ignore"):
+            if self._reduction.reduce == "mean":
+                weights = reached.reshape(-1, *[1] * (totals.ndim - 1))
+                np.divide(totals, weights, out=results)
+            else:
+                results[...] = totals
+        if not reached.min():
+            results[reached == 0] = self._reduction.fill_as(self._dtype)
+        totals[...], reached[...] = 0, 0
+
+    def _refuse_overlap(self, reached: Array) -> None:
+        # All weights are equal.
+        if (count := reached.max() / self._reduction.weights.flat[0]) > 1:
+            raise ValueError(
+                f"{count:.0f} outputs reach one row, and they are "
+                f"{self._outputs_dtype}. The mean of class numbers would be another "
+                "class, so pass reduce='nearest' for those, or reduce='mean' for "
+                "amounts."
+            )
+
+
+def _refuse_overflow(sums: Array, estimates: Array) -> None:
+    # A sum that has wrapped around is off by a multiple of 2**64.
+    if (wrapped := abs(estimates - sums) > 2.0**63).any():
+        raise ValueError(
+            f"The outputs for one row add up to {estimates[wrapped][0]:.4g}, which "
+            "int64 cannot hold. Convert them first: outputs.astype(float)"
+        )

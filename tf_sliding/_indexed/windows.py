@@ -1,0 +1,189 @@
+"""The methods that `TableWindows` and `Patches` share."""
+
+from collections.abc import Iterator
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+import tensorflow as tf
+
+from tf_sliding._indexed import numpy_batches
+from tf_sliding._indexed.orders import MOST, Order
+from tf_sliding._runtime import fused_batch, tf_private, validate
+
+
+class Source(Protocol):
+    """Windows that an op can read by their numbers. It never changes."""
+
+    @property
+    def element_spec(self) -> Any:
+        """The type of a window."""
+
+    @property
+    def num_windows(self) -> int:
+        """The number of windows that are chosen."""
+
+    @property
+    def order(self) -> Order:
+        """How they are visited."""
+
+    @property
+    def in_files(self) -> bool:
+        """Whether the op maps files."""
+
+    def ordering(self, order: Order) -> Self:
+        """Returns the same windows in another order."""
+
+    def keeping_part(self, index: int, count: int) -> Self:
+        """Returns every `count`th window."""
+
+    def call_op(self, **common: Any) -> tf.Tensor:
+        """Returns the op's dataset."""
+
+
+_Source = TypeVar("_Source", bound=Source)
+
+
+class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
+    """The windows of a source, which can be dealt out and put in any order."""
+
+    def __init__(self, source: _Source, name: str | None) -> None:
+        self._source = source
+        self._reorders = source.order.arguments.check_epochs
+        # Files are mapped at once, so that they may then be renamed or deleted.
+        super().__init__([], source.element_spec, name, lazy=not source.in_files)
+
+    @tf_private.not_converted
+    def part(self, *, index: int, count: int) -> Self:
+        """Keeps the windows `index, index + count, ...` of table order.
+
+        Those are one host's windows, whatever seed or epoch each host then uses. Parts
+        may differ in length by one. Their orders and draws differ even with one seed.
+
+        After `endless`, it deals out that sequence instead. All hosts then have equally
+        many steps, and together read what one host would.
+
+        >>> windows.part(index=1, count=3).positions().tolist()
+        [2, 5]
+
+        Args:
+          index: Which part to keep, from 0 to `count - 1`.
+          count: The number of parts.
+
+        Raises:
+          ValueError: If `count` is below 1, or `index` is out of range. After
+            `endless`, if the order rests on the global seed.
+        """
+        source = (
+            self._source if self._source.order.is_endless else self._unordered("part")
+        )
+        count = validate.bounded(count, "count", 1, MOST)
+        index = validate.bounded(index, "index", 0, count - 1)
+        if count > 1 and not source.order.is_endless:
+            source = source.keeping_part(index, count)
+        return self._of(source.ordering(source.order.of_part(index, count)))
+
+    @tf_private.not_converted
+    def shuffled(
+        self, seed: int | None = None, *, epoch: int | None = None, every: int = 1
+    ) -> Self:
+        """Visits each window once in each epoch, in a new random order.
+
+        Each repetition, and each new iterator that is read, is a new epoch.
+
+        >>> sorted(int(history[-1]) for history, _ in windows.shuffled(seed=1))
+        [1, 2, 3, 4, 5, 6, 7]
+
+        Args:
+          seed: Defaults to TensorFlow's global seed if that is set, and else to 0. With
+            neither `seed` nor `epoch`, each call on one table has orders of its own,
+            and a rerun repeats them all. Windows that are dealt out among workers
+            ignore earlier calls, and refuse a global seed.
+          epoch: The number of the first epoch, for resuming a job. `None` starts at 0,
+            and refuses what would take two epochs for one order, such as `skip`, or a
+            `zip` of the windows with themselves. A number turns those checks off.
+          every: With `N` windows, an epoch visits only `N // every` of them. They lie
+            `every` apart in table order, from a first one that is drawn anew for each
+            epoch. At a `shift` of 1, the window's length gives blocks or crops that do
+            not overlap, and that move from epoch to epoch.
+
+        Raises:
+          ValueError: If `epoch` is negative. If `every` exceeds the number of windows,
+            or follows `part`.
+        """
+        source = self._unordered("shuffled")
+        order = source.order.shuffled(source.num_windows, seed, epoch, every)
+        return self._of(source.ordering(order))
+
+    @tf_private.not_converted
+    def endless(self, *, start: int = 0) -> Self:
+        """Joins all epochs into one infinite sequence, and begins anywhere in it.
+
+        The first epoch is the one that `epoch=` names. Every iterator gives the same
+        sequence, so a second `fit` begins at `start` again. `batch` stays fast and
+        runs on across the end of an epoch, and `len` raises.
+
+        With `part` after it, a job resumes from its step count alone, on any number of
+        hosts that divides the global batch. Here that is 4, and 3 steps are done:
+
+        >>> sequence = windows.endless(start=3 * 4)
+        >>> for host in range(2):
+        ...     history, _ = next(iter(sequence.part(index=host, count=2).batch(2)))
+        ...     print(history[:, -1].numpy())
+        [6 1]
+        [7 2]
+
+        Args:
+          start: The number of windows to pass over, which takes no time.
+
+        Raises:
+          ValueError: If `start` is negative, or there is no window.
+        """
+        source = self._source
+        return self._of(
+            source.ordering(source.order.endless(source.num_windows, start))
+        )
+
+    @tf_private.not_converted
+    def numpy_batches(self, n: int, *, drop_remainder: bool = False) -> Iterator[Any]:
+        """Returns one epoch as batches of NumPy arrays, for a loop in Python.
+
+        They have the values of `batch(n).as_numpy_iterator()`, without TensorFlow's
+        cost for each batch. Each call is a new epoch, except after `endless`.
+
+        The arrays are writable, and are never overwritten. Small batches are views of
+        one block of up to 1 MiB, so copy any that you keep for long.
+
+        >>> [history.tolist() for history, _ in windows.last(3).numpy_batches(2)]
+        [[[4, 5], [5, 6]], [[6, 7]]]
+
+        Args:
+          n: The number of windows in a batch.
+          drop_remainder: Whether to leave out a short last batch.
+
+        Raises:
+          ValueError: If `n` is below 1.
+          RuntimeError: Inside a `tf.function` or a graph.
+        """
+        n = validate.positive(n, "n")
+        drop_remainder = validate.flag(drop_remainder, "drop_remainder")
+        if not tf.executing_eagerly():
+            raise RuntimeError(
+                "`numpy_batches` needs eager execution. In a graph, use `batch`."
+            )
+        return numpy_batches.read(self, n, drop_remainder)
+
+    def _of(self, source: _Source) -> Self:
+        return type(self)(source, self._name)
+
+    def _unordered(self, method: str) -> _Source:
+        self._source.order.check_unordered(method)
+        return self._source
+
+    def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
+        epoch_source = self._epoch_source(batched)
+        return self._source.call_op(
+            batched=batched,
+            epoch_source=epoch_source,
+            check_batch=True,
+            check_process=True,
+            **common,
+        )

@@ -1,0 +1,201 @@
+"""`patches` and `Patches`: windows over several axes."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from tf_sliding._indexed.orders import MOST
+from tf_sliding._indexed.windows import IndexedWindows
+from tf_sliding._patches import stitching
+from tf_sliding._patches.grid import Sliding
+from tf_sliding._patches.source import PatchSource
+from tf_sliding._runtime import tf_private, validate
+
+
+@tf_private.not_converted
+def patches(
+    items: Any,
+    size: Any,
+    *,
+    shift: Any = 1,
+    cover: bool = False,
+    pad: Any = None,
+    dtype: Any = None,
+    name: str | None = None,
+) -> "Patches":
+    """Slides a window over several axes of images, volumes or grids.
+
+    Patches come item by item, in row-major order of their corners. None wraps around
+    an edge or joins two items. They take no memory until they are read.
+
+    >>> image = np.arange(15).reshape(3, 5)
+    >>> tiles = tfs.patches(image, (2, 3), shift=2, cover=True)
+    >>> for tile in tiles.as_numpy_iterator():
+    ...     print(tile.tolist())
+    [[0, 1, 2], [5, 6, 7]]
+    [[2, 3, 4], [7, 8, 9]]
+    [[5, 6, 7], [10, 11, 12]]
+    [[7, 8, 9], [12, 13, 14]]
+
+    Args:
+      items: One item, or a list or tuple of them. An item is a NumPy array, which is
+        copied once; a `np.memmap` with any strides or the path of an `.npy` file, which
+        are mapped; or a dict of those. Values are numbers or booleans. Items may differ
+        in extent on the axes that have a size, and agree in all else. The fields of an
+        item agree on those axes.
+      size: An entry for each leading axis. `None` takes an axis whole, as are all
+        further axes. So `(None, 64, 64)` is channels first, and `(64, 64)` channels
+        last.
+      shift: The distance between corners: one integer, or one for each axis that has a
+        size.
+      cover: Whether each axis also has the last possible corner, if `shift` passes over
+        it.
+      pad: What fills the end of an axis that is shorter than the patch: one number, or
+        a dict with one for every field. With `None`, such an item has no patch, and one
+        warning counts those items.
+      dtype: The type to convert to, as in `at`: one type, or a dict by field. A field
+        that is not named keeps its type.
+      name: A name for the tf.data operation.
+
+    Returns:
+      A `Patches`. A patch has the item's fields and a static shape.
+
+    Raises:
+      ValueError: If the items or their fields disagree, or have fewer axes than `size`.
+        If an item is too small under `cover=True` with no `pad`, or `pad` does not fit
+        its field.
+      TypeError: If an item is of another kind, or cannot be converted to `dtype`.
+    """
+    sliding = Sliding.parse(size, shift, cover)
+    return Patches(PatchSource.of(items, sliding, pad, dtype), name)
+
+
+class Patches(IndexedWindows[PatchSource]):
+    """The dataset that `patches` returns, with more methods.
+
+    It has an exact `len` and the fast `batch`. `part`, `shuffled`, `endless` and
+    `numpy_batches` are those of `TableWindows`, and so is the rule that ordering comes
+    last.
+
+    A patch's *centre* is `corner + size // 2`. On a padded axis, the last real element
+    is used for a centre beyond it. Flags and weights have the shape of the axes that
+    have a size, and come as a list if the items did. They are read only at centres, so
+    choose among the patches of `shift=1`.
+    """
+
+    @tf_private.not_converted
+    def where(self, *, centers: Any) -> "Patches":
+        """Keeps the patches whose centre is flagged.
+
+        >>> tiles.where(centers=image > 10).positions().tolist()
+        [[0, 1, 0], [0, 1, 2]]
+
+        Args:
+          centers: One boolean for each element.
+
+        Raises:
+          ValueError: If the flags have another shape, or are not one for each item.
+          TypeError: If they are not booleans.
+        """
+        source = self._unordered("where")
+        return self._of(source.choosing(source.choice.where(centers)))
+
+    @tf_private.not_converted
+    def sample(
+        self,
+        n: int,
+        *,
+        per_item: Any = False,
+        weights: Any = None,
+        seed: int | None = None,
+        epoch: int | None = None,
+    ) -> "Patches":
+        """Makes `n` independent draws in each epoch, with replacement.
+
+        >>> {int(tile[0, 0]) for tile in tiles.sample(20, weights=image == 8)}
+        {2}
+
+        Args:
+          n: The number of draws in an epoch.
+          per_item: Whether to first draw, equally, an item that has a patch to draw.
+            Otherwise large items come more often. A list draws the items by its
+            weights.
+          weights: One number for each element, finite and not negative. A patch has
+            that of its centre, and is never drawn with 0. With `per_item`, they apply
+            within the item.
+          seed: As for `shuffled`.
+          epoch: As for `shuffled`.
+
+        Raises:
+          ValueError: If there is nothing to draw, `n` is below 1, or a weight is
+            negative or not finite. As for the flags of `where`.
+          TypeError: If the weights are not numbers.
+        """
+        source = self._unordered("sample")
+        return self._of(
+            source.sampled(
+                validate.bounded(n, "n", 1, MOST), per_item, weights, seed, epoch
+            )
+        )
+
+    @tf_private.not_converted
+    def positions(self) -> npt.NDArray[np.int64]:
+        """Says where each patch lies.
+
+        Returns:
+          An int64 array with a line for each patch: the number of its item, and its
+          corner on each axis that has a size.
+        """
+        return self._unordered("positions").choice.positions()
+
+    @tf_private.not_converted
+    def stitch(
+        self,
+        outputs: Any,
+        *,
+        reduce: str | None = None,
+        weights: Any = None,
+        fill: Any = None,
+        out: Any = None,
+    ) -> Any:
+        """Puts a model's outputs for the patches back into arrays like the items.
+
+        It follows `TableWindows.stitch`. Outputs over padding are dropped.
+
+        >>> tiles.stitch(np.ones(4, int), reduce="sum").tolist()
+        [[1, 1, 2, 1, 1], [2, 2, 4, 2, 2], [1, 1, 2, 1, 1]]
+
+        Args:
+          outputs: One array for all patches, or an iterable of batches. An output has
+            the axes with a size where the patch has them, and any length on the others.
+            With length 1 on all axes that have a size, it stands for the whole patch. A
+            vector of outputs gives a result that has only the axes with a size.
+          reduce: `"mean"`, `"sum"`, `"min"`, `"max"` or `"nearest"`. The last takes the
+            value from the patch whose middle is nearest, or from the earlier in a tie.
+            `None` is the mean, but refuses to average integers or booleans.
+          weights: For `"mean"` and `"sum"`: an array with the shape of a patch's axes
+            that have a size, or `"hann"` or `"gaussian"`, which are multiplied over the
+            axes.
+          fill: The result where no patch reaches with a weight above 0. `None` is NaN,
+            but refuses a `shift` that passed over the end of an axis.
+          out: An array of exactly the result's shape and type, such as a `np.memmap`,
+            to write and return. It is a list if the items were.
+
+        Returns:
+          An array, or a list with one for each item if the items were a list.
+
+        Raises:
+          ValueError: For too few or too many outputs, a shape that does not fit, bad
+            weights, or a `fill` that is needed and that the result's type cannot hold.
+            For the defaults, `out` and sums, as in `TableWindows.stitch`.
+          TypeError: If the outputs are a dict, or are not numbers or booleans.
+        """
+        return stitching.stitch(
+            self._unordered("stitch"),
+            outputs,
+            reduce=reduce,
+            weights=weights,
+            fill=fill,
+            out=out,
+        )

@@ -1,0 +1,1 @@
+"""Loading, the fused `batch`, checks of arguments and private TensorFlow imports."""

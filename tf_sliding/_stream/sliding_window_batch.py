@@ -1,0 +1,114 @@
+"""`sliding_window_batch`: windows of whole rows, with the arguments of `tf.contrib`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tf_sliding._runtime import fused_batch, tf_private, validate
+from tf_sliding._stream import op, shuffle, source
+
+
+@tf_private.not_converted
+def sliding_window_batch(
+    window_size: Any,
+    stride: Any = None,
+    window_shift: Any = None,
+    window_stride: Any = 1,
+    *,
+    drop_remainder: bool = True,
+    chunked: source.Chunked = False,
+    shuffle_rows: int | None = None,
+    seed: Any = None,
+    epoch: int | None = None,
+    name: str | None = None,
+) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
+    """Slides a window over the rows of a dataset.
+
+    Window `k` stacks the rows `k * window_shift + j * window_stride`, for
+    `j < window_size`, on a new first axis. A row is any nest of dense, sparse
+    and ragged tensors.
+
+    >>> rows = tf.data.Dataset.range(7)
+    >>> for window in rows.apply(tfs.sliding_window_batch(3, window_shift=2)):
+    ...     print(window.numpy())
+    [0 1 2]
+    [2 3 4]
+    [4 5 6]
+
+    Args:
+      window_size: The number of rows in a window. Like the shift and the stride,
+        an integer or a scalar integer tensor.
+      stride: The old name of `window_shift`. It is not `window_stride`.
+      window_shift: The number of rows from one window to the next. Defaults to 1.
+      window_stride: The number of rows from one row of a window to the next.
+      drop_remainder: If false, the short windows at the end are kept. Batch those
+        with `padded_batch`, or use `windows` with `at(..., pad=)`.
+      chunked: If true, each element is a chunk of consecutive rows along axis 0,
+        which is far faster than row by row. If `"runs"`, no window joins two
+        chunks.
+      shuffle_rows: If given, about this many rows are held, each once, and the windows
+        among them come in a random order. Each window comes once in each pass, and each
+        new iterator or repetition has a new order.
+      seed: An integer, or a scalar integer tensor. Defaults to TensorFlow's global seed
+        if that is set, and else to 0. Inside `interleave` or `flat_map`, each dataset
+        starts at its first epoch, so only its seed changes its order.
+      epoch: As for `TableWindows.shuffled`.
+      name: A name for the tf.data operation.
+
+    Returns:
+      A function for `tf.data.Dataset.apply`. Calling `batch` directly on the
+      result is fastest, as each value is then copied only once.
+
+    Raises:
+      ValueError: If both `stride` and `window_shift` are given, `chunked` is none
+        of its three values, or `shuffle_rows` is below 1 or comes with
+        `drop_remainder=False`.
+      TypeError: If a number is not an integer, or a field cannot be stacked.
+      tf.errors.InvalidArgumentError: If a number is below 1, or a window spans
+        more than `2**31 - 1` rows. While iterating, if a window mixes shapes.
+    """
+    if stride is not None and window_shift is not None:
+        raise ValueError(
+            "`stride` is the old name of `window_shift`, so give only one. "
+            f"Got stride={stride!r} and window_shift={window_shift!r}."
+        )
+    shift = next(value for value in (stride, window_shift, 1) if value is not None)
+    numbers = {
+        "window_size": window_size,
+        "window_shift": shift,
+        "window_stride": window_stride,
+    }
+    for argument, value in numbers.items():
+        if not tf.is_tensor(value):
+            validate.integer(value, argument)
+    drop_remainder = validate.flag(drop_remainder, "drop_remainder")
+    input_elements = source.input_elements(chunked)
+    order = shuffle.parse(shuffle_rows, seed, epoch)
+    if order and not drop_remainder:
+        raise ValueError(
+            f"`shuffle_rows={shuffle_rows}` does not go with drop_remainder=False, "
+            "whose short windows differ in shape. Pad them instead: `windows(at(..., "
+            "pad=))`."
+        )
+
+    @tf_private.not_converted
+    def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
+        stream = source.Stream(dataset, input_elements)
+        specs = list(map(stream.use_rows, stream.fields.leaves))
+        row_spec = tf_private.pack_sequence_as(dataset.element_spec, specs)
+        stream.split_chunks()
+        # Converted here, so that the constants belong to the dataset's graph.
+        arguments = op.SlideArguments(
+            stream,
+            window_size=validate.int64_scalar(window_size, "window_size"),
+            window_shift=validate.int64_scalar(shift, "window_shift"),
+            window_stride=validate.int64_scalar(window_stride, "window_stride"),
+            drop_remainder=drop_remainder,
+            shuffle=order,
+        )
+        size = fused_batch.static_size(arguments.window_size, validate.MAX_SPAN)
+        spec = fused_batch.with_first_axis(row_spec, size if drop_remainder else None)
+        return op.StreamWindows(arguments, spec, name)
+
+    return apply

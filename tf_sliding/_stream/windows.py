@@ -1,0 +1,149 @@
+"""`windows`: selections over a stream, within its runs."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tf_sliding._data.fields import is_list
+from tf_sliding._runtime import tf_private, validate
+from tf_sliding._stream import components, op, shuffle, source
+
+
+@tf_private.not_converted
+def windows(
+    select: Any,
+    *,
+    shift: int = 1,
+    key: Any = None,
+    time: Any = None,
+    max_gap: float | None = None,
+    lookback: float | None = None,
+    start: Any = None,
+    open_keys: int | None = None,
+    allow_ties: bool = False,
+    chunked: source.Chunked = False,
+    shuffle_rows: int | None = None,
+    seed: Any = None,
+    epoch: int | None = None,
+    name: str | None = None,
+) -> Callable[[tf.data.Dataset], tf.data.Dataset]:
+    """Reads a selection at each anchor row, and never across the end of a run.
+
+    With `lo` and `hi` the least and greatest of 0 and all unpadded offsets, a run
+    of `n` rows has the anchors `range(-lo, n - hi, shift)`. The input is read
+    once, in order, and may be endless.
+
+    >>> rows = tf.data.Dataset.from_tensor_slices(
+    ...     {"station": ["A", "A", "A", "A", "B", "B", "B"], "v": [1, 2, 3, 4, 7, 8, 9]}
+    ... )
+    >>> select = (tfs.at("v", [-1, 0]), tfs.at("v", 1))
+    >>> for inputs, target in rows.apply(tfs.windows(select, key="station")):
+    ...     print(inputs.numpy(), target.numpy())
+    [1 2] 3
+    [2 3] 4
+    [7 8] 9
+
+    Args:
+      select: Any nest of `at`, `mask` and `static`. An element has the same nest,
+        with lists as tuples.
+      shift: The number of rows from one anchor to the next.
+      key: A field, or a list of them. A run starts wherever one changes.
+      time: A numeric field that must increase within a run. With neither `max_gap` nor
+        `lookback`, it must do so in equal steps. `False` is the same as `None`.
+      max_gap: A run starts wherever `time` advances by more than this. A float
+        step may exceed it by two units in the last place of the larger time, but
+        never by more than half. `math.inf` says that no step is a gap.
+      lookback: Limits history by `time`. Rows that are more than this older than the
+        anchor count as lying before the run, so they are padded and masked. A window
+        that needs one of them unpadded is dropped. Floats have the tolerance of
+        `max_gap`.
+      start: A boolean field. A run starts wherever it is true.
+      open_keys: The number of keys that may take turns, each with a run of its own.
+        When another key arrives, the least recently seen key is closed. `None` keeps
+        one key open, and refuses a closed key that returns, unless that row has `start`
+        set or `chunked` is `"runs"`. Pass 1 if keys are reused for new series.
+      allow_ties: Whether a row may have the time of the row before it.
+      chunked: If true, each element is a chunk of consecutive rows along axis 0,
+        which is far faster than row by row. If `"runs"`, a run also starts with
+        each chunk. Fields that nothing names may have any shape and type.
+      shuffle_rows: If given, about this many rows are held, each once, and the windows
+        among them come in a random order. Each window comes once in each pass, and each
+        new iterator or repetition has a new order.
+      seed: An integer, or a scalar integer tensor. Defaults to TensorFlow's global seed
+        if that is set, and else to 0. Inside `interleave` or `flat_map`, each dataset
+        starts at its first epoch, so only its seed changes its order.
+      epoch: As for `TableWindows.shuffled`.
+      name: A name for the tf.data operation.
+
+    Returns:
+      A function for `tf.data.Dataset.apply`. Calling `batch` directly on the
+      result is fastest, as each value is then copied only once.
+
+    Raises:
+      ValueError: For an unknown field, a pad that does not fit, `max_gap` or `lookback`
+        without `time`, or a count below 1. For `open_keys` above 1 with no `key`,
+        or with `chunked="runs"`, and for `static` without it.
+      TypeError: If a field's type does not fit its use.
+      tf.errors.InvalidArgumentError: While iterating, if `time` does not increase
+        within a run, if a step or a key is refused as above, or if a list of fields
+        would round an integer.
+    """
+    shift = validate.positive(shift, "shift")
+    time = None if time is False else time
+    validate.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
+    reason = "In `windows`, `time` is a number, such as seconds since 1970"
+    gap = validate.numeric_limit(max_gap, "max_gap", reason)
+    oldest = validate.numeric_limit(lookback, "lookback", reason)
+    allow_ties = validate.flag(allow_ties, "allow_ties")
+    input_elements = source.input_elements(chunked)
+    check_keys = open_keys is None and input_elements != "runs"
+    most_keys = _checked_open_keys(open_keys, key, input_elements)
+    order = shuffle.parse(shuffle_rows, seed, epoch)
+
+    @tf_private.not_converted
+    def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
+        stream = source.Stream(dataset, input_elements)
+        row = components.Components(stream)
+        selection, reads = row.select(select)
+        keys = row.keys(key)
+        time_component, start_component = (
+            row.single("time", time),
+            row.single("start", start),
+        )
+        stream.split_chunks()
+        arguments = op.SlideArguments(
+            stream,
+            window_shift=shift,
+            reads=reads,
+            key_components=keys,
+            time_component=time_component,
+            start_component=start_component,
+            open_keys=most_keys,
+            check_batch=True,
+            check_steps=max_gap is None and lookback is None,
+            check_keys=check_keys and bool(keys),
+            static_components=row.statics(),
+            shuffle=order,
+            max_gap=gap,
+            lookback="" if math.isinf(oldest) else repr(oldest),
+            allow_ties=allow_ties,
+        )
+        return op.StreamWindows(arguments, selection.element_spec, name)
+
+    return apply
+
+
+def _checked_open_keys(open_keys: Any, key: Any, input_elements: str) -> int:
+    count = 1 if open_keys is None else validate.positive(open_keys, "open_keys")
+    if count > 1 and (key is None or (is_list(key) and not len(key))):
+        raise ValueError(
+            f"`open_keys={open_keys}` needs `key`, the field that takes turns."
+        )
+    if count > 1 and input_elements == "runs":
+        raise ValueError(
+            f"`open_keys={open_keys}` does not go with chunked='runs', under which no "
+            "run continues past its element. Pass chunked=True."
+        )
+    return count

@@ -103,7 +103,7 @@ def from_table(
     cover = validate.flag(cover, "cover")
 
     prepared = in_memory.prepare(
-        frames.Source(table),
+        frames.Frame(table),
         select,
         Boundaries.of(key, time, max_gap, start, allow_ties, lookback),
         shift=shift,

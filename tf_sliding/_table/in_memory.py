@@ -17,7 +17,7 @@ from tf_sliding._table.table import Table
 
 
 def prepare(
-    rows: frames.Source,
+    rows: frames.Frame,
     select: Any,
     boundaries: Boundaries,
     *,

@@ -39,7 +39,7 @@ def fields_to_drop(dropna: Any, known: Fields, selection: Selection) -> set[Fiel
 class FieldInspector:
     """Reads each selected field once, as a selection asks for its type."""
 
-    def __init__(self, rows: frames.Source) -> None:
+    def __init__(self, rows: frames.Frame) -> None:
         self._rows = rows
         self._specs: dict[Field, tf.TensorSpec] = {}
         self.time_fields: set[Field] = set()

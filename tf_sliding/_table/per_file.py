@@ -39,7 +39,7 @@ class PerFile:
                     f"{num_tables} tables, got {len(values)}."
                 )
         lists = {k: list(v) if isinstance(v, tuple) else v for k, v in per_file.items()}
-        self._values = frames.Source(lists)
+        self._values = frames.Frame(lists)
         self.fields = self._values.fields
         self.fields.advice = " `static` selects only the values of `per_file`."
         columns.advice += " To select a value of `per_file`, use `static`."

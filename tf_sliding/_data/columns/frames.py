@@ -34,7 +34,7 @@ class _Unread:
 _RECORDS_ADVICE = " For a list of records, pass: pd.DataFrame(table)"
 
 
-class Source:
+class Frame:
     """A table's fields, and the way to read each."""
 
     def __init__(self, table: Any) -> None:

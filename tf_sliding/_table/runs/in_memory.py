@@ -21,7 +21,7 @@ _SORT = "Sort the rows, or mark where times begin again with `start`."
 class MemoryRuns(RunFinder):
     """It keeps the key and the time, so let go of it before the fields are copied."""
 
-    def __init__(self, rows: frames.Source) -> None:
+    def __init__(self, rows: frames.Frame) -> None:
         super().__init__(rows.fields)
         self._rows = rows
         self._keys: list[Column] = []

@@ -25,8 +25,8 @@ class Field:
         """Refuses a spec whose values cannot be stacked into a window."""
         if not tf_private.is_batchable(self.value):
             raise TypeError(
-                f"Cannot make windows of {self}: values of {self.value} cannot be "
-                "batched."
+                f"Cannot make windows of {self}: values of {self.value} "
+                "cannot be batched."
             )
 
 
@@ -63,7 +63,12 @@ class Fields:
         for path in paths:
             node = self._root
             for step in path:
-                _refuse_nested_dataset(node)
+                if isinstance(getattr(node, "value", None), tf.data.DatasetSpec):
+                    raise ValueError(
+                        f"Cannot select from {node}, which is a nested dataset. Apply "
+                        "`windows` to that dataset inside `flat_map`, and name its "
+                        "fields directly in `select`."
+                    )
                 node = _child(node, step)
             if node is not None:
                 return node
@@ -98,16 +103,6 @@ class Fields:
 def is_list(names: Any) -> bool:
     """Returns whether `names` is several: a list, an array or a pandas index."""
     return isinstance(names, list) or getattr(names, "ndim", 0) == 1
-
-
-def _refuse_nested_dataset(node: Any) -> None:
-    if isinstance(node, Field) and isinstance(node.value, tf.data.DatasetSpec):
-        inner = "".join(f"[{step!r}]" for step in node.path)
-        raise ValueError(
-            f"Cannot select from {node}, which is a nested dataset. Slide over that "
-            "dataset, and name its fields directly in `select`: "
-            f"dataset.flat_map(lambda row: row{inner}.apply(tfs.windows(select)))"
-        )
 
 
 def _name(path: tuple[Any, ...]) -> str:

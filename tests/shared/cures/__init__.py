@@ -1,1 +1,1 @@
-"""Each `cure_` method draws messages, and runs what they suggest."""
+"""Each `cure_` function is a case: it draws messages, and runs what they suggest."""

@@ -20,6 +20,7 @@ import soundfile
 import tensorflow as tf
 
 import tf_sliding as tfs
+from support import ROOT
 from support.elements import read
 from support.files import FilesTestCase
 from tf_sliding import at
@@ -32,6 +33,9 @@ MODULES = {
 VALUES = np.arange(6.0).reshape(3, 2)
 FRAME = pd.DataFrame({"v": [0.5, 1.5, 2.5]})
 PAIRS = at("v", [0, 1])
+SECTION = "Other formats and types"
+_TEXT = (ROOT / "docs/files.md").read_text().split(f"## {SECTION}")[1].split("\n## ")[0]
+RECIPES = dict(re.findall(r"^\| (.*?) \| `(.*)` \|$", _TEXT, re.M))
 
 
 def last_code(message):
@@ -58,11 +62,14 @@ def argument(name, message, index=-1):
 
 
 class Cures(FilesTestCase):
+    """What a case is given. `messages` gathers the messages and recipes that it met."""
+
     def drawn_by(self, cause, call, *arguments, **keywords):
         """Returns the error or the warning of a call, or of reading its result."""
         with (
             self.assertRaisesRegex(
-                (TypeError, ValueError, UserWarning, tf.errors.OpError), cause
+                (TypeError, ValueError, RuntimeError, UserWarning, tf.errors.OpError),
+                cause,
             ) as caught,
             warnings.catch_warnings(action="error", category=UserWarning),
         ):
@@ -74,13 +81,27 @@ class Cures(FilesTestCase):
         with warnings.catch_warnings(action="error", category=UserWarning):
             self.assertAllEqual(read(call(*arguments, **keywords)), expected)
 
-    def assert_converts(self, files, cause, expected, field=..., **names):
-        """Runs the line that ends the message, and reads the file that it writes."""
+    def assert_converts(self, files, cause, expected, field=..., recipe=None, **names):
+        """Runs a recipe, or the line that ends the message, and reads the new file."""
         message = self.drawn_by(cause, tfs.from_files, files, at(field, 0))
-        exec(last_code(message), MODULES | {"path": files} | names)
+        if recipe:
+            self.run_recipe(recipe, message, path=files, **names)
+        else:
+            value_of(last_code(message), path=files, **names)
         (converted,) = self.folder.glob("new.*")
         self.assert_gives(expected, tfs.from_files, converted, at(field, 0), time=False)
         converted.unlink()
+
+    def run_recipe(self, words, message, **names):
+        """Runs the manual's recipe whose title has `words`. Returns its variables."""
+        self.assertIn(f'"{SECTION}" in docs/files.md', message)
+        (code,) = [code for title, code in RECIPES.items() if words in title]
+        self.messages.append(code)
+        exec(
+            _TEXT.split("```")[1].removeprefix("python") + code,
+            names := MODULES | names,
+        )
+        return names
 
     def written(self, write, suffix=""):
         write(path := self.new_path(suffix))

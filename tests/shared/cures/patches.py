@@ -3,12 +3,9 @@
 import numpy as np
 
 import tf_sliding as tfs
-from shared.cures.base import Cures, argument
+from shared.cures.base import argument
 
 
-class PatchCures(Cures):
-    def cure_items_that_are_smaller_than_a_patch(self):
-        message = self.drawn_by("smaller than a patch", tfs.patches, np.ones(1), 2)
-        self.assert_gives(
-            [[1, 0]], tfs.patches, np.ones(1), 2, **argument("pad", message)
-        )
+def cure_items_that_are_smaller_than_a_patch(test):
+    message = test.drawn_by("smaller than a patch", tfs.patches, np.ones(1), 2)
+    test.assert_gives([[1, 0]], tfs.patches, np.ones(1), 2, **argument("pad", message))

@@ -12,12 +12,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._data.columns.column import (
-    Array,
-    Column,
-    Origin,
-    blocks,
-)
+from tf_sliding._data.columns.column import Array, Column, Origin, blocks
 
 
 def from_array(origin: Origin, values: Array) -> Column:
@@ -230,11 +225,7 @@ def _from_datetimes(origin: Origin, values: Array) -> Column:
 def _by_row(missing: Array) -> Array | None:
     if not missing.any():
         return None
-    return (
-        missing
-        if missing.ndim == 1
-        else np.asarray(missing.reshape(len(missing), -1).any(axis=1))
-    )
+    return np.asarray(missing.any(axis=tuple(range(1, missing.ndim))))
 
 
 def _is_missing(value: Any) -> bool:
@@ -251,9 +242,8 @@ def _uneven(origin: Origin, rows: Array) -> ValueError:
     return ValueError(
         f"The rows of column {origin.name} differ in shape: {origin.has(0, rows[0])}, "
         f"and {origin.has(other, rows[other])}. If each is a row, pad them to one "
-        "shape. If each is a whole series, join them, and pass key='key': "
-        "{'key': np.repeat(np.arange(len(series)), [len(s) for s in series]), "
-        "'value': np.concatenate(series)}"
+        "shape. If each is a whole series, join them, and pass key='key'. "
+        'See "Other formats and types" in docs/files.md.'
     )
 
 

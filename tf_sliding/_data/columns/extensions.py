@@ -49,24 +49,20 @@ def with_periods(column: Any, field: Any) -> Any:
         return column
     ordinals = [np.empty(0, np.int64)]
     for chunk in getattr(column, "chunks", [column]):
-        _check_periods(chunk, field)
+        is_period = getattr(chunk.type, "extension_name", None) == PERIOD
+        # Indices of categories, which PyArrow has taken for periods, are narrower.
+        needed = 8 * (chunk.offset + len(chunk))
+        if is_period and len(chunk) and chunk.buffers()[1].size < needed:
+            raise ValueError(
+                f"Column {field.name!r} holds categories of periods, which PyArrow "
+                "misreads once pandas has registered its types. "
+                "Write it as plain periods."
+            )
         if hasattr(chunk, "dictionary"):
             chunk = chunk.dictionary_decode()
         stored = getattr(chunk, "storage", chunk).cast("int64")
         ordinals.append(stored.fill_null(np.iinfo(np.int64).min).to_numpy())
     return periods(np.concatenate(ordinals), frequency)
-
-
-def _check_periods(chunk: Any, field: Any) -> None:
-    """Refuses categories of periods whose indices PyArrow has taken for periods."""
-    if getattr(chunk.type, "extension_name", None) == PERIOD:
-        values = chunk.buffers()[1]
-        if len(chunk) and values.size < 8 * (chunk.offset + len(chunk)):
-            raise ValueError(
-                f"Column {field.name!r} holds categories of periods, which PyArrow "
-                "misreads once pandas has registered its types. Write it as plain "
-                "periods."
-            )
 
 
 def as_tensors(flat_rows: Array, kind: Any) -> Array:

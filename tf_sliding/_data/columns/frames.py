@@ -31,9 +31,6 @@ class _Unread:
         return False
 
 
-_RECORDS_ADVICE = " For a list of records, pass: pd.DataFrame(table)"
-
-
 class Frame:
     """A table's fields, and the way to read each."""
 
@@ -47,7 +44,9 @@ class Frame:
             self.fields = self._with_index(table, {table.name: field}, field)
         else:
             first = table[0] if isinstance(table, list) and table else None
-            advice = _RECORDS_ADVICE if isinstance(first, Mapping) else ""
+            advice = ""
+            if isinstance(first, Mapping):
+                advice = " For a list of records, pass: pd.DataFrame(table)"
             self.fields = Fields(_array_columns(table), advice=advice)
             self._check_indexes()
         lengths = {field.value.num_rows: field for field in self.fields.leaves}
@@ -136,11 +135,9 @@ def reordering(index: Any, other: Any) -> str | None:
 
 def index_of(data: Any) -> Any:
     """Returns the index of a pandas frame or series, and otherwise None."""
-    dependencies = nw.dependencies
-    labelled = dependencies.is_pandas_like_dataframe(
-        data
-    ) or dependencies.is_pandas_like_series(data)
-    return data.index if labelled else None
+    is_frame = nw.dependencies.is_pandas_like_dataframe(data)
+    is_series = nw.dependencies.is_pandas_like_series(data)
+    return data.index if is_frame or is_series else None
 
 
 def _frame_columns(table: Any) -> dict[Any, Field] | None:

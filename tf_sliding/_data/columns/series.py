@@ -28,7 +28,10 @@ def read(name: str, data: Any) -> Column:
         if isinstance(data.dtype, np.dtype) and data.dtype.kind in "biufmM":
             return arrays.from_array(origin, data.to_numpy())
         # NumPy would drop their zones, and round integers that have gaps.
-        data = _plain_pandas(pandas.Series(data, copy=False), pandas)
+        data = pandas.Series(data, copy=False)
+        categories = getattr(data.dtype, "categories", None)
+        if categories is not None and categories.inferred_type in TIME_KINDS:
+            data = data.astype(categories.dtype)
         if isinstance(data.dtype, pandas.PeriodDtype):
             return dataclasses.replace(read(name, data.dt.to_timestamp()), periods=True)
         if isinstance(data.dtype, pandas.ArrowDtype):
@@ -57,17 +60,9 @@ def refuse_symbolic(name: str, data: Any) -> None:
         raise TypeError(
             f"{name} is a symbolic tensor, as inside a tf.function, but a table is "
             "sorted and counted at the call, which needs its values. Build the table "
-            "outside the function, or stream the rows: "
-            "tf.data.Dataset.from_tensor_slices(table).apply(tfs.windows(select))"
+            "outside the function, or apply `windows` to a stream of its rows: "
+            "tf.data.Dataset.from_tensor_slices(table)"
         )
-
-
-def _plain_pandas(series: Any, pandas: Any) -> Any:
-    if isinstance(series.dtype, pandas.CategoricalDtype):
-        categories = series.dtype.categories
-        if categories.inferred_type in TIME_KINDS:
-            return series.astype(categories.dtype)
-    return series
 
 
 def _plain_arrow(array: Any, pyarrow: Any) -> Any:

@@ -140,12 +140,7 @@ class ArrowField(StoredField):
 
     def _cure(self) -> str:
         if extensions.period_frequency(self._field):
-            name = self.name
-            return (
-                "Write the periods as times: frame = pandas.read_feather(path); "
-                f"frame[{name}] = pandas.PeriodIndex(frame[{name}]).to_timestamp(); "
-                "frame.to_feather('new.arrow', compression='uncompressed')"
-            )
+            return f"Write these periods as times. {foreign.RECIPE}"
         kind = self._field.type
         values = kind.value_type if pa.types.is_dictionary(kind) else None
         if pa.types.is_decimal(self._kind) or (
@@ -157,17 +152,11 @@ class ArrowField(StoredField):
                 "Its lists differ in length, so pad them. If only the missing ones "
                 f"differ, convert it: {foreign.CONVERT}"
             )
-        if (conversion := _conversion(kind)) is None:
-            return "Write it as such."
-        aim, converted = conversion
-        if "string" in str(kind) and values is None:
-            aim = f"{self._first_word()}{aim}"
-        replaced = f"table.set_column({self._index}, {self.name}, {converted})"
-        return (
-            f"{aim}: table = pyarrow.feather.read_table(path); "
-            f"column = table[{self.name}].combine_chunks(); "
-            + foreign.WRITE_ARROW.format(replaced)
-        )
+        if values is None and _is_text(kind) and "string" in str(kind):
+            return self._first_word() + foreign.RECIPE
+        if values or _is_text(kind) or isinstance(kind, pa.FixedShapeTensorType):
+            return foreign.RECIPE
+        return "Write it as such."
 
     def _first_word(self) -> str:
         """Names the text that may have kept a CSV column from being numbers."""
@@ -177,30 +166,9 @@ class ArrowField(StoredField):
             if index >= 0:
                 return (
                     f"Row {rows.start + index} has {shortened(texts[index].as_py())}. "
-                    "If the column "
-                    "should be numbers, correct that in its source. "
+                    "If the column should be numbers, correct that in its source. "
                 )
         return ""
-
-
-def _conversion(kind: Any) -> tuple[str, str] | None:
-    """Returns what would make a `column` fit to select, in words and in code."""
-    types = pa.types
-    if types.is_dictionary(kind):
-        return "Write the numbers of its categories", "column.indices"
-    if _is_text(kind):
-        return (
-            "To keep text, give each one a number",
-            "column.dictionary_encode().indices",
-        )
-    if isinstance(kind, pa.FixedShapeTensorType):
-        stored = f"column.storage.flatten().to_numpy().reshape(-1, *{kind.shape})"
-        axes = [0, *(axis + 1 for axis in kind.permutation or ())]
-        return "Write its axes in order", (
-            "pyarrow.FixedShapeTensorArray.from_numpy_ndarray("
-            f"{stored}.transpose({axes}).copy())"
-        )
-    return None
 
 
 def _period_encoding(frequency: str) -> tuple[Encoding, int, int] | None:

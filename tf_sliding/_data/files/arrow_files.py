@@ -150,9 +150,7 @@ def _explaining(path: pathlib.Path) -> Iterator[None]:
         raise ValueError(
             f"{path} has a column of a type that PyArrow cannot read ({error}), which "
             "keeps it from reading the others. Leave that column out. If it is one of "
-            "Polars' 128-bit integers: "
-            "polars.read_ipc(path).cast({polars.Int128: polars.Int64})"
-            ".write_ipc('new.arrow', compression='uncompressed')"
+            f"Polars' 128-bit integers, make it narrower. {foreign.RECIPE}"
         ) from error
     except (pa.ArrowException, OSError) as error:
         raise ValueError(

@@ -14,7 +14,7 @@ import tensorflow as tf
 from tf_sliding._data.columns import frames, series, units
 from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._data.fields import Field
-from tf_sliding._data.files import stored
+from tf_sliding._data.files import foreign, stored
 from tf_sliding._data.files.stored import Encoding, File, Piece
 
 # NumPy's own limit is 10,000 bytes, which a few hundred fields exceed.
@@ -44,30 +44,23 @@ def from_npy(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
     except (ValueError, OverflowError) as error:
         raise ValueError(f"NumPy cannot read {path} ({error}). {_CUT_SHORT}") from error
     if dtype.hasobject:
-        raise _holds_objects(path, dtype)
-    return _after_header(path, content, content.tell(), shape, dtype, field, is_fortran)
+        raise ValueError(
+            f"{path} holds pickled Python objects, which cannot be mapped. "
+            + foreign.RECIPE
+        )
+    return after_header(path, content, shape, dtype, field, is_fortran)
 
 
 def after_header(
     path: pathlib.Path,
-    position: int,
-    shape: tuple[int, ...],
-    dtype: Any,
-    field: tuple[Any, ...],
-) -> Any:
-    """Returns the fields of an array that follows a header of `position` bytes."""
-    return _after_header(path, map_file(path), position, shape, dtype, field, False)
-
-
-def _after_header(
-    path: pathlib.Path,
     content: mmap.mmap,
-    position: int,
     shape: tuple[int, ...],
     dtype: Any,
     field: tuple[Any, ...],
-    is_fortran: bool,
+    is_fortran: bool = False,
 ) -> Any:
+    """Returns the fields of the array that follows what was read of `content`."""
+    position = content.tell()
     if not 0 <= math.prod(shape) * dtype.itemsize <= len(content) - position:
         raise ValueError(
             f"{path} has {len(content)} bytes, too few for {dtype} of shape {shape}. "
@@ -103,28 +96,14 @@ def _read_npy_header(file: Any) -> Any:
     return npy.read_array_header_2_0(file, _MOST_NPY_HEADER_BYTES)
 
 
-def _holds_objects(path: pathlib.Path, dtype: np.dtype[Any]) -> ValueError:
-    loaded = "np.load(path, allow_pickle=True)"
-    line = f"np.save('new.npy', np.array({loaded}.tolist()))"
-    if dtype.names:
-        line = (
-            f"pandas.DataFrame({loaded})"
-            ".to_feather('new.arrow', compression='uncompressed')"
-        )
-    return ValueError(
-        f"{path} holds pickled Python objects, which cannot be mapped. If you trust "
-        f"the file, and they are numbers or text of one shape, convert it: {line}"
-    )
-
-
 def fields_of(array: Array, file: File, position: int, field: tuple[Any, ...]) -> Any:
     """Returns likewise the fields of an array that lies in `file` at `position`."""
     if array.ndim == 0:
         raise ValueError(f"{file.path} needs an axis of rows, but holds one value.")
     if np.ma.isMaskedArray(array):
         raise ValueError(
-            f"The array of {file.path} has a mask, which is not in the file. Save it "
-            "with NaN instead: np.save('new.npy', (array * 1.0).filled(np.nan))"
+            f"The array of {file.path} has a mask, which is not in the file. "
+            + foreign.RECIPE
         )
     if (members := array.dtype.fields) is None:
         name = frames.name_of(Field(None, path=field))
@@ -148,25 +127,20 @@ class NumpyField(stored.StoredField):
 
     def row_spec(self) -> tf.TensorSpec:
         dtype = self.values.dtype
-        if not dtype.isnative and dtype.kind in "mM":
-            raise self._needs("big-endian", "array.astype(array.dtype.newbyteorder())")
         shape = self.values.shape[1:]
         if dtype.kind in "mM":
+            if not dtype.isnative:
+                raise self._needs("big-endian", dtype.newbyteorder())
             if (unit := np.datetime_data(dtype)[0]) not in units.NANOSECONDS:
                 unit = "s" if unit in "YM" else "ns"
-                raise self._needs(str(dtype), f"array.astype('{dtype.kind}8[{unit}]')")
+                raise self._needs(dtype, f"{dtype.kind}8[{unit}]")
             return tf.TensorSpec(shape, tf.int64)
-        if dtype.kind in "SU":
-            raise self._needs("text", "np.searchsorted(np.unique(array), array)")
         if dtype.char in "gG":
-            narrower = "float64" if dtype.kind == "f" else "complex128"
-            raise self._needs(str(dtype), f"array.astype('{narrower}')")
+            raise self._needs(dtype, "float64" if dtype.kind == "f" else "complex128")
+        if dtype.kind in "SU":
+            raise self.unselectable("text", foreign.RECIPE)
         if dtype.kind == "V" and dtype != tf.bfloat16.as_numpy_dtype:
-            raise self.unselectable(
-                f"raw bytes ({dtype.str})",
-                "NumPy saves other libraries' types as raw bytes. Name the type again, "
-                "as for bfloat16: np.load(path, 'r').view(tf.bfloat16.as_numpy_dtype)",
-            )
+            raise self.unselectable(f"raw bytes ({dtype.str})", foreign.RECIPE)
         return tf.TensorSpec(shape, dtype if dtype.isnative else dtype.newbyteorder())
 
     def kind(self) -> stored.Kind:
@@ -188,7 +162,5 @@ class NumpyField(stored.StoredField):
             piece = piece._replace(encoding=Encoding.SWAPPED, tick=number_bytes)
         yield piece
 
-    def _needs(self, kind: str, converted: str) -> ValueError:
-        return self.unselectable(
-            kind, f"Save its values, `array`, anew: np.save('new.npy', {converted})"
-        )
+    def _needs(self, kind: object, dtype: object) -> ValueError:
+        return self.unselectable(kind, f"Save it again, as `array.astype('{dtype}')`.")

@@ -15,21 +15,14 @@ from tf_sliding._data.columns.column import Array, Column
 Kind = Literal["numbers", "dates", "durations", "text"]
 
 
-class Checksum(NamedTuple):
-    """The CRC-32 of the bytes from `begin` to `end`, which are a header or a schema."""
-
-    begin: int
-    end: int
-    crc: int
-
-
 @dataclasses.dataclass(frozen=True)
 class File:
     """A file, and what it must still be whenever the kernel reads it."""
 
     path: pathlib.Path
     size: int
-    checksums: tuple[Checksum, ...]
+    # For each header or schema: where it begins and ends, and its CRC-32.
+    checksums: tuple[tuple[int, int, int], ...]
 
     @classmethod
     def of(
@@ -39,7 +32,7 @@ class File:
         headers: Iterable[tuple[int, int]],
     ) -> "File":
         """Describes the file whose `content` has headers between these positions."""
-        checksums = (Checksum(a, b, zlib.crc32(content[a:b])) for a, b in headers)
+        checksums = ((a, b, zlib.crc32(content[a:b])) for a, b in headers)
         return cls(path, len(content), tuple(checksums))
 
 
@@ -121,6 +114,6 @@ class StoredField(abc.ABC):
         """Returns the error for a type that the kernel cannot copy."""
         return ValueError(
             f"Column {self.name} of {self.file.path} is {kind}, but a field that is "
-            f"selected from a file must be numbers, booleans or times of a fixed "
-            f"shape. {cure}"
+            "selected from a file must be numbers, booleans or times of a fixed shape. "
+            + cure
         )

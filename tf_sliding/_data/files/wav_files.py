@@ -2,23 +2,21 @@
 
 import io
 import math
+import mmap
 import pathlib
 import struct
-from typing import Any, BinaryIO
+from typing import Any
 
-from tf_sliding._data.files import numpy_files
+from tf_sliding._data.files import foreign, numpy_files
 from tf_sliding._runtime import optional
-
-_REWRITE = "soundfile.write('new.wav', *soundfile.read(path), subtype='FLOAT')"
 
 
 def from_wav(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
     """Returns the file's one field."""
     wavfile = optional.require("scipy.io.wavfile", "A WAV file")
+    file = numpy_files.map_file(path)
     try:
-        with path.open("rb") as file:
-            chunk, size = _find_samples(file, path.stat().st_size)
-            position = file.tell()
+        chunk, size = _find_samples(file)
         # SciPy cannot map a file with no samples or no length, so it gets no samples.
         content = b"WAVEfmt " + struct.pack("<I", len(chunk)) + chunk + b"data\0\0\0\0"
         rate, no_rows = wavfile.read(
@@ -30,16 +28,16 @@ def from_wav(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
     except (ValueError, struct.error, ZeroDivisionError) as error:
         raise ValueError(
             f"{path} is a WAV file that cannot be mapped: {str(error).rstrip('.')}. "
-            "Only plain samples of 8, 16, 32 or 64 bits can. Unless the file is "
-            f"damaged, write it again as floats from -1 to 1: {_REWRITE}"
+            "Only plain samples of 8, 16, 32 or 64 bits can, and only if the file is "
+            f"whole. {foreign.RECIPE}"
         ) from error
     shape = (size // row_bytes, *no_rows.shape[1:])
-    stored = numpy_files.after_header(path, position, shape, no_rows.dtype, field)
+    stored = numpy_files.after_header(path, file, shape, no_rows.dtype, field)
     stored.sample_rate = rate
     return stored
 
 
-def _find_samples(file: BinaryIO, file_bytes: int) -> tuple[bytes, int]:
+def _find_samples(file: mmap.mmap) -> tuple[bytes, int]:
     """Goes to the first sample. Returns the format chunk, and the samples' bytes."""
     kind, riff_bytes = struct.unpack("<4sI4x", file.read(12))
     if kind == b"RIFX":
@@ -47,13 +45,13 @@ def _find_samples(file: BinaryIO, file_bytes: int) -> tuple[bytes, int]:
     chunks = {}
     while (header := struct.unpack("<4sI", file.read(8)))[0] != b"data":
         name, size = header
-        chunks[name] = file.read(min(size + size % 2, file_bytes))[:size]
-    size, rest = header[1], file_bytes - file.tell()
+        chunks[name] = file.read(size + size % 2)[:size]
+    size, rest = header[1], len(file) - file.tell()
     if kind == b"RF64":
         riff_bytes, size = struct.unpack_from("<QQ", chunks.get(b"ds64", b""))
     # A writer to a pipe cannot go back, so it leaves 0, or a number near a limit.
     is_near_limit = size == 2**32 - 1 or 2**31 - 2**16 <= size <= 2**31
-    if (size == 0 or is_near_limit) and riff_bytes + 8 != file_bytes:
+    if (size == 0 or is_near_limit) and riff_bytes + 8 != len(file):
         size = rest
     if size > rest:
         raise ValueError(f"It is cut short, with {rest} of {size} bytes of samples")

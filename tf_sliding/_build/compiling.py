@@ -240,8 +240,8 @@ def _diagnose(status: int, output: str) -> str:
     if found := re.search(missing, output):
         return (
             f"That installation lacks headers or symbols of `{found[1]}`. Install "
-            "TensorFlow again: with pip, or from conda-forge with its libabseil and "
-            "libprotobuf."
+            "TensorFlow again: with pip, or from conda-forge with its "
+            "libabseil and libprotobuf."
         )
     return "Install a C++17 compiler, such as g++ 11 or clang 15, or name one in CXX."
 

@@ -228,14 +228,11 @@ def _this_host() -> Iterator[None]:
         yield
 
 
-def count_workers() -> int:
-    """Returns the number of processes under a `MultiWorkerMirroredStrategy`, or 0."""
+def workers_differ(dataset: tf.data.Dataset) -> bool:
+    """Returns whether each worker of a strategy draws its own seed for `dataset`."""
     server = context.context()._collective_ops_server_def
-    return sum(len(job.tasks) for job in server.cluster.job) if server else 0
-
-
-def has_unseeded_order(dataset: tf.data.Dataset) -> bool:
-    """Returns whether `dataset` or an input of it draws a seed of its own."""
+    if not server or sum(len(job.tasks) for job in server.cluster.job) < 2:
+        return False
     pending, seen = [dataset], set()
     while pending:
         each = pending.pop()

@@ -14,10 +14,15 @@ MAX_GRAPH_BYTES = 2**31 - 2**24  # What is left of a protocol buffer's 2 GiB.
 INT64_MAX = 2**63 - 1
 
 
+def known_value(value: Any) -> Any:
+    """Returns the value of a tensor if that is known, and anything else as it is."""
+    known = tf.get_static_value(value) if tf.is_tensor(value) else None
+    return value if known is None else known
+
+
 def integer(value: Any, name: str) -> int:
     """Returns a Python, NumPy or eager integer as an `int`."""
-    if tf.is_tensor(value) and (constant := tf.get_static_value(value)) is not None:
-        value = constant
+    value = known_value(value)
     try:
         if not isinstance(value, bool | np.bool_):
             return operator.index(value)

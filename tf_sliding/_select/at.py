@@ -1,5 +1,6 @@
 """`at`, `mask` and `static`, the leaves of a selection."""
 
+import dataclasses
 import numbers
 from typing import Any
 
@@ -8,8 +9,32 @@ import numpy as np
 from tf_sliding._data.fields import is_list
 from tf_sliding._runtime import tf_private
 from tf_sliding._select import conversion
-from tf_sliding._select.leaves import At, Mask, Static
 from tf_sliding._select.offsets import Offsets
+
+
+@dataclasses.dataclass(frozen=True)
+class At:
+    """What `at` returns."""
+
+    field: Any
+    offsets: Offsets
+    pad: Any
+    pad_side: str = "both"  # Or "before", or "after".
+    dtype: Any = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Mask:
+    """What `mask` returns."""
+
+    offsets: Offsets
+
+
+@dataclasses.dataclass(frozen=True)
+class Static:
+    """What `static` returns."""
+
+    field: Any
 
 
 @tf_private.not_converted
@@ -72,8 +97,7 @@ def at(field: Any, offsets: Any, *, pad: Any = None, dtype: Any = None) -> At:
     if not isinstance(pad, str | bytes | numbers.Complex | None):
         raise TypeError(
             "`pad` must be None, 'edge', a number, a boolean or bytes, or a tuple of "
-            "one "
-            f"of those and None, got {pad!r}."
+            f"one of those and None, got {pad!r}."
         )
     return At(field, Offsets.parse(offsets), pad, side, conversion.parse(dtype))
 

@@ -25,16 +25,11 @@ class Offsets:
     @classmethod
     def parse(cls, offsets: Any) -> "Offsets":
         """Checks the `offsets` argument of `at` or `mask`."""
-        if (
-            tf.is_tensor(offsets)
-            and (known := tf.get_static_value(offsets)) is not None
-        ):
-            offsets = known
+        offsets = validate.known_value(offsets)
         if isinstance(offsets, np.ndarray) and not offsets.ndim:
             offsets = offsets.tolist()
-        if isinstance(offsets, str | bytes | Set | Mapping | slice) or tf.is_tensor(
-            offsets
-        ):
+        is_unfit = isinstance(offsets, str | bytes | Set | Mapping | slice)
+        if is_unfit or tf.is_tensor(offsets):
             raise TypeError(
                 "`offsets` must be an integer or a sequence of them, such as a "
                 f"range, got {offsets!r}."

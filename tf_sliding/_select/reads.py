@@ -1,7 +1,7 @@
 """Resolves a `select` against a row's fields, into the reads that the ops take."""
 
-import collections
 import dataclasses
+from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +11,7 @@ import tensorflow as tf
 from tf_sliding._data.fields import Field, Fields
 from tf_sliding._runtime import tf_private
 from tf_sliding._select import conversion, padding
-from tf_sliding._select.leaves import At, Mask, Static
+from tf_sliding._select.at import At, Mask, Static
 from tf_sliding._select.offsets import Offsets, check_span, reach
 
 
@@ -49,9 +49,8 @@ class Read:
         lowest, highest = reach([self.offsets] if self.fields else [])
         if self.pad is None:
             return lowest, highest
-        return lowest * (self.pad_side == "after"), highest * (
-            self.pad_side == "before"
-        )
+        side = self.pad_side
+        return lowest * (side == "after"), highest * (side == "before")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -145,11 +144,7 @@ class Selection:
                 lambda read: dataclasses.replace(read, is_static=True), reads
             )
         if isinstance(select, Mapping):
-            kind = (
-                collections.OrderedDict
-                if isinstance(select, collections.OrderedDict)
-                else dict
-            )
+            kind = OrderedDict if isinstance(select, OrderedDict) else dict
             return kind((key, self._resolve(value)) for key, value in select.items())
         if isinstance(select, list | tuple):
             return getattr(select, "_make", tuple)(map(self._resolve, select))

@@ -7,12 +7,36 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_sliding._runtime import fused_batch, loader, tf_private
+from tf_sliding._indexed import orders
+from tf_sliding._runtime import fused_batch, loader, tf_private, validate
 from tf_sliding._select.reads import ReadArguments
-from tf_sliding._stream.shuffle import Shuffle
 from tf_sliding._stream.source import Stream
 
 NO_COMPONENT = -1
+
+
+@dataclasses.dataclass(frozen=True)
+class Shuffle:
+    """The further arguments of `SlideShuffleDataset`."""
+
+    shuffle_rows: int
+    seed: int | tf.Tensor
+    first_epoch: int
+    check_epochs: bool
+    global_seed: str
+    check_process: bool = True
+
+
+def parse_shuffle(shuffle_rows: Any, seed: Any, epoch: Any) -> Shuffle | None:
+    """Returns the shuffle that is asked for, if any."""
+    epochs = orders.epoch_arguments(seed, epoch)
+    if tf.is_tensor(seed) and (seed.shape.rank or tf.get_static_value(seed) is None):
+        seed = validate.int64_scalar(seed, "seed")
+    else:
+        seed = validate.seed(seed)
+    if shuffle_rows is None:
+        return None
+    return Shuffle(validate.positive(shuffle_rows, "shuffle_rows"), seed, **epochs)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,12 +92,8 @@ class StreamWindows(fused_batch.WindowDataset):
             input_dataset=tf_private.variant_of(stream.dataset),
             input_elements=stream.input_elements,
             chunk_rows=stream.chunk_rows,
-            workers_differ=_workers_differ(stream.dataset),
+            workers_differ=tf_private.workers_differ(stream.dataset),
             max_gap=tf.constant(gap, tf.int64 if isinstance(gap, int) else tf.float64),
             batched=batched,
             **inputs | vars(reads) | common,
         )
-
-
-def _workers_differ(rows: tf.data.Dataset) -> bool:
-    return tf_private.count_workers() > 1 and tf_private.has_unseeded_order(rows)

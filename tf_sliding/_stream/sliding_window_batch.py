@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from tf_sliding._runtime import fused_batch, tf_private, validate
-from tf_sliding._stream import op, shuffle, source
+from tf_sliding._stream import op, source
 
 
 @tf_private.not_converted
@@ -47,12 +47,8 @@ def sliding_window_batch(
       chunked: If true, each element is a chunk of consecutive rows along axis 0,
         which is far faster than row by row. If `"runs"`, no window joins two
         chunks.
-      shuffle_rows: If given, about this many rows are held, each once, and the windows
-        among them come in a random order. Each window comes once in each pass, and each
-        new iterator or repetition has a new order.
-      seed: An integer, or a scalar integer tensor. Defaults to TensorFlow's global seed
-        if that is set, and else to 0. Inside `interleave` or `flat_map`, each dataset
-        starts at its first epoch, so only its seed changes its order.
+      shuffle_rows: As for `windows`.
+      seed: As for `windows`.
       epoch: As for `TableWindows.shuffled`.
       name: A name for the tf.data operation.
 
@@ -84,12 +80,12 @@ def sliding_window_batch(
             validate.integer(value, argument)
     drop_remainder = validate.flag(drop_remainder, "drop_remainder")
     input_elements = source.input_elements(chunked)
-    order = shuffle.parse(shuffle_rows, seed, epoch)
+    order = op.parse_shuffle(shuffle_rows, seed, epoch)
     if order and not drop_remainder:
         raise ValueError(
             f"`shuffle_rows={shuffle_rows}` does not go with drop_remainder=False, "
-            "whose short windows differ in shape. Pad them instead: `windows(at(..., "
-            "pad=))`."
+            "whose short windows differ in shape. Pad them instead: "
+            "`windows(at(..., pad=))`."
         )
 
     @tf_private.not_converted

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_sliding._data.fields import is_list
 from tf_sliding._runtime import tf_private, validate
-from tf_sliding._stream import components, op, shuffle, source
+from tf_sliding._stream import components, op, source
 
 
 @tf_private.not_converted
@@ -91,7 +91,7 @@ def windows(
         would round an integer.
     """
     shift = validate.positive(shift, "shift")
-    time = None if time is False else time
+    time = validate.time_field(time)
     validate.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
     reason = "In `windows`, `time` is a number, such as seconds since 1970"
     gap = validate.numeric_limit(max_gap, "max_gap", reason)
@@ -100,7 +100,7 @@ def windows(
     input_elements = source.input_elements(chunked)
     check_keys = open_keys is None and input_elements != "runs"
     most_keys = _checked_open_keys(open_keys, key, input_elements)
-    order = shuffle.parse(shuffle_rows, seed, epoch)
+    order = op.parse_shuffle(shuffle_rows, seed, epoch)
 
     @tf_private.not_converted
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
@@ -108,10 +108,8 @@ def windows(
         row = components.Components(stream)
         selection, reads = row.select(select)
         keys = row.keys(key)
-        time_component, start_component = (
-            row.single("time", time),
-            row.single("start", start),
-        )
+        time_component = row.single("time", time)
+        start_component = row.single("start", start)
         stream.split_chunks()
         arguments = op.SlideArguments(
             stream,

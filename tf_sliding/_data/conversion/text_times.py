@@ -8,7 +8,6 @@ from tf_sliding._data.columns import series
 from tf_sliding._data.times import times
 
 NAIVE = pa.timestamp("ns")
-_ZONED = pa.timestamp("ns", "UTC")
 
 
 def has_offsets(name: str, texts: Any) -> bool:
@@ -18,11 +17,7 @@ def has_offsets(name: str, texts: Any) -> bool:
 
 def parse(name: str, texts: Any, with_offsets: bool) -> Any:
     """Returns the times, in UTC if they have offsets, as all must or none."""
-    try:
-        return texts.cast(_ZONED if with_offsets else NAIVE).view(NAIVE)
-    except pa.ArrowInvalid:
-        # Ours is slower, but reads more forms of ISO 8601, and names a bad row.
-        column = times.parse(series.read(repr(name), texts))
+    column = times.parse(series.read(repr(name), texts))
     if (column.wall_clock is not None) != with_offsets:
         raise ValueError(
             f"Column {name!r} mixes times with and without a zone: row 0 has "

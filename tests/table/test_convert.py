@@ -197,6 +197,18 @@ class SameWindowsTest(ConvertTestCase):
         self.assertAllEqual(found["a"][-3:], [0.5, 3, 4])
         self.assertAllEqual(found["b"][-3:], [np.nan, 2.5, np.nan])
 
+    def test_keys_become_floats_only_while_they_stay_apart(self):
+        def sources(key):
+            yield self.csv(f"k,v\n{key},1\n0.5,2\n")
+            yield [self.parquet({"k": [key]}), self.parquet({"k": [0.5]})]
+
+        for sign in (1, -1):
+            for source in sources(key := sign * (2**53 - 1)):
+                self.assertCountEqual(self.columns_of(source, key="k")["k"], [key, 0.5])
+            for source in sources(sign * (2**53 + 1)):
+                with self.assertRaisesRegex(ValueError, "'k' becomes float64"):
+                    self.converted(source, key="k")
+
     def test_with_no_key_or_time_the_order_stays(self):
         files = [
             self.parquet({"k": [1, 0], "v": [v, v + 1], "other": ["a", "b"]})

@@ -1,10 +1,11 @@
-// Preloaded, it stands in for odd file systems and for a lack of memory.
+// Preloaded, it stands in for odd file systems, a cold disk and low memory.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
@@ -40,6 +41,23 @@ void* mmap(void* at, size_t size, int use, int flags, int file, off_t offset) {
 void* mmap64(void* at, size_t size, int use, int flags, int file,
              off_t offset) {
   return mmap(at, size, use, flags, file, offset);
+}
+
+// How often the process is told that it has waited for the disk.
+long major_faults;
+
+int getrusage(__rusage_who_t who, struct rusage* usage) {
+  int result = NEXT(getrusage)(who, usage);
+  usage->ru_majflt = major_faults;
+  return result;
+}
+
+// While set, it hears of the memory that is announced to the system.
+void (*on_announcement)(void* begin, size_t size);
+
+int madvise(void* begin, size_t size, int advice) {
+  if (on_announcement && advice == MADV_WILLNEED) on_announcement(begin, size);
+  return NEXT(madvise)(begin, size, advice);
 }
 
 // The calls of `operator new` from this range of addresses are counted, and the

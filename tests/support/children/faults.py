@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import json
+import mmap
 import pathlib
 import re
 import sys
@@ -35,6 +36,44 @@ def on_an_odd_file_system():
     found += read(tfs.from_files(FOLDER / "c.arrow", tfs.at("v", 0)))
     is_odd.value = 0
     return found
+
+
+def announcements(windows, waits):
+    """Returns the rows that each window reads, and those announced for it."""
+    rows, found = [], []
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)
+    def note(begin, size):
+        pages = range(begin, begin + size, mmap.PAGESIZE)
+        rows.extend(ctypes.c_int64.from_address(page).value for page in pages)
+
+    listener = ctypes.c_void_p.in_dll(FAULTS, "on_announcement")
+    listener.value = ctypes.cast(note, ctypes.c_void_p).value
+    for index, window in enumerate(with_options(windows, optimize=False)):
+        found.append([np.unique(window).tolist(), sorted(rows)])
+        rows.clear()
+        ctypes.c_long.in_dll(FAULTS, "major_faults").value += index in waits
+    listener.value = None
+    return found
+
+
+def on_a_cold_disk():
+    # Each row is a page that is filled with the row's number.
+    shape = (50, mmap.PAGESIZE // 8)
+    files = [np.memmap(FOLDER / f"{i}", np.int64, "w+", shape=shape) for i in range(4)]
+    for index, file in enumerate(files):
+        file[:] = 50 * index + np.arange(50)[:, None]
+        file.flush()
+    dense = tfs.from_files(files, tfs.at(..., range(-1, 2), pad="edge"))
+    sparse = tfs.from_files(files, tfs.at(..., [0, 40]))
+    always = range(200)
+    return {
+        "cold": announcements(dense.shuffled(1, epoch=0), always),
+        "warm": announcements(dense.shuffled(1, epoch=0), []),
+        "one wait": announcements(dense.shuffled(1, epoch=0), [40]),
+        "in order": announcements(dense, always),
+        "sparse": announcements(sparse.shuffled(1, epoch=0), always),
+    }
 
 
 def attempt(work, failing):
@@ -79,7 +118,7 @@ maps = pathlib.Path("/proc/self/maps").read_text()
 code = re.search(r"^(\w+)-(\w+) r-x.*/tf_sliding[^/]*\.so$", maps, re.M)
 for name, address in zip(("begin", "end"), code.groups(), strict=True):
     ctypes.c_void_p.in_dll(FAULTS, f"library_{name}").value = int(address, 16)
-results = {"odd file system": on_an_odd_file_system()}
+results = {"odd file system": on_an_odd_file_system(), "disk": on_a_cold_disk()}
 for name, dataset in [
     ("table", pipelines.sampled()),
     ("stream", pipelines.in_turns(shuffle_rows=5)),

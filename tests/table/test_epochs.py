@@ -3,18 +3,20 @@
 import hypothesis
 import numpy as np
 import tensorflow as tf
+from absl.testing import parameterized
 from hypothesis import strategies as st
 
 import tf_sliding as tfs
 from support import saved_state
 from support.elements import Dataset, outcomes, stock_batch, with_options
 
-ROWS = 7
+ROWS, POSITIONS = 7, 14
 
 
+@tf.autograph.experimental.do_not_convert
 def digest(values):
     """Makes a batch one number that depends on its order, so that steps chain."""
-    return tf.reduce_sum(values * (tf.range(len(values), dtype=tf.int64) * 9 + 1)) % 997
+    return tf.reduce_sum(values * (tf.range(1, 9 * tf.size(values, tf.int64), 9))) % 997
 
 
 STEPS = {
@@ -42,22 +44,23 @@ def chain(names):
     return dataset
 
 
-class EpochsTest(tf.test.TestCase):
-    def assert_resumes(self, make, symbolic, count=14):
+class EpochsTest(tf.test.TestCase, parameterized.TestCase):
+    def assert_resumes(self, make, symbolic, positions=range(POSITIONS)):
         """Restores each state into a dataset of its own, as a new process would."""
         iterator = iter(with_options(make(), symbolic))
         states, expected = [], []
-        for _ in range(count):
+        for _ in range(POSITIONS):
             states.append(saved_state.save(iterator))
             expected += outcomes(iterator, 1)
-        expected += outcomes(iterator, count)
-        for position, state in enumerate(states):
+        expected += outcomes(iterator, POSITIONS)
+        for position in positions:
+            state = states[position]
             restored = saved_state.restore(with_options(make(), symbolic), state)
             if position % 2:
                 state = saved_state.save(restored)
                 restored = saved_state.restore(with_options(make(), symbolic), state)
             self.assertEqual(
-                outcomes(restored, count), expected[position:][:count], position
+                outcomes(restored, POSITIONS), expected[position:][:POSITIONS], position
             )
 
     @hypothesis.settings(max_examples=hypothesis.settings().max_examples // 2)
@@ -65,16 +68,25 @@ class EpochsTest(tf.test.TestCase):
         st.lists(st.sampled_from(list(STEPS)), max_size=4),
         st.lists(st.sampled_from(list(STEPS)), max_size=2),
         st.booleans(),
+        # Each position costs a new trace and a new optimisation of the chain.
+        st.sets(st.integers(0, POSITIONS - 1), min_size=3, max_size=3),
     )
-    @hypothesis.example(["filter", "batch"], [], False)
-    @hypothesis.example(["filter", "batch"], [], True)
-    @hypothesis.example(["padded_batch"], ["prefetch"], False)
-    @hypothesis.example(["batch", "repeat twice"], [], True)
-    @hypothesis.example(["repeat twice", "batch"], [], False)
-    @hypothesis.example(["repeat twice", "prefetch"], [], False)
-    @hypothesis.example(["repeat", "take", "batch"], [], True)
-    def test_random_chains(self, inner, outer, symbolic):
-        self.assert_resumes(lambda: chain([*inner, "repeat", *outer]), symbolic)
+    def test_random_chains(self, inner, outer, symbolic, positions):
+        self.assert_resumes(
+            lambda: chain([*inner, "repeat", *outer]), symbolic, positions
+        )
+
+    @parameterized.parameters(
+        (["filter", "batch", "repeat"], False),
+        (["filter", "batch", "repeat"], True),
+        (["padded_batch", "repeat", "prefetch"], False),
+        (["batch", "repeat twice", "repeat"], True),
+        (["repeat twice", "batch", "repeat"], False),
+        (["repeat twice", "prefetch", "repeat"], False),
+        (["repeat", "take", "batch", "repeat"], True),
+    )
+    def test_hard_chains_at_every_position(self, names, symbolic):
+        self.assert_resumes(lambda: chain(names), symbolic)
 
     def test_a_table_that_is_used_twice_or_not_yet(self):
         def zipped():

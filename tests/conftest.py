@@ -1,3 +1,5 @@
+import gc
+
 import hypothesis
 
 hypothesis.settings.register_profile(
@@ -20,3 +22,8 @@ hypothesis.settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     # A helper of tf.test.TestCase, and no test.
     items[:] = [item for item in items if item.name != "test_session"]
+
+
+def pytest_collection_finish():
+    # Otherwise each full collection walks through all of TensorFlow and pandas.
+    gc.freeze()

@@ -14,10 +14,10 @@ from unittest import mock
 import tensorflow as tf
 
 from support import ROOT
-from support.processes import child_command
 from tf_sliding._build import compiling
 from tf_sliding._runtime import loader
 
+COMPILER = ROOT / "tests" / "support" / "children" / "compiler.sh"
 USE = """
 import tensorflow as tf, tf_sliding as tfs
 print(len(tf.data.Dataset.range(5).apply(tfs.sliding_window_batch(2))))
@@ -42,7 +42,7 @@ class LoaderTest(tf.test.TestCase):
         self.log = self.root / "links"
         self.log.touch()
         variables = {
-            "CXX": shlex.join(child_command("compiler.py", self.good, self.log)),
+            "CXX": shlex.join(map(str, ["sh", COMPILER, self.good, self.log])),
             "TF_SLIDING_CACHE": str(self.root / "the cache"),
             "TF_SLIDING_LIBRARY": "",
         }

@@ -41,7 +41,7 @@ class ForkTest(tf.test.TestCase):
 
     @unittest.skipUnless(importlib.util.find_spec("torch"), "PyTorch is not installed.")
     def test_a_torch_data_loader(self):
-        found = run_child("data_loader.py")
+        found = run_child("data_loader.py", fresh=True)
         self.assertRegex(found["fork"], REFUSAL)
         self.assertRegex(found["spawn"], "cannot be pickled.*num_workers=0")
         for first, second in (found["no workers"], found["parts"]):

@@ -22,14 +22,14 @@ class LimitsTest(tf.test.TestCase):
 
     @only_on_linux
     def test_a_stream_holds_only_what_its_windows_need(self):
-        peaks = run_child("memory.py", "streams")
+        peaks = run_child("memory.py", "streams", fresh=True)
         self.assertLen(peaks, 10)
         for name, mebibytes in peaks.items():
             self.assertLess(mebibytes, 80, name)
 
     @only_on_linux
     def test_a_table_over_2_gib_is_held_once_and_enters_no_graph(self):
-        found = run_child("memory.py", "table")
+        found = run_child("memory.py", "table", fresh=True)
         rows = 2**21 + 1000
         self.assertEqual(
             (found["first"], found["last"]), ([999, 1000], [rows - 2, rows - 1])

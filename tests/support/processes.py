@@ -4,6 +4,7 @@ import contextlib
 import json
 import multiprocessing
 import os
+import runpy
 import socket
 import subprocess
 import sys
@@ -61,30 +62,63 @@ def child_environment(**variables):
     return {**os.environ, "PYTHONPATH": os.pathsep.join(paths), **variables}
 
 
-def run_child(script, *arguments, timeout=300, **variables):
-    """Runs a script of `children`, and returns the JSON that it prints last."""
-    result = subprocess.run(
-        child_command(script, *arguments),
-        env=child_environment(**variables),
-        capture_output=True,
-        text=True,
-        timeout=timeout,
-        check=False,
-    )
-    assert result.returncode == 0, (result.returncode, result.stdout, result.stderr)
-    return json.loads(result.stdout.splitlines()[-1])
+def _run_script(arguments, variables, output):
+    os.environ.update(variables)
+    os.dup2(output.fileno(), sys.stdout.fileno())
+    sys.argv = arguments
+    runpy.run_path(arguments[0], run_name="__main__")
+
+
+class _WarmChild:
+    """Like a `Popen`, but forked from a server that has only imported TensorFlow."""
+
+    def __init__(self, arguments, variables):
+        # On macOS, the system's libraries do not survive a fork.
+        method = "forkserver" if sys.platform == "linux" else "spawn"
+        context = multiprocessing.get_context(method)
+        context.set_forkserver_preload(["tensorflow"])
+        receiver, sender = context.Pipe(duplex=False)
+        with receiver, sender:
+            self._process = context.Process(
+                target=_run_script, args=(arguments, variables, sender)
+            )
+            self._process.start()
+            self.stdout = os.fdopen(os.dup(receiver.fileno()))
+
+    def kill(self):
+        self._process.kill()
+
+    def wait(self):
+        self._process.join()
+        return self._process.exitcode
 
 
 @contextlib.contextmanager
-def running_child(script, *arguments, **variables):
-    """Starts a script of `children`, and kills that very process afterwards."""
-    with subprocess.Popen(
-        child_command(script, *arguments),
-        env=child_environment(**variables),
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as process:
+def running_child(script, *arguments, fresh=False, **variables):
+    """Starts a script of `children`, and kills that very process afterwards.
+
+    A new interpreter takes seconds to import TensorFlow. So a script gets one only
+    if it must be `fresh`, or if an import may read its `variables`.
+    """
+    command = child_command(script, *arguments)
+    if fresh or variables.keys() - {"TF_CONFIG"}:
+        environment = child_environment(**variables)
+        process = subprocess.Popen(
+            command, env=environment, stdout=subprocess.PIPE, text=True
+        )
+    else:
+        process = _WarmChild(command[1:], variables)
+    with process.stdout:
         try:
             yield process
         finally:
             process.kill()
+            process.wait()
+
+
+def run_child(script, *arguments, **options):
+    """Runs a script of `children`, and returns the JSON that it prints last."""
+    with running_child(script, *arguments, **options) as process:
+        output, status = process.stdout.read(), process.wait()
+    assert status == 0, (status, output)
+    return json.loads(output.splitlines()[-1])

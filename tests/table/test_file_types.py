@@ -39,7 +39,7 @@ class PeriodsTest(FilesTestCase):
             writer.write_table(self.table)
 
     def test_in_a_process_that_did_not_write_them(self):
-        found = run_child("periods.py", self.path, *FREQUENCIES)
+        found = run_child("periods.py", self.path, *FREQUENCIES, fresh=True)
         self.assertEqual(found.pop("pairs"), [[[2, 3]]] * 4)
         self.assertEqual(
             found, {f: [nanoseconds(self.frame[f])] * 3 for f in FREQUENCIES}

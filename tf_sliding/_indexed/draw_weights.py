@@ -17,8 +17,8 @@ def mixture(role: str, given: list[Any], count: int, groups: str) -> Array:
     weights = np.array(given)
     if weights.shape != (count,):
         raise ValueError(
-            f"`{role}` needs one weight for each of the {count} "
-            f"{groups}, got shape {weights.shape}."
+            f"`{role}` needs one weight for each of the {count} {groups}, got shape "
+            f"{weights.shape}."
         )
     if weights.dtype.kind not in "biuf":
         raise TypeError(f"`{role}` must hold numbers, got {shortened(given)}.")
@@ -39,13 +39,6 @@ def inputs(
     argument `role` gave, may have a weight for each group. `weights` may have a float64
     for each window, and is used up.
     """
-    vectors = _cumulative(role, group_ends, mix, weights)
-    return dict(zip(vectors, op_inputs.as_tensors(list(vectors.values())), strict=True))
-
-
-def _cumulative(
-    role: str, group_ends: Array, mix: Array | None, weights: Array | None
-) -> dict[str, Array]:
     if not (count := group_ends[-1]):
         raise ValueError(
             "There is no window to draw from: the data or its filters leave none."
@@ -54,28 +47,21 @@ def _cumulative(
     if weights is not None:
         totals = _totals(weights, group_ends[_is_new(group_ends)])
         group_ends = np.where(group_ends > 0, totals[group_ends - 1], 0)
-    if mix is None:
-        if not group_ends[-1]:
-            raise ValueError(
-                f"There is no window to draw from: all {count} have a weight of 0."
-            )
-        return {
-            "group_ends": group_ends[_is_new(group_ends)],
-            "cumulative_weights": totals,
-        }
-
     # The kernel's groups lie end to end, so one that is never drawn stays among them.
-    mix, group_ends = (each[_is_new(group_ends)] for each in (mix, group_ends))
-    if not mix.any():
+    has_any = _is_new(group_ends)
+    vectors = {"group_ends": group_ends[has_any], "cumulative_weights": totals}
+    if mix is not None:
+        if not (mix := mix[has_any]).any():
+            raise ValueError(
+                f"There is no window to draw from: each of the {count} has a weight of "
+                f"0, or `{role}` gives 0 to its {role.removeprefix('per_')}."
+            )
+        vectors["group_weights"] = _totals(mix, np.array([len(mix)]))
+    elif not has_any.any():
         raise ValueError(
-            f"There is no window to draw from: each of the {count} has a weight of 0, "
-            f"or `{role}` gives 0 to its {role.removeprefix('per_')}."
+            f"There is no window to draw from: all {count} have a weight of 0."
         )
-    return {
-        "group_ends": group_ends,
-        "group_weights": _totals(mix, np.array([len(mix)])),
-        "cumulative_weights": totals,
-    }
+    return dict(zip(vectors, op_inputs.as_tensors(list(vectors.values())), strict=True))
 
 
 def _totals(weights: Array, group_ends: Array) -> Array:

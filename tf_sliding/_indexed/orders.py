@@ -80,8 +80,8 @@ class Order:
             if method == "part":
                 advice += f" To deal one shuffle out among hosts, use {_ENDLESS_PART}"
             raise ValueError(
-                f"`{method}` cannot follow `shuffle=True`, `shuffled` or `sample`: "
-                f"ordering comes last. {advice}"
+                f"`{method}` cannot follow `shuffled` or `sample`: ordering comes "
+                f"last. {advice}"
             )
 
     def of_part(self, index: int, count: int) -> "Order":
@@ -113,7 +113,9 @@ class Order:
             )
         return self._seeded(seed, epoch, shuffle=True, every=every)
 
-    def sampled(self, draws: int, seed: Any, epoch: Any, **weights: Vector) -> "Order":
+    def sampled(
+        self, draws: int, seed: Any, epoch: Any, weights: dict[str, Vector]
+    ) -> "Order":
         """Returns `draws` independent draws for each epoch."""
         return self._seeded(seed, epoch, draws=draws, **weights)
 

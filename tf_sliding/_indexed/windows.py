@@ -1,53 +1,24 @@
 """The methods that `TableWindows` and `Patches` share."""
 
 from collections.abc import Iterator
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import tensorflow as tf
 
 from tf_sliding._indexed import numpy_batches
 from tf_sliding._indexed.orders import MOST, Order
+from tf_sliding._indexed.source import WindowSource
 from tf_sliding._runtime import fused_batch, tf_private, validate
 
-
-class Source(Protocol):
-    """Windows that an op can read by their numbers. It never changes."""
-
-    @property
-    def element_spec(self) -> Any:
-        """The type of a window."""
-
-    @property
-    def num_windows(self) -> int:
-        """The number of windows that are chosen."""
-
-    @property
-    def order(self) -> Order:
-        """How they are visited."""
-
-    @property
-    def in_files(self) -> bool:
-        """Whether the op maps files."""
-
-    def ordering(self, order: Order) -> Self:
-        """Returns the same windows in another order."""
-
-    def keeping_part(self, index: int, count: int) -> Self:
-        """Returns every `count`th window."""
-
-    def call_op(self, **common: Any) -> tf.Tensor:
-        """Returns the op's dataset."""
-
-
-_Source = TypeVar("_Source", bound=Source)
+_Source = TypeVar("_Source", bound=WindowSource)
 
 
 class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
     """The windows of a source, which can be dealt out and put in any order."""
 
-    def __init__(self, source: _Source, name: str | None) -> None:
-        self._source = source
-        self._reorders = source.order.arguments.check_epochs
+    def __init__(self, source: _Source, order: Order, name: str | None) -> None:
+        self._source, self._order = source, order
+        self._reorders = order.arguments.check_epochs
         # Files are mapped at once, so that they may then be renamed or deleted.
         super().__init__([], source.element_spec, name, lazy=not source.in_files)
 
@@ -72,14 +43,12 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
           ValueError: If `count` is below 1, or `index` is out of range. After
             `endless`, if the order rests on the global seed.
         """
-        source = (
-            self._source if self._source.order.is_endless else self._unordered("part")
-        )
+        source = self._source if self._order.is_endless else self._unordered("part")
         count = validate.bounded(count, "count", 1, MOST)
         index = validate.bounded(index, "index", 0, count - 1)
-        if count > 1 and not source.order.is_endless:
-            source = source.keeping_part(index, count)
-        return self._of(source.ordering(source.order.of_part(index, count)))
+        if count > 1 and not self._order.is_endless:
+            source = source.part(index, count)
+        return self._of(source, self._order.of_part(index, count))
 
     @tf_private.not_converted
     def shuffled(
@@ -110,8 +79,7 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
             or follows `part`.
         """
         source = self._unordered("shuffled")
-        order = source.order.shuffled(source.num_windows, seed, epoch, every)
-        return self._of(source.ordering(order))
+        return self._of(source, self._order.shuffled(len(source), seed, epoch, every))
 
     @tf_private.not_converted
     def endless(self, *, start: int = 0) -> Self:
@@ -137,10 +105,7 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
         Raises:
           ValueError: If `start` is negative, or there is no window.
         """
-        source = self._source
-        return self._of(
-            source.ordering(source.order.endless(source.num_windows, start))
-        )
+        return self._of(self._source, self._order.endless(len(self._source), start))
 
     @tf_private.not_converted
     def numpy_batches(self, n: int, *, drop_remainder: bool = False) -> Iterator[Any]:
@@ -171,19 +136,20 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
             )
         return numpy_batches.read(self, n, drop_remainder)
 
-    def _of(self, source: _Source) -> Self:
-        return type(self)(source, self._name)
+    def _of(self, source: _Source, order: Order | None = None) -> Self:
+        return type(self)(source, order or self._order, self._name)
 
     def _unordered(self, method: str) -> _Source:
-        self._source.order.check_unordered(method)
+        self._order.check_unordered(method)
         return self._source
 
     def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
-        epoch_source = self._epoch_source(batched)
         return self._source.call_op(
             batched=batched,
-            epoch_source=epoch_source,
+            epoch_source=self._epoch_source(batched),
             check_batch=True,
             check_process=True,
+            part=self._order.part_calls,
+            **vars(self._order.arguments),
             **common,
         )

@@ -9,11 +9,12 @@ import numpy as np
 
 from tf_sliding._data.columns import column
 from tf_sliding._data.columns.column import Array
+from tf_sliding._indexed import draw_weights
 from tf_sliding._patches.grid import Grid
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Choice:
+class PatchChoice:
     """Some patches of a grid. Their numbers increase, and a range takes no memory."""
 
     grid: Grid
@@ -38,7 +39,7 @@ class Choice:
         bounds: Array = np.clip(places, 0, len(self.numbers))
         return bounds
 
-    def part(self, index: int, count: int) -> "Choice":
+    def part(self, index: int, count: int) -> "PatchChoice":
         """Returns every `count`th patch."""
         numbers = self.numbers[index::count]
         if isinstance(numbers, range) and len(numbers) < 2:
@@ -61,29 +62,45 @@ class Choice:
                 found = str(len(given))
             raise ValueError(
                 f"`items` was a list, so `{role}` must be a list with an array for "
-                "each "
-                f"of the {count} items, but got {found}."
+                f"each of the {count} items, but got {found}."
             )
         return list(given)
 
-    def where(self, flags: Any) -> "Choice":
+    def where(self, flags: Any) -> "PatchChoice":
         """Returns the patches whose centre is flagged."""
         arrays = self._arrays("centers", flags)
         for item, array in enumerate(arrays):
             if array.dtype != bool:
                 raise TypeError(
                     f"`centers` must be booleans, but those of item {item} are "
-                    f"{array.dtype}. "
-                    "Compare them with a value, such as 0."
+                    f"{array.dtype}. Compare them with a value, such as 0."
                 )
         return self._above_zero(arrays)[0]
 
-    def weighted(self, weights: Any) -> tuple["Choice", Array | None]:
+    def weighted(self, weights: Any) -> tuple["PatchChoice", Array | None]:
         """Returns the patches with a weight above 0, and those unless all are equal."""
         arrays = self._arrays("weights", weights)
         for item, array in enumerate(arrays):
             _check_weights(item, array)
-        return self._above_zero(arrays)
+        choice, of_patches = self._above_zero(arrays)
+        if len(self.numbers) and not len(choice.numbers):
+            raise ValueError(
+                f"There is no patch to draw from: all {len(self.numbers)} have a "
+                "weight of 0 at their centre."
+            )
+        return choice, of_patches
+
+    def mixture(self, per_item: Any) -> Array | None:
+        """Returns the weight of each item, unless `per_item` is only a flag."""
+        if isinstance(per_item, bool | np.bool_):
+            return None
+        if not isinstance(per_item, list | tuple | np.ndarray):
+            raise TypeError(
+                "`per_item` must be True or False, or a list with a weight for each "
+                f"item, got {per_item!r}."
+            )
+        count = len(self.grid.extents)
+        return draw_weights.mixture("per_item", list(per_item), count, "items")
 
     def _arrays(self, role: str, given: Any) -> list[Array]:
         arrays = []
@@ -96,13 +113,12 @@ class Choice:
             if (array := np.asarray(each)).shape != wanted:
                 raise ValueError(
                     f"`{role}` has shape {array.shape} for item {item}, but needs that "
-                    "of "
-                    f"its axes with a size, {wanted}."
+                    f"of its axes with a size, {wanted}."
                 )
             arrays.append(array)
         return arrays
 
-    def _above_zero(self, arrays: list[Array]) -> tuple["Choice", Array | None]:
+    def _above_zero(self, arrays: list[Array]) -> tuple["PatchChoice", Array | None]:
         are_flags = all(array.dtype == bool for array in arrays)
         numbers, weights = [np.empty(0, np.int64)], [np.empty(0)]
         for item, array in enumerate(arrays):

@@ -39,8 +39,7 @@ class Sliding:
         if len(shifts) != len(axes):
             raise ValueError(
                 "`shift` is one integer, or one for each axis that has a size. `size` "
-                "is "
-                f"{size}, so that is {len(axes)}, but got {shift!r}."
+                f"is {size}, so that is {len(axes)}, but got {shift!r}."
             )
         return cls(
             size,

@@ -12,8 +12,8 @@ import tensorflow as tf
 from tf_sliding._data.columns.column import Array
 from tf_sliding._data.files import memmaps, numpy_files, opening
 from tf_sliding._data.files.stored import File
-
-_BFLOAT16 = np.dtype(tf.bfloat16.as_numpy_dtype)
+from tf_sliding._indexed.stitching.reduction import is_number
+from tf_sliding._patches.grid import Sliding
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,9 +32,7 @@ class Values:
 Item = dict[Any, Values]
 
 
-def open_all(
-    items: list[Any], sized_axes: tuple[int, ...], size: tuple[int | None, ...]
-) -> list[Item]:
+def open_all(items: list[Any], sliding: Sliding) -> list[Item]:
     """Returns items that have all axes of `size`, and differ only in extent."""
     if not items:
         raise ValueError("`items` is empty. If it comes from a pattern, check that.")
@@ -49,8 +47,8 @@ def open_all(
                 f"has {_field_list(item)}, and item 0 has {_field_list(fields[0])}."
             )
         opened.append({name: _open(item[name], label(index, name)) for name in item})
-        _check_extents(opened[-1], index, sized_axes, size)
-        _check_alike(opened[-1], index, opened[0], sized_axes)
+        _check_extents(opened[-1], index, sliding)
+        _check_alike(opened[-1], index, opened[0], sliding)
     return opened
 
 
@@ -107,16 +105,15 @@ def _map(field: Any, name: str) -> Values:
 
 
 def _check_dtype(dtype: np.dtype[Any], name: str) -> None:
-    if dtype != _BFLOAT16 and (dtype.kind not in "biufc" or dtype.char in "gG"):
+    if not is_number(dtype):
         raise TypeError(
             "Patches hold booleans, or numbers of a type that TensorFlow has, but "
             f"{name} holds {dtype}."
         )
 
 
-def _check_extents(
-    item: Item, index: int, sized_axes: tuple[int, ...], size: tuple[int | None, ...]
-) -> None:
+def _check_extents(item: Item, index: int, sliding: Sliding) -> None:
+    size = sliding.size
     first_name, first = next(iter(item.items()))
     for name, values in item.items():
         if len(values.shape) < len(size):
@@ -125,7 +122,7 @@ def _check_extents(
                 f"{label(index, name)} has only the shape {values.shape}. If it lacks "
                 "an axis of channels, add one of length 1."
             )
-        if any(values.shape[axis] != first.shape[axis] for axis in sized_axes):
+        if any(values.shape[axis] != first.shape[axis] for axis in sliding.axes):
             raise ValueError(
                 f"The fields of an item must agree on the axes that have a size, but "
                 f"{label(index, name)} has shape {values.shape}, and {first_name!r} "
@@ -133,21 +130,15 @@ def _check_extents(
             )
 
 
-def _check_alike(
-    item: Item, index: int, first: Item, sized_axes: tuple[int, ...]
-) -> None:
+def _check_alike(item: Item, index: int, first: Item, sliding: Sliding) -> None:
     for name, values in item.items():
         found, wanted = (
-            (
-                each.dtype,
-                [n for axis, n in enumerate(each.shape) if axis not in sized_axes],
-            )
+            (each.dtype, sliding.with_sizes(each.shape, sliding.sizes))
             for each in (values, first[name])
         )
         if found != wanted:
             raise ValueError(
                 "Items may differ only on the axes that have a size, but "
-                f"{label(index, name)} is "
-                f"{values.dtype} of shape {values.shape}, and {label(0, name)} is "
-                f"{first[name].dtype} of shape {first[name].shape}."
+                f"{label(index, name)} is {values.dtype} of shape {values.shape}, and "
+                f"{label(0, name)} is {first[name].dtype} of shape {first[name].shape}."
             )

@@ -1,7 +1,7 @@
 """Puts the outputs of patches back into arrays that have their items' extents.
 
 In row-major order, an item is a sequence of rows, and a patch is some offsets from its
-corner. So a table's stitcher does the work.
+corner. So the stitcher of rows does the work.
 """
 
 import itertools
@@ -18,14 +18,14 @@ from tf_sliding._indexed.stitching import outputs as model_outputs
 from tf_sliding._indexed.stitching.overlap import Region, Written, file_id
 from tf_sliding._indexed.stitching.reduction import Reduction, passed_over
 from tf_sliding._indexed.stitching.stitcher import Stitcher
-from tf_sliding._patches.choice import Choice
+from tf_sliding._patches.choice import PatchChoice
 from tf_sliding._patches.grid import Grid, Sliding
 from tf_sliding._patches.source import PatchSource
 from tf_sliding._runtime import tf_private
 
 
 def stitch(
-    source: PatchSource, outputs: Any, *, reduce: Any, weights: Any, fill: Any, out: Any
+    source: PatchSource, outputs: Any, reduce: Any, weights: Any, fill: Any, out: Any
 ) -> Array | list[Array]:
     """Returns an array for each item, in a list if the items were."""
     choice = source.choice
@@ -41,7 +41,6 @@ def stitch(
     )
     written = Written(outs, _mapped_items(source))
     batches = model_outputs.batches(outputs, len(choice.numbers), written)
-    batches = (batch for batch in batches if len(batch) or not len(choice.numbers))
     first = next(batches, None)
     if first is None:  # With no patch and no batch, only `out` can give a type.
         like = np.empty(()) if out is None else np.asarray(outs[0])
@@ -52,53 +51,47 @@ def stitch(
     first_item = bounds.count(0) - 1
     # A vector of outputs has no other axes.
     axes = sliding.axes if first.ndim > 1 else tuple(range(len(sliding.axes)))
-    form = (
-        _sized_first(first, sliding, first_item).shape[1 + len(axes) :],
-        first.dtype,
-    )
+    _sized_first(first, sliding, first_item)  # Refuses a shape that does not fit.
+    dtype = first.dtype
     results = []
     for item, extents in enumerate(grid.extents.tolist()):
-        shape = (
-            sliding.with_sizes(first.shape[1:], extents)
-            if first.ndim > 1
-            else tuple(extents)
-        )
+        shape = sliding.with_sizes(first.shape[1:], extents) or tuple(extents)
         results.append(
             model_outputs.result_array(
-                outs[item], shape, reduction.result_dtype(first.dtype), f"item {item}"
+                outs[item], shape, reduction.result_dtype(dtype), f"item {item}"
             )
         )
 
     parts = _cut(itertools.chain([first], batches), bounds[1:])
     del first
     for item, result in enumerate(results):
-        target = _Rows(
-            choice,
-            item,
-            bounds[item],
-            np.moveaxis(result, axes, range(len(axes))),
-            reduction.weights,
-        )
-        stitcher = Stitcher(target, reduction, form[1])
+        moved = np.moveaxis(result, axes, range(len(axes)))
+        target = _ItemTarget(choice, item, bounds[item], moved, reduction.weights)
+        stitcher = Stitcher(target, reduction, dtype)
         while (part := next(parts)) is not None:
-            for block in _as_offsets(_sized_first(part, sliding, item), inside, form):
+            for block in _as_offsets(_sized_first(part, sliding, item), inside):
                 stitcher.add(block)
         stitcher.finish()
     return results if choice.is_list else results[0]
 
 
-class _Rows:
+class _ItemTarget:
     """One item's result, with the axes that have a size first, as a `Target`."""
 
     def __init__(
-        self, choice: Choice, item: int, first_place: int, result: Array, weights: Array
+        self,
+        choice: PatchChoice,
+        item: int,
+        first_place: int,
+        result: Array,
+        weights: Array,
     ) -> None:
         self._choice, self._first_place = choice, first_place
         extents = choice.grid.extents[item].tolist()
         self._strides = np.array(
             [math.prod(extents[i + 1 :]) for i in range(len(extents))]
         )
-        self.result = result
+        self._result = result
         self.num_rows, self.row_shape = math.prod(extents), result.shape[len(extents) :]
         self.rows_at_once = max(1, int(self._strides[0]))
         inside = np.minimum(extents, weights.shape)
@@ -118,7 +111,9 @@ class _Rows:
 
     def write(self, first_row: int, rows: Array) -> None:
         first, count = first_row // self.rows_at_once, len(rows) // self.rows_at_once
-        self.result[first : first + count] = rows.reshape(count, *self.result.shape[1:])
+        self._result[first : first + count] = rows.reshape(
+            count, *self._result.shape[1:]
+        )
 
 
 def _refuse_uncovered(grid: Grid) -> None:
@@ -195,14 +190,11 @@ def _sized_first(batch: Array, sliding: Sliding, item: int) -> Array:
     return np.moveaxis(batch, np.add(sliding.axes, 1), range(1, 1 + count))
 
 
-def _as_offsets(
-    batch: Array, inside: list[int], form: model_outputs.Form
-) -> Iterator[Array]:
+def _as_offsets(batch: Array, inside: list[int]) -> Iterator[Array]:
     """Yields blocks of shape (patches, offsets or 1, *other axes)."""
     count = len(inside)
     batch = batch[:, *map(slice, inside)]
     sizes, row_shape = batch.shape[1 : 1 + count], batch.shape[1 + count :]
-    model_outputs.check_alike(form, (row_shape, batch.dtype))
     # Flattening may have to copy.
     for block in column.blocks(batch, batch[:1].size // 16):
         yield block.reshape(len(block), math.prod(sizes), *row_shape)

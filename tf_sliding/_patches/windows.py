@@ -1,15 +1,17 @@
 """`patches` and `Patches`: windows over several axes."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from tf_sliding._indexed.orders import MOST
+from tf_sliding._indexed import draw_weights
+from tf_sliding._indexed.orders import MOST, Order
 from tf_sliding._indexed.windows import IndexedWindows
 from tf_sliding._patches import stitching
 from tf_sliding._patches.grid import Sliding
-from tf_sliding._patches.source import PatchSource
+from tf_sliding._patches.source import PatchSource, prepare
 from tf_sliding._runtime import tf_private, validate
 
 
@@ -68,7 +70,7 @@ def patches(
       TypeError: If an item is of another kind, or cannot be converted to `dtype`.
     """
     sliding = Sliding.parse(size, shift, cover)
-    return Patches(PatchSource.of(items, sliding, pad, dtype), name)
+    return Patches(prepare(items, sliding, pad, dtype), Order(), name)
 
 
 class Patches(IndexedWindows[PatchSource]):
@@ -99,7 +101,9 @@ class Patches(IndexedWindows[PatchSource]):
           TypeError: If they are not booleans.
         """
         source = self._unordered("where")
-        return self._of(source.choosing(source.choice.where(centers)))
+        return self._of(
+            dataclasses.replace(source, choice=source.choice.where(centers))
+        )
 
     @tf_private.not_converted
     def sample(
@@ -133,11 +137,16 @@ class Patches(IndexedWindows[PatchSource]):
           TypeError: If the weights are not numbers.
         """
         source = self._unordered("sample")
-        return self._of(
-            source.sampled(
-                validate.bounded(n, "n", 1, MOST), per_item, weights, seed, epoch
-            )
-        )
+        n = validate.bounded(n, "n", 1, MOST)
+        mix, of_patches = source.choice.mixture(per_item), None
+        if weights is not None:
+            choice, of_patches = source.choice.weighted(weights)
+            source = dataclasses.replace(source, choice=choice)
+        ends = source.choice.item_bounds()[1:]
+        if mix is None and not per_item:
+            ends = ends[-1:]
+        inputs = draw_weights.inputs("per_item", ends, mix, of_patches)
+        return self._of(source, self._order.sampled(n, seed, epoch, inputs))
 
     @tf_private.not_converted
     def positions(self) -> npt.NDArray[np.int64]:
@@ -191,11 +200,5 @@ class Patches(IndexedWindows[PatchSource]):
             For the defaults, `out` and sums, as in `TableWindows.stitch`.
           TypeError: If the outputs are a dict, or are not numbers or booleans.
         """
-        return stitching.stitch(
-            self._unordered("stitch"),
-            outputs,
-            reduce=reduce,
-            weights=weights,
-            fill=fill,
-            out=out,
-        )
+        source = self._unordered("stitch")
+        return stitching.stitch(source, outputs, reduce, weights, fill, out)

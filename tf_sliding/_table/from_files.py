@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from tf_sliding._runtime import tf_private, validate
-from tf_sliding._table import on_disk
+from tf_sliding._indexed.orders import Order
+from tf_sliding._runtime import tf_private
+from tf_sliding._table.on_disk import FileStorage
 from tf_sliding._table.runs.layout import Boundaries
+from tf_sliding._table.table import prepare
 from tf_sliding._table.windows import TableWindows
 
 
@@ -76,16 +78,11 @@ def from_files(
       tf.errors.OpError: Later, if a file is written to or replaced. In another
         process, only if it is missing or has another size or header.
     """
-    shift = validate.positive(shift, "shift")
-    cover = validate.flag(cover, "cover")
-    boundaries = Boundaries.of(key, time, max_gap, start, allow_ties, lookback, join)
-    prepared = on_disk.prepare(
-        files,
-        select,
-        boundaries,
-        shift=shift,
-        cover=cover,
-        dropna=dropna,
-        per_file=per_file,
-    )
-    return TableWindows(prepared, name)
+    boundaries = Boundaries(key, time, max_gap, start, allow_ties, lookback, join)
+    if join and per_file is not None:
+        raise ValueError(
+            "`per_file` cannot go with joined files, since a window may span several. "
+            "Write its values as a column."
+        )
+    storage = FileStorage(files, select, dropna, per_file)
+    return TableWindows(prepare(storage, boundaries, shift, cover), Order(), name)

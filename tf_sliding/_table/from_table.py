@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from tf_sliding._data.columns import frames
-from tf_sliding._runtime import tf_private, validate
-from tf_sliding._table import in_memory
+from tf_sliding._indexed.orders import Order
+from tf_sliding._runtime import tf_private
+from tf_sliding._table.in_memory import MemoryStorage
 from tf_sliding._table.runs.layout import Boundaries
+from tf_sliding._table.table import prepare
 from tf_sliding._table.windows import TableWindows
 
 
@@ -22,11 +23,7 @@ def from_table(
     lookback: Any = None,
     start: Any = None,
     allow_ties: bool = False,
-    anchors: Any = None,
-    period: Any = None,
     dropna: bool | list[Any] = False,
-    shuffle: bool = False,
-    seed: int | None = None,
     name: str | None = None,
 ) -> TableWindows:
     """Makes the windows that `windows` would give over a table's sorted rows.
@@ -74,15 +71,9 @@ def from_table(
         begin again, so rows are sorted by `key` alone.
       allow_ties: Whether rows of one series may have equal times. They stay in the
         order given.
-      anchors: An older way to write `where(anchors=anchors)`. It and `period` only
-        warn of a pandas Series that has the table's index in another order.
-      period: An older way to write `where(anchors=period, targets=period)`.
       dropna: Whether to drop the windows that would hold a missing value. Or a
         list of selected fields: only their missing values drop a window, and other
         floats stay NaN with no warning.
-      shuffle: An older way to write `shuffled(seed)`.
-      seed: Defaults to TensorFlow's global seed if that is set, and else to 0, so
-        that all workers agree.
       name: A name for the tf.data operation.
 
     Returns:
@@ -97,19 +88,6 @@ def from_table(
         NaN, with a warning. In graph mode, for a table over 2 GiB.
       TypeError: If a field's type does not fit its use.
     """
-    shift = validate.positive(shift, "shift")
-    shuffle = validate.flag(shuffle, "shuffle")
-    seed = validate.seed(seed)
-    cover = validate.flag(cover, "cover")
-
-    prepared = in_memory.prepare(
-        frames.Frame(table),
-        select,
-        Boundaries.of(key, time, max_gap, start, allow_ties, lookback),
-        shift=shift,
-        cover=cover,
-        anchors=anchors,
-        period=period,
-        dropna=dropna,
-    )
-    return TableWindows(prepared.shuffled(seed) if shuffle else prepared, name)
+    boundaries = Boundaries(key, time, max_gap, start, allow_ties, lookback)
+    storage = MemoryStorage(table, select, dropna)
+    return TableWindows(prepare(storage, boundaries, shift, cover), Order(), name)

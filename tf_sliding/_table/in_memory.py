@@ -6,81 +6,77 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding._data.columns import frames
+from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._data.fields import Field
 from tf_sliding._select.reads import Read, Selection
-from tf_sliding._table import missing, notices, op, packing
-from tf_sliding._table.choice.choice import Choice
+from tf_sliding._table import missing, notices, packing
+from tf_sliding._table.choice.choice import TableChoice
 from tf_sliding._table.per_row import PerRow
 from tf_sliding._table.runs.in_memory import MemoryRuns
-from tf_sliding._table.runs.layout import Boundaries
-from tf_sliding._table.table import Table
+from tf_sliding._table.runs.layout import Boundaries, Layout
+from tf_sliding._table.table import FileArguments
 
 
-def prepare(
-    rows: frames.Frame,
-    select: Any,
-    boundaries: Boundaries,
-    *,
-    shift: int,
-    cover: bool,
-    anchors: Any,
-    period: Any,
-    dropna: Any,
-) -> Table:
-    """Returns the windows in table order."""
-    inspector = missing.FieldInspector(rows)
-    selection = Selection(
-        select,
-        rows.fields,
-        inspector.spec_of,
-        inspector.why_text,
-        holds_times=inspector.time_fields.__contains__,
-    )
-    dropna_fields = missing.fields_to_drop(dropna, rows.fields, selection)
-    selected = {field for read in selection.reads for field in read.fields}
-    notices.warn_of_copied_files(sum(field.value.mapped_bytes for field in selected))
-    # Reads of the same fields share one copy.
-    packs = {k: spec for r in selection.reads for k, spec in _packs_of(r).items()}
+class MemoryStorage:
+    """A `Storage` that copies the selected fields, in the order of the sorted rows."""
 
-    def components_of(read: Read) -> list[int] | list[list[int]]:
+    def __init__(self, table: Any, select: Any, dropna: Any) -> None:
+        self._rows = rows = frames.Source(table)
+        self._specs: dict[Field, tf.TensorSpec] = {}
+        self._time_fields: set[Field] = set()
+        self._missing: dict[Field, Array] = {}
+        self.selection = selection = Selection(
+            select,
+            rows.fields,
+            self._inspect,
+            lambda field: _why_text(field, rows.read(field)),
+            holds_times=self._time_fields.__contains__,
+        )
+        self._dropna = missing.fields_to_drop(dropna, rows.fields, selection)
+        self._warns_of_nan = dropna is False or dropna is np.False_
+        selected = {field for read in selection.reads for field in read.fields}
+        notices.warn_of_copied_files(sum(f.value.mapped_bytes for f in selected))
+        # Reads of the same fields share one copy.
+        self._packs = {k: s for r in selection.reads for k, s in _packs_of(r).items()}
+        self.reads = selection.op_arguments(self._components_of)
+        self._runs = MemoryRuns(rows)
+
+    def scan(self, boundaries: Boundaries) -> tuple[Layout, dict[Field, Array]]:
+        layout = self._runs.scan(boundaries)
+        self._runs.check(boundaries, layout)
+        return layout, {f: m for f, m in self._missing.items() if f in self._dropna}
+
+    def report(self, choice: TableChoice) -> None:
+        kept = {f: m for f, m in self._missing.items() if f not in self._dropna}
+        missing.report(
+            kept, self._specs, self.selection, choice, warn=self._warns_of_nan
+        )
+        notices.warn_of_absent_series(choice, self.selection, self._runs.describe)
+
+    def pack(self, layout: Layout) -> tuple[list[Any], FileArguments, PerRow]:
+        del self._runs  # Let go of the key and the time before the fields take memory.
+        components = [
+            packing.pack(map(self._rows.read, fields), spec, stacked, layout.sorting)
+            for (fields, stacked), spec in self._packs.items()
+        ]
+        return components, FileArguments(), PerRow(layout.sorting, self._rows.index)
+
+    def _inspect(self, field: Field) -> tf.TensorSpec:
+        """Reads a selected field once, and returns the type of one row."""
+        if field not in self._specs:
+            column = self._rows.read(field)
+            self._specs[field] = packing.row_spec(column)
+            if column.values.dtype.kind in "mM":
+                self._time_fields.add(field)
+            if column.missing is not None:
+                self._missing[field] = column.missing
+        return self._specs[field]
+
+    def _components_of(self, read: Read) -> list[int] | list[list[int]]:
+        packs = list(self._packs)
         if _converts_each_field(read):
-            return [[list(packs).index(((field,), False)) for field in read.fields]]
-        return [list(packs).index((read.fields, read.stacked))]
-
-    reads = selection.op_arguments(components_of)
-
-    runs = MemoryRuns(rows)
-    layout = runs.scan(boundaries)
-    runs.check(boundaries, layout)
-    per_row = PerRow(layout.sorting, rows.index)
-    choice = Choice.of_all(layout, selection, shift, cover)
-    if (
-        incomplete := inspector.find_incomplete(dropna_fields, selection, layout)
-    ) is not None:
-        choice = choice.without_incomplete(incomplete)
-    choice = choice.where(per_row.flags("anchors", anchors, strict=False), None)
-    in_period = per_row.flags("period", period, strict=False)
-    choice = choice.where(in_period, in_period)
-
-    inspector.report_missing(
-        dropna_fields, selection, choice, warn=dropna is False or dropna is np.False_
-    )
-    notices.warn_of_absent_series(choice, selection, runs.describe)
-    # Let go of these before the fields take their memory.
-    del incomplete, in_period, runs
-
-    values = [
-        packing.pack(map(rows.read, fields), spec, stacked, layout.sorting)
-        for (fields, stacked), spec in packs.items()
-    ]
-    rows_for_op = op.RowArguments.of(values, layout, reads)
-    return Table.of(
-        rows_for_op,
-        selection.element_spec,
-        choice,
-        per_row,
-        shift,
-    )
+            return [[packs.index(((field,), False)) for field in read.fields]]
+        return [packs.index((read.fields, read.stacked))]
 
 
 def _converts_each_field(read: Read) -> bool:
@@ -96,3 +92,30 @@ def _packs_of(read: Read) -> dict[tuple[tuple[Field, ...], bool], tf.TensorSpec]
     stored = (*read.converted_from, read.row_spec)[0]
     spec = tf.TensorSpec(read.row_spec.shape, stored.dtype)
     return {(read.fields, read.stacked): spec} if read.fields else {}
+
+
+def _why_text(field: Field, column: Column) -> str:
+    """Points at the first entry that is no number, as after reading a CSV."""
+    is_word = np.array([not _is_number(label) for label in column.labels or [0]])
+    words = np.asarray(
+        is_word[column.values].any(axis=tuple(range(1, column.values.ndim)))
+    )
+    present = np.ones_like(words) if column.missing is None else ~column.missing
+    words &= present
+    if not words.any():
+        return f" Convert {field} to numbers."
+    if (words == present).all():
+        return f" Select {field} with an `at` of its own."
+    row = int(words.argmax())
+    return (
+        f" Row {row} of {field} has {column.entry(row)}. Fix this value, then "
+        "convert the column to numbers."
+    )
+
+
+def _is_number(label: Any) -> bool:
+    try:
+        float(label)
+    except (TypeError, ValueError):
+        return False
+    return True

@@ -1,20 +1,19 @@
 """Warns of what would otherwise go unseen: series that vanish, files that load."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
-from tf_sliding._data.columns.column import Column
+from tf_sliding._runtime import warning
 from tf_sliding._select.reads import Selection
 from tf_sliding._table.choice import anchors
-from tf_sliding._table.choice.choice import Choice
+from tf_sliding._table.choice.choice import TableChoice
 
 _LARGE_FILE_BYTES = 100 * 2**20
 
 
 def warn_of_absent_series(
-    choice: Choice, selection: Selection, describe_row: Callable[[int], str]
+    choice: TableChoice, selection: Selection, describe_row: Callable[[int], str]
 ) -> None:
     """Warns once: that there is no window, or else that some series are too short."""
     layout = choice.layout
@@ -29,7 +28,7 @@ def warn_of_absent_series(
         cause = (
             f"Check `key` and `max_gap`. {_pad_advice(selection)}"
             if longest.max() < needed
-            else "`lookback`, `dropna`, `anchors` or `period` dropped them all."
+            else "`lookback` or `dropna` dropped them all."
         )
         message = (
             f"The table has {layout.sorting.num_rows} rows but no windows. A window "
@@ -44,7 +43,7 @@ def warn_of_absent_series(
         )
     else:
         return
-    warnings.warn(message, stacklevel=4)
+    warning.warn(message)
 
 
 def _pad_advice(selection: Selection) -> str:
@@ -63,13 +62,7 @@ def _pad_advice(selection: Selection) -> str:
 def warn_of_copied_files(mapped_bytes: int) -> None:
     """Warns if `from_table` is about to load much of what `from_files` would not."""
     if mapped_bytes >= _LARGE_FILE_BYTES:
-        warnings.warn(
+        warning.warn(
             f"`from_table` copies {mapped_bytes // 2**20} MiB of a memmap into memory. "
-            "`from_files` takes the memmap too, and reads each window from the file.",
-            stacklevel=4,
+            "`from_files` takes the memmap too, and reads each window from the file."
         )
-
-
-def with_keys(keys: list[Column], row: int) -> str:
-    """Returns a phrase such as ", with 'shop' 'A'"."""
-    return "".join(f", with {key.name} {key.entry(row)}" for key in keys)

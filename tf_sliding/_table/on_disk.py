@@ -1,100 +1,154 @@
 """Readies tables on disk for the op."""
 
-import dataclasses
-import functools
 import pathlib
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
-from tf_sliding._data.files import opening
+from tf_sliding._data.columns.column import Array, blocks, no_value
+from tf_sliding._data.fields import Field
+from tf_sliding._data.files import foreign, listing, opening
 from tf_sliding._data.files.columns import FileColumns
 from tf_sliding._data.files.opening import FileTable
+from tf_sliding._data.files.stored import StoredField
 from tf_sliding._runtime import op_inputs
 from tf_sliding._select.reads import Read, Selection
-from tf_sliding._table import missing, notices, op
-from tf_sliding._table.choice.choice import Choice
+from tf_sliding._table import missing, notices
+from tf_sliding._table.choice.choice import TableChoice
 from tf_sliding._table.per_file import PerFile
 from tf_sliding._table.per_row import PerRow
-from tf_sliding._table.pieces import PieceList
 from tf_sliding._table.runs.in_files import FileRuns
-from tf_sliding._table.runs.layout import Boundaries
-from tf_sliding._table.table import Table
+from tf_sliding._table.runs.layout import Boundaries, Layout
+from tf_sliding._table.table import FileArguments
 
 
-def prepare(
-    files: Any,
-    select: Any,
-    boundaries: Boundaries,
-    *,
-    shift: int,
-    cover: bool,
-    dropna: Any,
-    per_file: Any,
-) -> Table:
-    """Returns the windows in file order."""
-    tables = opening.list_tables(files)
-    if boundaries.join and per_file is not None:
-        raise ValueError(
-            "`per_file` cannot go with joined files, since a window may span several. "
-            "Write its values as a column."
+class FileStorage:
+    """A `Storage` that tells the op where the selected fields lie in each table."""
+
+    def __init__(self, files: Any, select: Any, dropna: Any, per_file: Any) -> None:
+        self._tables = tables = opening.list_tables(files)
+        self._runs = FileRuns(tables)
+        fields = self._runs.fields
+        statics = None if per_file is None else PerFile(per_file, len(tables), fields)
+        self.selection = selection = Selection(
+            select,
+            fields,
+            lambda field: field.value.row_spec(),
+            static_spec_of=statics.spec_of if statics else None,
+            static_fields=statics.fields if statics else None,
+            holds_times=lambda field: field.value.holds_times(),
         )
-    runs = FileRuns(tables)
-    first = runs.first
-    statics = None if per_file is None else PerFile(per_file, len(tables), first.fields)
-    selection = Selection(
-        select,
-        first.fields,
-        lambda field: field.value.row_spec(),
-        static_spec_of=statics.spec_of if statics else None,
-        static_fields=statics.fields if statics else None,
-        holds_times=lambda field: field.value.holds_times(),
-    )
-    specs = {
-        f: f.value.row_spec()
-        for read in selection.reads
-        if not read.is_static
-        for f in read.fields
-    }
-    static_reads = [read for read in selection.reads if read.is_static]
+        # The op's components are the selected fields, and then the static reads.
+        selected = (f for r in selection.reads if not r.is_static for f in r.fields)
+        self._specs = {field: field.value.row_spec() for field in selected}
+        self._static_reads = [read for read in selection.reads if read.is_static]
+        self._statics = list(map(statics.pack, self._static_reads)) if statics else []
+        self.reads = selection.op_arguments(self._components_of)
+        self._dropna = missing.fields_to_drop(dropna, fields, selection)
+        self._files = listing.FileList()
+        self._pieces: list[int] = []
+        self._strides: list[int] = []
+        # The field, the first row and the marks of each block that has a hole.
+        self._holes: list[tuple[Field, int, Array]] = []
+        self._reordered: list[pathlib.Path] = []
 
-    def components_of(read: Read) -> list[int] | list[list[int]]:
+    def scan(self, boundaries: Boundaries) -> tuple[Layout, dict[Field, Array]]:
+        layout = self._runs.find(boundaries, self._add)
+        holes: dict[Field, Array] = {}
+        for field, first_row, marks in self._holes:
+            if field not in holes:
+                holes[field] = np.zeros(layout.sorting.num_rows, bool)
+            holes[field][first_row : first_row + len(marks)] = marks
+        return layout, holes
+
+    def report(self, choice: TableChoice) -> None:
+        notices.warn_of_absent_series(choice, self.selection, self._runs.describe)
+
+    def pack(self, layout: Layout) -> tuple[list[Any], FileArguments, PerRow]:
+        components = [
+            np.empty((0, *spec.shape), spec.dtype.as_numpy_dtype)
+            for spec in self._specs.values()
+        ]
+        ends = [*self._runs.first_rows[1:], layout.sorting.num_rows]
+        vectors = (self._pieces, self._strides, ends if self._statics else [])
+        pieces, strides, table_ends = op_inputs.as_tensors(
+            [np.array(each, np.int64) for each in vectors]
+        )
+        statics = [len(components) + i for i in range(len(self._statics))]
+        files = FileArguments(
+            *self._files.inputs(),
+            pieces,
+            strides,
+            table_ends,
+            statics,
+            listing.new_id(),
+        )
+        columns = FileColumns(self._tables, self._runs.first.stored)
+        per_row = PerRow(
+            layout.sorting, None, columns, next(iter(self._reordered), None)
+        )
+        return [*components, *self._statics], files, per_row
+
+    def _components_of(self, read: Read) -> list[int] | list[list[int]]:
         if read.is_static:
-            return [len(specs) + static_reads.index(read)]
-        components = [list(specs).index(field) for field in read.fields]
+            return [len(self._specs) + self._static_reads.index(read)]
+        components = [list(self._specs).index(field) for field in read.fields]
         return [components] if read.stacked else components
 
-    reads = selection.op_arguments(components_of)
-    pieces = PieceList(specs, missing.fields_to_drop(dropna, first.fields, selection))
-    reordered: list[pathlib.Path] = []
-
-    def visit(table: FileTable, first_row: int) -> None:
-        table.use_like(first, specs)
-        reordered.extend(s.file.path for s in table.stored.values() if s.was_reordered)
-        if table.num_rows:
-            pieces.add(table, first_row)
-
-    layout, split_key = runs.find(boundaries, visit)
-    num_rows = layout.sorting.num_rows
-    choice = Choice.of_all(layout, selection, shift, cover)
-    if holes := pieces.missing(num_rows):
-        choice = choice.without_incomplete(
-            missing.mark_incomplete(holes, selection, layout)
+    def _add(self, table: FileTable, first_row: int) -> None:
+        """Notes the pieces and the holes of a table, while it is open."""
+        table.use_like(self._runs.first, self._specs)
+        self._reordered += (
+            s.file.path for s in table.stored.values() if s.was_reordered
         )
-    describe = functools.partial(runs.describe, boundaries.key)
-    notices.warn_of_absent_series(choice, selection, describe)
-    components, file_arguments = pieces.arguments()
-    if statics and static_reads:
-        file_arguments = dataclasses.replace(
-            file_arguments,
-            static_components=list(range(len(specs), len(specs) + len(static_reads))),
-            table_ends=op_inputs.as_tensors(
-                [np.array([*runs.first_rows[1:], num_rows])]
-            )[0],
+        if not table.num_rows:
+            return
+        for component, (field, spec) in enumerate(self._specs.items()):
+            stored = table.stored[field.path]
+            if (found := stored.row_spec()) != spec:
+                raise _differs(stored, found, field.value, spec)
+            if stored.kind() != field.value.kind():
+                raise ValueError(
+                    f"Column {stored.name} holds {stored.kind()} in "
+                    f"{stored.file.path}, but {field.value.kind()} in "
+                    f"{field.value.file.path}. Write it with one type."
+                )
+            if field in self._dropna:
+                self._find_holes(field, stored, first_row)
+            elif (row := stored.first_null()) is not None:
+                raise no_value(
+                    f"{stored.name} of {stored.file.path}",
+                    row,
+                    "A null, which is how pandas writes NaN, cannot be copied: fill "
+                    "it, or pass dropna=True. If the column holds floats, this turns "
+                    f"its nulls into NaN: {foreign.CONVERT}",
+                )
+            file = self._files.number_of(stored.file)
+            for *numbers, strides in stored.pieces():
+                first_stride = len(self._strides) if strides else -1
+                self._pieces += (component, file, *numbers, first_stride)
+                self._strides += strides
+
+    def _find_holes(self, field: Field, stored: StoredField, first_row: int) -> None:
+        row_size = self._specs[field].shape.num_elements()
+        for rows in blocks(range(stored.num_rows), row_size // 16):
+            if (marks := stored.missing(slice(rows.start, rows.stop))) is not None:
+                self._holes.append((field, first_row + rows.start, marks))
+
+
+def _differs(
+    field: StoredField, spec: tf.TensorSpec, first: StoredField, wanted: tf.TensorSpec
+) -> ValueError:
+    cure = "Write it with one type."
+    if spec.shape != wanted.shape:
+        cure = (
+            "The first axis of a file counts its rows. All other axes must agree, such "
+            "as the channels of WAV files. If time is another axis of an array, pass "
+            "it with that axis first: np.moveaxis(np.load(path, 'r'), axis, 0)"
         )
-        components += map(statics.pack, static_reads)
-    rows = op.RowArguments.of(components, layout, reads, file_arguments)
-    columns = FileColumns(tables, first.stored)
-    per_row = PerRow(layout.sorting, None, columns, next(iter(reordered), None))
-    prepared = Table.of(rows, selection.element_spec, choice, per_row, shift)
-    return dataclasses.replace(prepared, split_key=split_key)
+    return ValueError(
+        f"Column {field.name} has rows that are {spec.dtype.name} of shape "
+        f"{spec.shape} in {field.file.path}, but {wanted.dtype.name} of shape "
+        f"{wanted.shape} in {first.file.path}. {cure}"
+    )

@@ -2,7 +2,6 @@
 
 import dataclasses
 import pathlib
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,18 +23,18 @@ class PerRow:
     columns: Mapping[Any, Any] | None = None
     reordered: pathlib.Path | None = None
 
-    def flags(self, role: str, flags: Any, *, strict: bool = True) -> Array | None:
-        """Returns booleans. Unless `strict`, an index in another order only warns."""
+    def flags(self, role: str, flags: Any) -> Array | None:
+        """Returns booleans."""
         if flags is None:
             return None
-        column = self._read(role, flags, strict)
+        column = self._read(role, flags)
         return self.sorting.take(column.booleans(role, self.sorting.num_rows))
 
     def weights(self, weights: Any) -> Array | None:
         """Returns numbers that are finite and not negative."""
         if weights is None:
             return None
-        column = self._read("weights", weights, strict=True)
+        column = self._read("weights", weights)
         values, num_rows = column.values, self.sorting.num_rows
         advice = "Weights must be finite and not negative. Give 0 where none applies."
         if len(values) != num_rows or values.size != num_rows:
@@ -56,7 +55,7 @@ class PerRow:
             raise ValueError(f"`weights` has {values[row]} in row {row}. {advice}")
         return self.sorting.take(values)
 
-    def _read(self, role: str, values: Any, strict: bool) -> Column:
+    def _read(self, role: str, values: Any) -> Column:
         if isinstance(values, str):
             raise ValueError(
                 f"`{role}` needs one value for each row, not a name. Pass the column: "
@@ -77,11 +76,8 @@ class PerRow:
                 f"For an array that is in the new order, pass {role}=lambda t: flags."
             )
         if difference := frames.reordering(self.index, frames.index_of(values)):
-            message = (
+            raise ValueError(
                 f"`{role}` has the table's index in another order: {difference}. "
                 "Values go by position, so align them first: `.reindex(table.index)`."
             )
-            if strict:
-                raise ValueError(message)
-            warnings.warn(message, stacklevel=5)
         return series.read(f"`{role}`", values)

@@ -17,8 +17,7 @@ from tf_sliding._indexed.stitching.reduction import Reduction, passed_over
 from tf_sliding._indexed.stitching.stitcher import Stitcher
 from tf_sliding._select.offsets import Offsets
 from tf_sliding._table.choice.anchors import begins_of
-from tf_sliding._table.choice.choice import Choice
-from tf_sliding._table.op import RowArguments
+from tf_sliding._table.choice.choice import TableChoice
 from tf_sliding._table.table import Table
 
 
@@ -26,7 +25,6 @@ def stitch(
     table: Table,
     outputs: Any,
     offsets: Offsets,
-    *,
     reduce: Any,
     weights: Any,
     fill: Any,
@@ -45,40 +43,33 @@ def stitch(
         )
     if fill is None:
         _refuse_uncovered(choice, offsets)
-    written = Written([out], _mapped_rows(table.arguments.rows))
+    written = Written([out], _mapped_rows(table))
     batches = model_outputs.batches(outputs, len(choice.anchors), written)
-    shaped = (
-        _with_offset_axis(batch, offsets, places)
-        for batch in batches
-        if len(batch) or not len(choice.anchors)
-    )
+    shaped = (_with_offset_axis(batch, offsets, places) for batch in batches)
     first = next(shaped, None)
     if first is None:  # With no window and no batch, only `out` can give a type.
         like = np.empty(0) if out is None else np.asarray(out)
         first = np.empty((0, 1, *like.shape[1:]), like.dtype)
-    row_shape, dtype = first.shape[2:], first.dtype
-    shape = (choice.layout.sorting.num_rows, *row_shape)
-    result = model_outputs.result_array(
-        out, shape, reduction.result_dtype(dtype), "the table"
-    )
-    target = _Rows(choice, near, reduction.weights, result)
-    stitcher = Stitcher(target, reduction, dtype)
+    shape = (choice.layout.sorting.num_rows, *first.shape[2:])
+    dtype = reduction.result_dtype(first.dtype)
+    result = model_outputs.result_array(out, shape, dtype, "the table")
+    target = _TableTarget(choice, near, reduction.weights, result)
+    stitcher = Stitcher(target, reduction, first.dtype)
     stitcher.add(first)
     del first
     for batch in shaped:
-        model_outputs.check_alike((row_shape, dtype), (batch.shape[2:], batch.dtype))
         stitcher.add(batch)
     stitcher.finish()
     return result
 
 
-class _Rows:
+class _TableTarget:
     """The sorted rows, as a `Target`."""
 
     rows_at_once = 1
 
     def __init__(
-        self, choice: Choice, offsets: Offsets, weights: Array, result: Array
+        self, choice: TableChoice, offsets: Offsets, weights: Array, result: Array
     ) -> None:
         self._choice = choice
         self._result = result
@@ -98,7 +89,7 @@ class _Rows:
         self._result[places if given is None else given[places]] = rows
 
 
-def _refuse_uncovered(choice: Choice, offsets: Offsets) -> None:
+def _refuse_uncovered(choice: TableChoice, offsets: Offsets) -> None:
     """Raises if `cover` would let the outputs reach further into some run."""
     spaced = choice.unchosen
     if spaced is None or spaced.overshoot:
@@ -119,17 +110,17 @@ def _refuse_uncovered(choice: Choice, offsets: Offsets) -> None:
         )
 
 
-def _mapped_rows(rows: RowArguments) -> Iterator[Region]:
+def _mapped_rows(table: Table) -> Iterator[Region]:
     """Yields the bytes of the files that the op reads."""
-    if not rows.files.in_files:
+    if not table.in_files:
         return
     paths, sizes, pieces, strides = (
-        tf.get_static_value(getattr(rows.files, name)).tolist()
+        tf.get_static_value(getattr(table.files, name)).tolist()
         for name in ("file_paths", "file_sizes", "pieces", "row_strides")
     )
     files = list(map(file_id, paths))
     for component, file, *numbers, first in np.reshape(pieces, (-1, 9)).tolist():
-        piece, values = Piece(*numbers), rows.components[component]
+        piece, values = Piece(*numbers), table.rows["components"][component]
         if piece.encoding not in (Encoding.PLAIN, Encoding.TICKS_64):
             # Its values have another size in the file, so all of that is kept safe.
             yield Region(files[file], 0, (sizes[file],), (1,), 1)

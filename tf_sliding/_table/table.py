@@ -1,127 +1,109 @@
-"""A table that is ready for the op: its rows, and the windows chosen of them."""
+"""The one way from a table, wherever its rows lie, to `SlideTableDatasetV2`."""
 
 import dataclasses
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._indexed import draw_weights
-from tf_sliding._indexed.orders import Order
-from tf_sliding._runtime import op_inputs, tf_private
-from tf_sliding._table import op
-from tf_sliding._table.choice import anchors, mixture
-from tf_sliding._table.choice.choice import Choice
+from tf_sliding._data.columns.column import Array
+from tf_sliding._data.fields import Field
+from tf_sliding._indexed.source import WindowSource, one_copy
+from tf_sliding._runtime import loader, op_inputs, validate
+from tf_sliding._runtime.op_inputs import Vector, unused
+from tf_sliding._select.reads import ReadArguments, Selection
+from tf_sliding._table import missing
+from tf_sliding._table.choice.anchors import Listed, Spaced
+from tf_sliding._table.choice.choice import TableChoice
 from tf_sliding._table.per_row import PerRow
+from tf_sliding._table.runs.layout import Boundaries, Layout
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class Table:
-    """What a `TableWindows` holds. Each method returns a changed copy."""
+@dataclasses.dataclass(frozen=True)
+class FileArguments:
+    """Where the rows lie on disk, by the names in cc/ops/slide_ops.cc."""
 
-    arguments: op.TableArguments
-    element_spec: Any
-    choice: Choice
+    file_paths: Vector = dataclasses.field(default_factory=lambda: unused(object))
+    file_sizes: Vector = dataclasses.field(default_factory=unused)
+    file_checksums: Vector = dataclasses.field(default_factory=unused)
+    pieces: Vector = dataclasses.field(default_factory=unused)
+    row_strides: Vector = dataclasses.field(default_factory=unused)
+    table_ends: Vector = dataclasses.field(default_factory=unused)
+    static_components: Sequence[int] = ()
+    file_set_id: str = ""
+
+
+class Storage(Protocol):
+    """A table's rows in memory or on disk, and what a window reads of them."""
+
+    selection: Selection
+    reads: ReadArguments
+
+    def scan(self, boundaries: Boundaries) -> tuple[Layout, dict[Field, Array]]:
+        """Returns the runs, and marks the rows that lack a field of `dropna`."""
+
+    def report(self, choice: TableChoice) -> None:
+        """Refuses or warns of what is wrong with these windows."""
+
+    def pack(self, layout: Layout) -> tuple[list[Any], FileArguments, PerRow]:
+        """Returns the op's components and files, and the reader of flags."""
+
+
+@dataclasses.dataclass(eq=False)
+class Table(WindowSource):
+    """What a `TableWindows` holds."""
+
+    # The op's arguments for the one copy of the rows, their runs and the reads.
+    rows: dict[str, Any]
+    files: FileArguments
+    choice: TableChoice
     per_row: PerRow
     shift: int
-    order: Order = dataclasses.field(default_factory=Order)
-    # Names a key that several files have, if there is one.
-    split_key: str | None = None
 
-    @classmethod
-    def of(
-        cls,
-        rows: op.RowArguments,
-        element_spec: Any,
-        choice: Choice,
-        per_row: PerRow,
-        shift: int,
-    ) -> "Table":
-        """Returns the chosen windows, in table order."""
-        choice, chosen = _for_the_op(choice)
-        return cls(
-            op.TableArguments(rows, chosen), element_spec, choice, per_row, shift
-        )
+    def __post_init__(self) -> None:
+        chosen, step, overshoot = self.choice.anchors, 0, 0
+        if isinstance(chosen, Spaced):
+            (anchors,) = op_inputs.as_tensors([chosen.firsts])
+            step, overshoot = chosen.step, chosen.overshoot
+        else:
+            assert isinstance(chosen, Listed)
+            anchors, rows = one_copy(chosen.all_rows)
+            self.choice = dataclasses.replace(self.choice, anchors=Listed(rows))
+        self._chosen = {
+            "anchors": anchors,
+            "anchor_step": step,
+            "anchor_overshoot": overshoot,
+        }
 
-    @property
-    def num_windows(self) -> int:
-        """The number of windows that are chosen."""
+    def __len__(self) -> int:
         return len(self.choice.anchors)
 
-    @property
-    def in_files(self) -> bool:
-        """Whether the op maps files."""
-        return self.arguments.rows.files.in_files
-
-    def check_whole_series(self, role: str) -> None:
-        """Refuses what would take each file's rows of a key for a series."""
-        if self.split_key:
-            raise ValueError(
-                f"{self.split_key}, so {role} would treat it as several series. Join "
-                "the files, or pass only one of them."
-            )
-
-    def choosing(self, choice: Choice) -> "Table":
-        """Returns other windows of the same rows."""
-        if choice is self.choice:
-            return self
-        choice, chosen = _for_the_op(choice)
-        arguments = dataclasses.replace(self.arguments, anchors=chosen)
-        return dataclasses.replace(self, arguments=arguments, choice=choice)
-
-    def ordering(self, order: Order) -> "Table":
-        """Returns the same windows in another order."""
-        return dataclasses.replace(self, order=order)
-
-    def keeping_part(self, index: int, count: int) -> "Table":
-        """Returns every `count`th window."""
-        return self.choosing(self.choice.part(index, count))
+    def part(self, index: int, count: int) -> "Table":
+        return dataclasses.replace(self, choice=self.choice.part(index, count))
 
     def call_op(self, **common: Any) -> tf.Tensor:
-        """Returns the op's dataset."""
-        return self.arguments.call(self.order, **common)
+        arguments = self.rows | vars(self.files) | self._chosen | common
+        return loader.ops().slide_table_dataset_v2(in_files=self.in_files, **arguments)
 
-    def shuffled(self, seed: Any) -> "Table":
-        """Returns the windows in the orders of `shuffle=True`."""
-        return self.ordering(self.order.shuffled(self.num_windows, seed, 0, 1))
 
-    def sampled(
-        self, draws: int, per_series: Any, weights: Any, seed: Any, epoch: Any
-    ) -> "Table":
-        """Returns `draws` independent draws for each epoch."""
-        layout, mix = self.choice.layout, None
-        if per_series is not False and per_series is not np.False_:
-            self.check_whole_series("`per_series`")
-        if isinstance(per_series, bool | np.bool_):
-            ends = layout.series_ends if per_series else None
-        else:
-            ends, mix = (
-                layout.sources.ends,
-                mixture.weights_of(layout.sources, per_series),
-            )
-        chosen, of_windows = self.choice.anchors, None
-        if (of_rows := self.per_row.weights(weights)) is not None and len(chosen):
-            of_windows = np.concatenate(
-                [of_rows[rows] for rows in chosen.blocks()], dtype=np.float64
-            )
-        group_ends = (
-            np.array([len(chosen)])
-            if ends is None or not len(chosen)
-            else chosen.count_below(ends)
+def prepare(storage: Storage, boundaries: Boundaries, shift: Any, cover: Any) -> Table:
+    """Returns all windows, in table order."""
+    shift, cover = validate.positive(shift, "shift"), validate.flag(cover, "cover")
+    selection = storage.selection
+    layout, holes = storage.scan(boundaries)
+    choice = TableChoice.of_all(layout, selection, shift, cover)
+    if holes:
+        choice = choice.without_incomplete(
+            missing.mark_incomplete(holes, selection, layout)
         )
-        inputs = draw_weights.inputs("per_series", group_ends, mix, of_windows)
-        return self.ordering(self.order.sampled(draws, seed, epoch, **inputs))
-
-
-def _for_the_op(choice: Choice) -> tuple[Choice, op.AnchorArguments]:
-    """Returns the op's anchors, and a choice that shares their memory if it can."""
-    if isinstance(choice.anchors, anchors.Spaced):
-        (firsts,) = op_inputs.as_tensors([choice.anchors.firsts])
-        return choice, op.AnchorArguments(
-            firsts, choice.anchors.step, choice.anchors.overshoot
-        )
-    assert isinstance(choice.anchors, anchors.Listed)
-    (rows,) = op_inputs.as_tensors([choice.anchors.all_rows])
-    if (view := tf_private.view_of(rows)) is not None:
-        choice = dataclasses.replace(choice, anchors=anchors.Listed(view))
-    return choice, op.AnchorArguments(rows)
+    storage.report(choice)
+    components, files, per_row = storage.pack(layout)
+    history = np.empty(0, np.uint8) if layout.history is None else layout.history
+    *tensors, run_ends, history = op_inputs.as_tensors(
+        [*components, layout.run_ends, history]
+    )
+    rows = {"components": tensors, "run_ends": run_ends, "history": history}
+    rows |= vars(storage.reads)
+    in_files = bool(files.file_set_id)
+    return Table(selection.element_spec, in_files, rows, files, choice, per_row, shift)

@@ -1,5 +1,6 @@
 """`TableWindows`: the windows of a table, and the ways to choose among them."""
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -12,6 +13,7 @@ from tf_sliding._indexed.windows import IndexedWindows
 from tf_sliding._runtime import fused_batch, tf_private, validate
 from tf_sliding._select.offsets import Offsets
 from tf_sliding._table import stitching
+from tf_sliding._table.choice import mixture
 from tf_sliding._table.table import Table
 
 
@@ -30,8 +32,8 @@ class TableWindows(IndexedWindows[Table]):
 
     The methods that choose or order windows return a new `TableWindows` that shares
     the one copy of the rows, has an exact `len`, and keeps the fast `batch`. Ordering
-    comes last: after `shuffled`, `sample` or `shuffle=True`, only `endless` may follow,
-    and after that only `part`. The others raise `ValueError`.
+    comes last: after `shuffled` or `sample`, only `endless` may follow, and after that
+    only `part`. The others raise `ValueError`.
 
     >>> days = np.arange(10)
     >>> windows = tfs.from_table(days, (tfs.at(..., [-1, 0]), tfs.at(..., [1, 2])))
@@ -95,7 +97,7 @@ class TableWindows(IndexedWindows[Table]):
             table.per_row.flags("rows", rows),
             None if offsets is None else Offsets.parse(offsets),
         )
-        return self._of(table.choosing(choice))
+        return self._of(dataclasses.replace(table, choice=choice))
 
     @tf_private.not_converted
     def last(self, n: int | None = 1, *, shift: int = 1) -> "TableWindows":
@@ -118,10 +120,10 @@ class TableWindows(IndexedWindows[Table]):
           ValueError: If `n` or `shift` is below 1, or a key is in several files.
         """
         table = self._unordered("last")
-        table.check_whole_series("`last`")
+        table.choice.layout.sources.check_whole_series("`last`")
         count = MOST if n is None else validate.bounded(n, "n", 1, MOST)
         choice = table.choice.last(count, validate.positive(shift, "shift"))
-        return self._of(table.choosing(choice))
+        return self._of(dataclasses.replace(table, choice=choice))
 
     @tf_private.not_converted
     def sample(
@@ -159,10 +161,11 @@ class TableWindows(IndexedWindows[Table]):
             As for the flags of `where`.
           TypeError: If the weights are not numbers.
         """
-        table = self._unordered("sample").sampled(
-            validate.bounded(n, "n", 1, MOST), per_series, weights, seed, epoch
-        )
-        return self._of(table)
+        table = self._unordered("sample")
+        n = validate.bounded(n, "n", 1, MOST)
+        of_rows = table.per_row.weights(weights)
+        inputs = mixture.draw_inputs(table.choice, per_series, of_rows)
+        return self._of(table, self._order.sampled(n, seed, epoch, inputs))
 
     @tf_private.not_converted
     def lanes(self, n: int) -> tf.data.Dataset:
@@ -191,10 +194,10 @@ class TableWindows(IndexedWindows[Table]):
             `part`.
         """
         table = self._unordered("lanes")
-        n, count = validate.positive(n, "n"), len(table.choice.anchors)
+        n, count = validate.positive(n, "n"), len(table)
         if n > count:
             raise ValueError(f"{n} lanes need as many windows, but there are {count}.")
-        if table.order.parts:
+        if self._order.parts:
             raise ValueError(
                 "`lanes` cannot follow `part`, whose windows are not neighbours. Give "
                 "each host its own series, with `where`."
@@ -296,12 +299,5 @@ class TableWindows(IndexedWindows[Table]):
             or a sum of integers overflows.
           TypeError: If the outputs are a dict, or are not numbers or booleans.
         """
-        return stitching.stitch(
-            self._unordered("stitch"),
-            outputs,
-            Offsets.parse(offsets),
-            reduce=reduce,
-            weights=weights,
-            fill=fill,
-            out=out,
-        )
+        table, offsets = self._unordered("stitch"), Offsets.parse(offsets)
+        return stitching.stitch(table, outputs, offsets, reduce, weights, fill, out)

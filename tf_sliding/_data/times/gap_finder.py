@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._data.columns.column import Array
+from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._data.times.gaps import GapRule, lengths
 from tf_sliding._runtime import warning
 
@@ -27,10 +27,12 @@ class GapFinder:
         # For each block, the lengths of some steps, and what the rule allows them.
         self._samples: list[Array] = []
 
-    def find(self, rule: GapRule, readings: list[Array], new_series: Array) -> Array:
+    def find(
+        self, time: Column, rule: GapRule, readings: list[Array], new_series: Array
+    ) -> Array:
         """Tests the steps of a block. `new_series` marks those that do not count."""
         gaps = rule.find(readings) & ~new_series
-        self._name, self._kind = rule.name, rule.kind
+        self._name, self._kind = time.name, time.values.dtype.kind
         sample = np.arange(0, len(gaps), len(gaps) // _SAMPLE_SIZE + 1)
         sample = sample[~new_series[sample]]
         steps = np.append(sample, np.flatnonzero(gaps))

@@ -30,19 +30,10 @@ class GapRule:
     allowed: Callable[[Array], Any]
     # If the rule passes over weekends, marks the entries that lie on one.
     on_weekend: Callable[[Array], Array] | None = None
-    # For messages: the column's name, and the kind of its NumPy type.
-    name: str = ""
-    kind: str = ""
 
 
 def rule(time: Column, max_gap: Any) -> GapRule:
     """Returns how to tell whether a step of `time` exceeds `max_gap`."""
-    return dataclasses.replace(
-        _rule(time, max_gap), name=time.name, kind=time.values.dtype.kind
-    )
-
-
-def _rule(time: Column, max_gap: Any) -> GapRule:
     values = time.values
     if values.dtype.kind in "fiu":
         limit = validate.numeric_limit(max_gap, "max_gap", f"{time.name} is a number")

@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 
 from tf_sliding._indexed.stitching.overlap import Written
-from tf_sliding._indexed.stitching.reduction import Array
-
-# The shape and the type of what an output gives one row.
-Form = tuple[tuple[int, ...], np.dtype[Any]]
+from tf_sliding._runtime.op_inputs import Array
 
 # An endless input must not be counted to its end.
 _MOST_SURPLUS = 1000
@@ -35,19 +32,11 @@ def batches(outputs: Any, num_windows: int, written: Written) -> Iterator[Array]
         if count > 2 * num_windows + _MOST_SURPLUS and not is_one_array:
             raise _wrong_count(num_windows, f"at least {count}")
         # A wrong array is refused before anything is written.
-        if count == num_windows or (count < num_windows and not is_one_array):
+        fits = count == num_windows or (count < num_windows and not is_one_array)
+        if fits and (len(batch) or not num_windows):
             yield batch
     if count != num_windows:
         raise _wrong_count(num_windows, count)
-
-
-def check_alike(first: Form, later: Form) -> None:
-    """Refuses a batch that gives a row another form than the first did."""
-    if later != first:
-        raise ValueError(
-            f"The first batch gave each row {first[1]} of shape {first[0]}, but a "
-            f"later one gives {later[1]} of shape {later[0]}."
-        )
 
 
 def result_array(
@@ -61,8 +50,7 @@ def result_array(
     if (out.shape, out.dtype) != (shape, dtype):
         raise ValueError(
             f"For {of}, the result is {dtype} of shape {shape}, but `out` is "
-            f"{out.dtype} of "
-            f"shape {out.shape}."
+            f"{out.dtype} of shape {out.shape}."
         )
     if not out.flags.writeable:
         raise ValueError("`out` is read-only. Open a memmap for writing.")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_sliding._indexed.stitching.reduction import Array
+from tf_sliding._runtime.op_inputs import Array
 
 _MEMORY = 0
 

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import tensorflow as tf
 
-Array = npt.NDArray[Any]
+from tf_sliding._runtime.op_inputs import Array
 
 _REDUCES = ("mean", "sum", "min", "max", "nearest")
 _BFLOAT16 = np.dtype(tf.bfloat16.as_numpy_dtype)
@@ -51,7 +50,7 @@ class Reduction:
             raise ValueError(
                 f"`weights` go with 'mean' and 'sum', but `reduce` is {reduce!r}."
             )
-        if np.ndim(fill) or not _is_number(np.asarray(fill).dtype):
+        if np.ndim(fill) or not is_number(np.asarray(fill).dtype):
             raise TypeError(f"`fill` must be one number, got {fill!r}.")
         axes = zip(places, shape, strict=True)
         if reduce == "nearest":
@@ -74,7 +73,7 @@ class Reduction:
 
     def result_dtype(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
         """Returns the type of the result, for outputs of `dtype`."""
-        if not _is_number(dtype) or (
+        if not is_number(dtype) or (
             dtype.kind == "c" and self.reduce in ("min", "max")
         ):
             raise TypeError(
@@ -118,7 +117,8 @@ def passed_over(end: str) -> ValueError:
     )
 
 
-def _is_number(dtype: np.dtype[Any]) -> bool:
+def is_number(dtype: np.dtype[Any]) -> bool:
+    """Returns whether it is boolean, or a type of number that TensorFlow has."""
     return dtype == _BFLOAT16 or (dtype.kind in "biufc" and dtype.char not in "gG")
 
 

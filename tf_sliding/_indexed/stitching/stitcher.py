@@ -10,8 +10,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from tf_sliding._data.columns import column
-from tf_sliding._indexed.stitching.reduction import Array, Reduction
+from tf_sliding._indexed.stitching.reduction import Reduction
 from tf_sliding._indexed.stitching.totals import Totals
+from tf_sliding._runtime.op_inputs import Array
 
 
 class Target(Protocol):
@@ -42,7 +43,7 @@ class Stitcher:
     def __init__(
         self, target: Target, reduction: Reduction, dtype: np.dtype[Any]
     ) -> None:
-        self._target = target
+        self._target, self._dtype = target, dtype
         self._row_size = max(1, math.prod(target.row_shape))
         # With room for two spans, the rows move up only now and then.
         span = target.reach[1] - target.reach[0] + target.rows_at_once
@@ -56,6 +57,12 @@ class Stitcher:
 
     def add(self, batch: Array) -> None:
         """Takes outputs of shape (windows, offsets or 1, *row). Small ones wait."""
+        if (batch.shape[2:], batch.dtype) != (self._target.row_shape, self._dtype):
+            raise ValueError(
+                f"The first batch gave each row {self._dtype} of shape "
+                f"{self._target.row_shape}, but a later one gives {batch.dtype} of "
+                f"shape {batch.shape[2:]}."
+            )
         if batch.size >= column.BLOCK_ROWS:
             self._add_waiting()
             self._add(batch)

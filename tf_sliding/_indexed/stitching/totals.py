@@ -7,12 +7,26 @@ from typing import Any
 import numpy as np
 
 from tf_sliding._data.columns import column
-from tf_sliding._indexed.stitching.reduction import Array, Reduction
+from tf_sliding._indexed.stitching.reduction import Reduction
 from tf_sliding._runtime import loader
+from tf_sliding._runtime.op_inputs import Array
 
 _REDUCE_CODES = {"mean": 0, "sum": 0, "min": 1, "max": 2, "nearest": 3}
 # The types of the values that the loop takes, in the order of its `StitchTypes`.
 _VALUE_TYPES = [np.dtype(name) for name in ("float32", "float64", "int64", "uint64")]
+
+
+class _StitchJob(ctypes.Structure):
+    """`StitchJob` of cc/core/copying/stitch.h."""
+
+    _fields_ = (
+        *((name, ctypes.c_int64) for name in ("reduce", "types", "num_windows")),
+        *((name, ctypes.c_void_p) for name in ("anchors", "begins", "ends")),
+        ("num_ranges", ctypes.c_int64),
+        *((name, ctypes.c_void_p) for name in ("ranges", "weights")),
+        *((name, ctypes.c_int64) for name in ("width", "outputs_per_window")),
+        *((name, ctypes.c_void_p) for name in ("values", "totals", "reached")),
+    )
 
 
 class Totals:
@@ -61,8 +75,8 @@ class Totals:
             width, values.shape[1], values,
             self._totals, self._reached,
         ]  # fmt: skip
-        words = [x.ctypes.data if isinstance(x, np.ndarray) else x for x in job]
-        loader.functions().TfSlidingStitch((ctypes.c_int64 * len(words))(*words))
+        members = (x.ctypes.data if isinstance(x, np.ndarray) else x for x in job)
+        loader.functions().TfSlidingStitch(ctypes.byref(_StitchJob(*members)))
 
     def pop(self, count: int) -> Array:
         """Returns the results of the first `count` rows. The others move up."""

@@ -1,11 +1,11 @@
 """Which windows of a table are left, and the ways to narrow them down."""
 
 import dataclasses
-import warnings
 
 import numpy as np
 
 from tf_sliding._data.columns.column import Array, blocks
+from tf_sliding._runtime import warning
 from tf_sliding._select.offsets import Offsets
 from tf_sliding._select.reads import Selection
 from tf_sliding._table.choice import anchors
@@ -18,7 +18,7 @@ _NEVER = 2**62
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Choice:
+class TableChoice:
     """Some of a table's windows. It refers to neither the table nor its values."""
 
     layout: Layout
@@ -33,7 +33,7 @@ class Choice:
     @classmethod
     def of_all(
         cls, layout: Layout, selection: Selection, shift: int, cover: bool
-    ) -> "Choice":
+    ) -> "TableChoice":
         """Returns every window of the runs that the lookback leaves."""
         reach = selection.required_reach()
         spaced = Spaced.of_runs(layout.run_ends, reach, shift, cover)
@@ -53,7 +53,7 @@ class Choice:
             return choice
         return choice.without_incomplete(layout.history < -reach[0])
 
-    def without_incomplete(self, incomplete: Array) -> "Choice":
+    def without_incomplete(self, incomplete: Array) -> "TableChoice":
         """Drops the anchors at which `incomplete` is true, and notes their loss."""
         lost = anchors.Listed(self.anchors.without(~incomplete))
         if not len(lost):
@@ -65,9 +65,9 @@ class Choice:
         self,
         at_anchor: Array | None,
         at_targets: Array | None,
-        at_rows: Array | None = None,
-        offsets: Offsets | None = None,
-    ) -> "Choice":
+        at_rows: Array | None,
+        offsets: Offsets | None,
+    ) -> "TableChoice":
         """Keeps the windows that pass some flags, one for each sorted row."""
         if at_anchor is None and at_targets is None and at_rows is None:
             return self
@@ -94,7 +94,7 @@ class Choice:
         )
         return dataclasses.replace(self, anchors=kept, lost=tuple(lost), unchosen=None)
 
-    def part(self, index: int, count: int) -> "Choice":
+    def part(self, index: int, count: int) -> "TableChoice":
         """Keeps the windows `index, index + count, ...`."""
         # An earlier loss would pass for the latest, beside a part's last window.
         return dataclasses.replace(
@@ -104,18 +104,17 @@ class Choice:
             unchosen=None,
         )
 
-    def last(self, count: int, shift: int) -> "Choice":
+    def last(self, count: int, shift: int) -> "TableChoice":
         """Keeps `count` windows a series, at multiples of `shift` from its last."""
         if len(stale := self._latest_lost()):
-            warnings.warn(
+            warning.warn(
                 "A time gap, `lookback` or `dropna` dropped the latest window of "
                 f"{len(stale)} of {len(self.layout.series_ends)} series, so `last` "
                 "gives an earlier one, or none. The first of them would have had its "
                 f"anchor in row {self.layout.sorting.row(stale[0])}. Fill in the "
-                "missing rows or values, or look at `positions()`.",
-                stacklevel=3,
+                "missing rows or values, or look at `positions()`."
             )
-        ends = np.unique(self.series_ends())
+        ends = np.unique(self.anchors.count_below(self.layout.series_ends))
         ends = ends[ends > 0]
         begins = anchors.begins_of(ends)
         # Only dropped windows make it worth looking further back than this.
@@ -134,10 +133,6 @@ class Choice:
         return dataclasses.replace(
             self, anchors=anchors.Listed(rows), lost=(), unchosen=None
         )
-
-    def series_ends(self) -> Array:
-        """Returns, for each series, the number of windows up to its end."""
-        return self.anchors.count_below(self.layout.series_ends)
 
     def positions(self, offsets: Offsets, outside: int | None) -> Array:
         """Returns, for each window, the rows of the table as given at `offsets`."""
@@ -249,10 +244,8 @@ def _across_gaps(layout: Layout, reach: tuple[int, int]) -> Anchors:
     """Returns the rows from which `reach` fits their series, but crosses a gap."""
     gaps = np.setdiff1d(layout.run_ends, layout.series_ends, assume_unique=True)
     series = np.searchsorted(layout.series_ends, gaps)
-    begins, ends = (
-        anchors.begins_of(layout.series_ends)[series],
-        layout.series_ends[series],
-    )
+    begins = anchors.begins_of(layout.series_ends)[series]
+    ends = layout.series_ends[series]
     lowest, highest = reach
     limits = np.clip(np.minimum(gaps - lowest, ends - highest), begins, ends)
     firsts = np.maximum(gaps - highest, begins - lowest)

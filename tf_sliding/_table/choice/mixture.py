@@ -1,4 +1,4 @@
-"""Reads the weights that `per_series` gives to keys or to files."""
+"""Reads the arguments of `sample`, which weigh rows, keys or files."""
 
 import datetime
 from typing import Any
@@ -8,10 +8,32 @@ import numpy as np
 from tf_sliding._data.columns import series
 from tf_sliding._data.columns.column import Array, shortened
 from tf_sliding._indexed import draw_weights
+from tf_sliding._runtime.op_inputs import Vector
+from tf_sliding._table.choice.choice import TableChoice
 from tf_sliding._table.runs.layout import Sources
 
 
-def weights_of(sources: Sources, per_series: Any) -> Array:
+def draw_inputs(
+    choice: TableChoice, per_series: Any, of_rows: Array | None
+) -> dict[str, Vector]:
+    """Returns the op's inputs for draws, given a weight for each sorted row or none."""
+    layout, chosen, mix, of_windows = choice.layout, choice.anchors, None, None
+    is_flag = isinstance(per_series, bool | np.bool_)
+    group_ends = np.array([len(chosen)])
+    if not is_flag or per_series:
+        layout.sources.check_whole_series("`per_series`")
+        mix = None if is_flag else _weights_of(layout.sources, per_series)
+        if len(chosen):
+            ends = layout.series_ends if is_flag else layout.sources.ends
+            group_ends = chosen.count_below(ends)
+    if of_rows is not None and len(chosen):
+        of_windows = np.concatenate(
+            [of_rows[rows] for rows in chosen.blocks()], dtype=np.float64
+        )
+    return draw_weights.inputs("per_series", group_ends, mix, of_windows)
+
+
+def _weights_of(sources: Sources, per_series: Any) -> Array:
     """Returns one finite weight, not negative, for each of the sources."""
     by_key = hasattr(per_series, "items")
     if not by_key and not isinstance(per_series, list | tuple | np.ndarray):
@@ -23,8 +45,7 @@ def weights_of(sources: Sources, per_series: Any) -> Array:
         raise ValueError(
             "With a `key`, the weights of `per_series` are a dict by key. For files "
             "that have no `key` and are not joined, they are a list with one for each "
-            "file. Here there is "
-            f"{'a' if sources.keys else 'no'} `key`, and they are "
+            f"file. Here there is {'a' if sources.keys else 'no'} `key`, and they are "
             f"{shortened(per_series)}."
         )
     given = _by_key(sources.keys(), per_series) if sources.keys else list(per_series)

@@ -39,7 +39,7 @@ class FileScan:
         self.open_seams: list[int] = []
         # Phrases for the first key that several tables have, and for the first
         # such key that no `start` begins anew.
-        self.split_key: str | None = None
+        self._split_key: str | None = None
         self.continued_key: str | None = None
 
     def add(self, table: FileTable) -> None:
@@ -60,7 +60,7 @@ class FileScan:
             self._scanner.end_series(self.num_rows)
         ends = np.array([*self._source_begins, self.num_rows], np.int64)[1:]
         keys = list(self._homes).copy if self.keys else None
-        sources = Sources(ends, keys, are_files=not self._joins)
+        sources = Sources(ends, keys, not self._joins, self._split_key)
         return self._scanner.layout(Sorting(self.num_rows), sources)
 
     def _add_block(self, table: FileTable, rows: slice) -> None:
@@ -128,7 +128,7 @@ class FileScan:
                     f"{table.path}. {_SORT}"
                 )
             phrase = f"The key {named} is in {home[1]} and in {table.path}"
-            self.split_key = self.split_key or phrase
+            self._split_key = self._split_key or phrase
             if start is None or not start[head]:
                 self.continued_key = phrase
 

@@ -9,6 +9,7 @@ from tf_sliding._data.columns.column import Column
 from tf_sliding._data.fields import Field, Fields
 from tf_sliding._data.times import equal_steps, step_advice, times
 from tf_sliding._data.times.timeline import Timeline
+from tf_sliding._runtime import validate
 from tf_sliding._table.runs.layout import Boundaries, Layout
 
 
@@ -36,8 +37,9 @@ class RunFinder(abc.ABC):
 
     def check(self, boundaries: Boundaries, layout: Layout) -> Timeline | None:
         """Refuses uneven steps. Returns the times that order the rows, if any do."""
-        if (time := self.fields.find_one(boundaries.time, "time")) is None:
-            checks = boundaries.checks_dates and layout.sorting.num_rows
+        time = self.fields.find_one(validate.time_field(boundaries.time), "time")
+        if time is None:
+            checks = boundaries.time is None and layout.sorting.num_rows
             return self._check_dates(boundaries, layout) if checks else None
         timeline = self._timeline(time, layout, is_time=True)
         checks = boundaries.needs_equal_steps
@@ -96,3 +98,8 @@ class RunFinder(abc.ABC):
             f"{self.name_rows(layout, fault, steps.places[first + 1])} have {before} "
             f"and {after}."
         )
+
+
+def with_keys(keys: list[Column], row: int) -> str:
+    """Returns a phrase such as ", with 'shop' 'A'"."""
+    return "".join(f", with {key.name} {key.entry(row)}" for key in keys)

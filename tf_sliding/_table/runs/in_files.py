@@ -12,10 +12,9 @@ from tf_sliding._data.fields import Field
 from tf_sliding._data.files import foreign
 from tf_sliding._data.files.opening import FileTable
 from tf_sliding._data.times import date_columns, times
-from tf_sliding._table import notices
 from tf_sliding._table.runs import seams
 from tf_sliding._table.runs.file_scan import FileScan
-from tf_sliding._table.runs.finder import RunFinder
+from tf_sliding._table.runs.finder import RunFinder, with_keys
 from tf_sliding._table.runs.layout import Boundaries, Layout
 
 
@@ -32,16 +31,15 @@ class FileRuns(RunFinder):
         super().__init__(self.first.fields)
         # The first row of each table, once they have been scanned.
         self.first_rows: list[int] = []
+        self._keys: list[Field] = []
 
     def find(
         self, boundaries: Boundaries, visit: Callable[[FileTable, int], None]
-    ) -> tuple[Layout, str | None]:
-        """Returns the runs, and a phrase for the first key that is in several tables.
-
-        `visit` gets each table while it is open, with its first row.
-        """
+    ) -> Layout:
+        """Returns the runs. `visit` gets each open table, with its first row."""
         scan = self._scan(boundaries, visit)
         layout, self.first_rows = scan.layout(), scan.first_rows
+        self._keys = scan.keys
         timeline = self.check(boundaries, layout)
         if boundaries.join is None:
             goes_on = scan.continued_key
@@ -53,7 +51,7 @@ class FileRuns(RunFinder):
                 )
             if goes_on:
                 raise self._needs_join(goes_on, boundaries)
-        return layout, scan.split_key
+        return layout
 
     def scan(self, boundaries: Boundaries) -> Layout:
         return self._scan(boundaries, lambda *_: None).layout()
@@ -82,12 +80,11 @@ class FileRuns(RunFinder):
             return f"rows {row} and {other_row} of {table.path}"
         return f"row {row} of {table.path} and row {other_row} of {other.path}"
 
-    def describe(self, key: Any, row: int) -> str:
+    def describe(self, row: int) -> str:
         """Returns a phrase for one row, with its key."""
         table, row = self._locate(row)
-        stored = (table.stored[field.path] for field in self.fields.find_all(key))
-        keys = [each.read(slice(row, row + 1)) for each in stored]
-        return f"row {row} of {table.path}{notices.with_keys(keys, 0)}"
+        keys = [table.stored[key.path].read(slice(row, row + 1)) for key in self._keys]
+        return f"row {row} of {table.path}{with_keys(keys, 0)}"
 
     def _scan(
         self, boundaries: Boundaries, visit: Callable[[FileTable, int], None]

@@ -10,8 +10,7 @@ from tf_sliding._data.columns import frames
 from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._data.fields import Field
 from tf_sliding._data.times import date_columns, times
-from tf_sliding._table import notices
-from tf_sliding._table.runs.finder import RunFinder
+from tf_sliding._table.runs.finder import RunFinder, with_keys
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import Markers, RunScanner
 
@@ -68,7 +67,7 @@ class MemoryRuns(RunFinder):
 
     def describe(self, row: int) -> str:
         """Returns a phrase for one row, with its key."""
-        return f"row {row}{notices.with_keys(self._keys, row)}"
+        return f"row {row}{with_keys(self._keys, row)}"
 
     def _read_times(self, field: Field, is_time: bool) -> Column:
         if (field, is_time) not in self._times:

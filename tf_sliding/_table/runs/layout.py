@@ -39,7 +39,7 @@ class Sorting:
 
 @dataclasses.dataclass(frozen=True)
 class Boundaries:
-    """The arguments that say where runs start."""
+    """The arguments that say where runs start, as the user gave them."""
 
     key: Any
     time: Any
@@ -47,34 +47,16 @@ class Boundaries:
     start: Any
     allow_ties: bool
     lookback: Any
-    # Whether date columns must vouch for the order of the rows.
-    checks_dates: bool
     # For files: whether a series may go on in the next one. None if that is not said.
-    join: bool | None
+    join: bool | None = None
 
-    @classmethod
-    def of(
-        cls,
-        key: Any,
-        time: Any,
-        max_gap: Any,
-        start: Any,
-        allow_ties: Any,
-        lookback: Any,
-        join: Any = None,
-    ) -> "Boundaries":
-        """Checks them as the user gave them."""
-        validate.check_limits_have_time(time, max_gap=max_gap, lookback=lookback)
-        return cls(
-            key,
-            validate.time_field(time),
-            max_gap,
-            start,
-            validate.flag(allow_ties, "allow_ties"),
-            lookback,
-            checks_dates=time is None,
-            join=None if join is None else validate.flag(join, "join"),
+    def __post_init__(self) -> None:
+        validate.check_limits_have_time(
+            self.time, max_gap=self.max_gap, lookback=self.lookback
         )
+        validate.flag(self.allow_ties, "allow_ties")
+        if self.join is not None:
+            validate.flag(self.join, "join")
 
     @property
     def needs_equal_steps(self) -> bool:
@@ -97,6 +79,16 @@ class Sources:
     # Returns each one's key, as a tuple of its parts. None if there is no key.
     keys: Callable[[], list[tuple[Any, ...]]] | None = None
     are_files: bool = False
+    # Names a key that several files have, if there is one.
+    split_key: str | None = None
+
+    def check_whole_series(self, role: str) -> None:
+        """Refuses what would take each file's rows of a key for a series."""
+        if self.split_key:
+            raise ValueError(
+                f"{self.split_key}, so {role} would treat it as several series. Join "
+                "the files, or pass only one of them."
+            )
 
 
 @dataclasses.dataclass(frozen=True)

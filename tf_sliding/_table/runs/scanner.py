@@ -8,6 +8,7 @@ from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._data.fields import Fields
 from tf_sliding._data.times import gaps, lookback
 from tf_sliding._data.times.gap_finder import GapFinder
+from tf_sliding._runtime import validate
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 
 
@@ -39,7 +40,7 @@ class RunScanner:
         self, fields: Fields, boundaries: Boundaries, sort_advice: str
     ) -> None:
         self.keys = fields.find_all(boundaries.key)
-        self.time = fields.find_one(boundaries.time, "time")
+        self.time = fields.find_one(validate.time_field(boundaries.time), "time")
         self.start = fields.find_one(boundaries.start, "start")
         self._boundaries = boundaries
         self._sort_advice = sort_advice
@@ -72,9 +73,9 @@ class RunScanner:
                 times = sorting.take(time.values, rows)
                 stalled = is_stalled(times[1:], times[:-1]) & ~ends
                 stalls.append(rows.start + 1 + np.flatnonzero(stalled))
-            if rule:
+            if time and rule:
                 readings = [sorting.take(each, rows) for each in rule.times]
-                ends |= self._gaps.find(rule, readings, ends)
+                ends |= self._gaps.find(time, rule, readings, ends)
             self._run_ends.append(second_place + np.flatnonzero(ends))
         if time and any(map(len, stalls)):
             raise self._not_increasing(time, sorting, np.concatenate(stalls))

@@ -107,7 +107,7 @@ def _run_selections(effort: Effort, pages: report.Pages) -> None:
         contenders = {}
         for case, (columns, select, key) in cases.items():
             if form.startswith("table"):
-                windows = tfs.from_table(columns, select, key=key, shuffle=True)
+                windows = tfs.from_table(columns, select, key=key).shuffled()
             else:
                 slide = tfs.windows(select, key=key, chunked=form == "chunks")
                 source = (

@@ -25,4 +25,4 @@ def chunks(w: Workload, shuffle_rows: int | None = None) -> tf.data.Dataset:
 
 def shuffled_table(w: Workload) -> tf.data.Dataset:
     select = tfs.at(..., range(w.size))
-    return tfs.from_table(w.data, select, shift=w.shift, shuffle=True)
+    return tfs.from_table(w.data, select, shift=w.shift).shuffled()

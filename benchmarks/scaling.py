@@ -37,8 +37,8 @@ def make_frame(rows: int, keys: int, text_keys: bool = False) -> pd.DataFrame:
 def _table(frame: pd.DataFrame, size: int) -> tf.data.Dataset:
     select = tfs.at(FIELDS, range(size))
     return tfs.from_table(
-        frame, select, key="key", time="time", max_gap="1h", shuffle=True
-    )
+        frame, select, key="key", time="time", max_gap="1h"
+    ).shuffled()
 
 
 def _job(form: str, rows: int, size: int, keys: int) -> Callable[[], object]:

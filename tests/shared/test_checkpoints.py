@@ -131,7 +131,7 @@ class RestoreTest(tf.test.TestCase, parameterized.TestCase):
 
     def test_a_restored_table_goes_on_to_the_next_epoch(self):
         def make():
-            return tfs.from_table(np.arange(30), at(..., 0), shuffle=True)
+            return tfs.from_table(np.arange(30), at(..., 0)).shuffled(0, epoch=0)
 
         dataset = make()
         outcomes(dataset)
@@ -172,10 +172,11 @@ class RefusalTest(tf.test.TestCase):
             tfs.windows(select or at("v", [-1, 0, 1], pad=0), **arguments)
         )
 
-    def table(self, rows=9, **arguments):
-        dataset = tfs.from_table(
-            np.arange(rows), at(..., [0, 1]), **{"shuffle": True} | arguments
+    def table(self, rows=9, anchors=None, shuffle=True, seed=0):
+        dataset = tfs.from_table(np.arange(rows), at(..., [0, 1])).where(
+            anchors=anchors
         )
+        dataset = dataset.shuffled(seed, epoch=0) if shuffle else dataset
         return with_options(dataset.batch(2), optimize=False)
 
     def test_state_from_other_arguments(self):

@@ -229,14 +229,13 @@ class TableTest(FilesTestCase):
         self.assertEqual(windows.last().positions([-1, 0]).tolist(), [[2, 3]])
         with self.assertRaisesRegex(ValueError, "Offset -2 lies outside"):
             windows.last().positions(-2)
-        edge_only = {"t": [0, 9, 10, 11], "v": [np.nan, np.nan, 3, 4]}
+        edge_only = {"t": [0, 9, 10, 11], "v": [1, np.nan, 3, 4]}
         with warnings_of() as messages:
             tfs.from_table(
                 edge_only,
                 at("v", -3, pad="edge"),
                 time="t",
                 lookback=2,
-                anchors=[False] * 3 + [True],
             )
         self.assertIn("is in row 1", messages[0])
 

@@ -20,10 +20,9 @@ DISPATCHER, WORKER = 0, 1
 slide = tfs.sliding_window_batch
 
 
-def table(count, **arguments):
-    return tfs.from_table(
-        np.arange(count + 2), tfs.at(..., range(3)), shuffle=True, **arguments
-    )
+def table(count, seed=0):
+    windows = tfs.from_table(np.arange(count + 2), tfs.at(..., range(3)))
+    return windows.shuffled(seed, epoch=0)
 
 
 def windows_at(starts):
@@ -105,7 +104,7 @@ class ServiceTest(tf.test.TestCase):
             )
 
     def test_a_table_gives_each_window_once(self):
-        for seed in (None, 5):
+        for seed in (0, 5):
             self.assertEqual(
                 sorted(read(self.served(table(1000, seed=seed)))),
                 windows_at(range(1000)),

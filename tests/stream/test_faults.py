@@ -156,7 +156,7 @@ class ConcurrencyTest(tf.test.TestCase):
         options.autotune.enabled = False  # Or one prefetch thread makes all calls.
         for windows in (
             Dataset.range(2002).apply(slide(3)),
-            tfs.from_table(np.arange(2002), at(..., range(3)), shuffle=True),
+            tfs.from_table(np.arange(2002), at(..., range(3))).shuffled(0, epoch=0),
         ):
             iterator = iter(windows.batch(2).with_options(options))
             with concurrent.futures.ThreadPoolExecutor(4) as pool:

@@ -171,9 +171,7 @@ class OrderTest(tf.test.TestCase):
             (tf.constant(-3), 9),
         ]:
             tf.random.set_seed(global_seed)
-            table = tfs.from_table(
-                np.arange(30), (at(..., 0),), shuffle=True, seed=seed
-            )
+            table = tfs.from_table(np.arange(30), (at(..., 0),)).shuffled(seed, epoch=0)
             self.assertEqual(orders(shuffled(30, 30, seed=seed)), orders(table))
 
     def test_a_seed_tensor_gives_files_a_new_order_in_each_epoch(self):

@@ -19,7 +19,7 @@ RUNS = {"key": "k", "time": "t", "max_gap": 0.1}
 
 
 def _table():
-    return tfs.from_table(KEYED, PADDED, shuffle=True, seed=1, **RUNS)
+    return tfs.from_table(KEYED, PADDED, **RUNS).shuffled(1, epoch=0)
 
 
 def chosen():

@@ -37,13 +37,12 @@ _MAKERS = {
         .batch(2)
     ),
     "table": lambda: (
-        tfs.from_table(KEYED, PADDED, shuffle=True, seed=1, **RUNS).batch(5).repeat(2)
+        tfs.from_table(KEYED, PADDED, **RUNS).shuffled(1).batch(5).repeat(2)
     ),
     # A large table is shuffled with fewer rounds than a small one.
     "large_table": lambda: (
-        tfs.from_table(
-            np.arange(5000).astype(np.int8), tfs.at(..., 0), shuffle=True, seed=-1
-        )
+        tfs.from_table(np.arange(5000).astype(np.int8), tfs.at(..., 0))
+        .shuffled(-1)
         .batch(8)
         .take(6)
     ),

@@ -164,10 +164,10 @@ class ChoosingTest(tf.test.TestCase):
             if count:
                 self.assertIn(f"latest window of {count} of 4 series", found[0])
 
-    def test_shuffled_has_the_orders_of_the_argument(self):
+    def test_each_way_to_an_epoch_gives_its_order(self):
         rows, select = np.arange(50), at(..., 0)
-        released = tfs.from_table(rows, select, shuffle=True, seed=3)
-        epochs = [read(released) for _ in range(4)]
+        shuffled = tfs.from_table(rows, select).shuffled(3, epoch=0)
+        epochs = [read(shuffled) for _ in range(4)]
         windows = tfs.from_table(rows, select)
         self.assertEqual(read(windows.shuffled(3).repeat(2)), epochs[0] + epochs[1])
         resumed = windows.shuffled(3, epoch=2)
@@ -228,6 +228,7 @@ class ChoosingTest(tf.test.TestCase):
                 {"targets": [True]},
             ),
             (TypeError, "`anchors` must be boolean", "where", {"anchors": frame.v}),
+            (ValueError, "each of the 4 rows", "where", {"targets": [True]}),
             (ValueError, "no value in row 1", "where", {"anchors": [True, None] * 2}),
             (
                 ValueError,
@@ -274,7 +275,6 @@ class ChoosingTest(tf.test.TestCase):
     def test_ordering_comes_last(self):
         windows = tfs.from_table(np.arange(4), at(..., 0))
         ordered = [windows.shuffled(), windows.sample(2)]
-        ordered.append(tfs.from_table(np.arange(4), at(..., 0), shuffle=True))
         calls = dict.fromkeys(["where", "last", "shuffled", "positions"], ())
         calls |= {"part": {"index": 0, "count": 1}, "sample": {"n": 1}}
         for dataset, (method, arguments) in itertools.product(ordered, calls.items()):

@@ -19,8 +19,8 @@ from tf_sliding import at
 FIELDS = ["temp", "dewp", "humid"]
 
 
-def numbered(count, **arguments):
-    return tfs.from_table(np.arange(count), at(..., 0), shuffle=True, **arguments)
+def numbered(count, seed=None):
+    return tfs.from_table(np.arange(count), at(..., 0)).shuffled(seed, epoch=0)
 
 
 def order_of(dataset):
@@ -44,9 +44,7 @@ class TableTest(tf.test.TestCase):
         self.assertEqual(table.element_spec, streamed.element_spec)
         self.assertLen(table, len(expected))
         self.assertEqual(read(table.batch(batch)), model.batches(expected, batch))
-        shuffled = quietly(
-            columns, case.select(), shuffle=True, seed=seed, **case.arguments
-        )
+        shuffled = table.shuffled(seed)
         self.assertCountEqual(read(shuffled), expected)
 
     @hypothesis.settings(max_examples=3 * hypothesis.settings().max_examples)
@@ -87,14 +85,10 @@ class TableTest(tf.test.TestCase):
             columns = {name: values[::-1] for name, values in columns.items()}
         ids = columns["id"]
         columns["id"] = np.ma.array(ids, mask=np.isin(ids, list(missing)))
-        table = quietly(
-            columns,
-            case.select(),
-            dropna=True,
-            anchors=~np.isin(ids, list(no_anchor)),
-            period=~np.isin(ids, list(outside)),
-            **case.arguments,
-        )
+        table = quietly(columns, case.select(), dropna=True, **case.arguments)
+        period = ~np.isin(ids, list(outside))
+        table = table.where(anchors=~np.isin(ids, list(no_anchor)))
+        table = table.where(anchors=period, targets=period)
         self.assertEqual(read(table), expected)
 
     def test_a_long_table_in_any_order(self):
@@ -155,12 +149,12 @@ class TableTest(tf.test.TestCase):
     def test_a_period_shares_no_target(self):
         days = np.arange(10)
         select = (at(..., [-1, 0]), at(..., [1, 2]))
-        self.assertEqual(
-            read(tfs.from_table(days, select, period=days < 5))[-1], ([1, 2], [3, 4])
+        windows = tfs.from_table(days, select)
+        early, late = (
+            windows.where(anchors=p, targets=p) for p in (days < 5, days >= 5)
         )
-        self.assertEqual(
-            read(tfs.from_table(days, select, period=days >= 5))[0], ([4, 5], [6, 7])
-        )
+        self.assertEqual(read(early)[-1], ([1, 2], [3, 4]))
+        self.assertEqual(read(late)[0], ([4, 5], [6, 7]))
 
     def test_with_a_start_times_may_begin_again(self):
         table = {

@@ -180,21 +180,17 @@ class AnyFormTest(tf.test.TestCase):
 class IndexTest(tf.test.TestCase):
     FRAME = pd.DataFrame({"k": list("ABAB"), "t": [0, 0, 1, 1], "v": [10, 20, 11, 21]})
 
-    def test_flags_in_another_order_warn_and_go_by_position(self):
+    def test_flags_in_another_order_are_refused(self):
         flags = self.FRAME.sort_values("k")["t"] == 1
-        for role in ("anchors", "period"):
-            for table in (self.FRAME, dict(self.FRAME)):
-                with warnings_of() as found:
-                    windows = tfs.from_table(table, at("v", 0), **{role: flags})
-                self.assertEqual(read(windows), [20, 21])
-                self.assertLen(found, 1)
-                self.assertRegex(
-                    found[0], f"`{role}`.*another order: row 1 is labelled 2"
-                )
-        with warnings_of() as found:
-            for other in (flags.sort_index(), flags.set_axis(range(4, 8)), flags.array):
-                tfs.from_table(self.FRAME, at("v", 0), anchors=other)
-        self.assertEmpty(found)
+        for table in (self.FRAME, dict(self.FRAME)):
+            windows = tfs.from_table(table, at("v", 0))
+            with self.assertRaisesRegex(
+                ValueError, "`anchors`.*another order: row 1 is labelled 2"
+            ):
+                windows.where(anchors=flags)
+            self.assertEqual(read(windows.where(anchors=flags.sort_index())), [11, 21])
+            for unaligned in (flags.set_axis(range(4, 8)), flags.array):
+                self.assertEqual(read(windows.where(anchors=unaligned)), [20, 21])
 
     def test_series_in_different_orders_are_refused(self):
         for frame in (

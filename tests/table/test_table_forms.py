@@ -332,14 +332,6 @@ class RefusalsTest(tf.test.TestCase):
             (TypeError, "is a number.*'1h'", TIDY, v, {"time": "v", "max_gap": "1h"}),
             (ValueError, "needs `time`", TIDY, v, {"max_gap": "1h"}),
             (TypeError, "`start` must be boolean", TIDY, v, {"start": "v"}),
-            (
-                TypeError,
-                "`anchors` must be boolean",
-                TIDY[["v"]],
-                v,
-                {"anchors": range(9)},
-            ),
-            (ValueError, "each of the 9 rows", TIDY[["v"]], v, {"period": [True]}),
             (ValueError, "'v' has 1 and 'w' has 2", {"v": [1], "w": [1, 2]}, v, {}),
             (TypeError, "holds int and str", {"v": [1, "a"]}, v, {}),
             (

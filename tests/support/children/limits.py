@@ -131,7 +131,9 @@ CASES = {
     ),
     "farthest offset, table": (
         10,
-        lambda: table(at(..., 1 - SPAN, pad="edge"), period=[True] * 10),
+        lambda: table(at(..., 1 - SPAN, pad="edge")).where(
+            anchors=[True] * 10, targets=[True] * 10
+        ),
     ),
     "huge padding": (
         exhausted("tensor of shape [2147483647]"),

@@ -28,7 +28,7 @@ columns = {"t": [5, 4, 3, 2, 1, 0], "v": rows[::-1], "text": list("654321")}
 datasets = {
     "array": tfs.from_table(rows, select),
     "tensor": tfs.from_table(tf.constant(rows), select),
-    "shuffled": tfs.from_table(rows, select, shuffle=True).batch(3).unbatch(),
+    "shuffled": tfs.from_table(rows, select).shuffled(0, epoch=0).batch(3).unbatch(),
     "list": tfs.from_table(columns, tfs.at(["v", "t"], range(3)), time="t").map(
         lambda window: window[:, 0]
     ),

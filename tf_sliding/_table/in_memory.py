@@ -21,7 +21,7 @@ class MemoryStorage:
     """A `Storage` that copies the selected fields, in the order of the sorted rows."""
 
     def __init__(self, table: Any, select: Any, dropna: Any) -> None:
-        self._rows = rows = frames.Source(table)
+        self._rows = rows = frames.Frame(table)
         self._specs: dict[Field, tf.TensorSpec] = {}
         self._time_fields: set[Field] = set()
         self._missing: dict[Field, Array] = {}

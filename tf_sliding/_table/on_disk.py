@@ -76,8 +76,11 @@ class FileStorage:
             [np.array(each, np.int64) for each in vectors]
         )
         statics = [len(components) + i for i in range(len(self._statics))]
+        paths, sizes, checksums = self._files.inputs()
         files = FileArguments(
-            *self._files.inputs(),
+            paths,
+            sizes,
+            checksums,
             pieces,
             strides,
             table_ends,

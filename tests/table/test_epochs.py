@@ -34,7 +34,7 @@ STEPS = {
 
 
 def table():
-    return tfs.from_table(np.arange(ROWS), tfs.at(..., 0), shuffle=True, seed=1)
+    return tfs.from_table(np.arange(ROWS), tfs.at(..., 0)).shuffled(1, epoch=0)
 
 
 def chain(names):
@@ -126,7 +126,7 @@ class EpochsTest(tf.test.TestCase, parameterized.TestCase):
         self.assertEqual(nested, epochs[:2] + epochs[3:])
 
     def test_derived_epochs_differ_between_passes_and_pipelines(self):
-        windows = tfs.from_table(np.arange(30), tfs.at(..., 0), shuffle=True)
+        windows = tfs.from_table(np.arange(30), tfs.at(..., 0)).shuffled(0, epoch=0)
         dataset = stock_batch(windows, 30).repeat(2).repeat(3).repeat(2)
         orders = outcomes(dataset) + outcomes(dataset)
         self.assertLen(set(map(tuple, orders)), 24)

@@ -186,7 +186,7 @@ class SameWindowsTest(FilesTestCase):
             self.assertEqual(whole(found), whole(expected))
             for choose in (
                 lambda w: w.part(index=1, count=3).last(2, shift=3),
-                lambda w: w.sample(50, per_series=True),
+                lambda w: w.sample(50, per_series=True, seed=0),
             ):
                 with warnings.catch_warnings(action="ignore"):
                     self.assertEqual(whole(choose(found)), whole(choose(expected)))

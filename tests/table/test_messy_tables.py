@@ -327,6 +327,6 @@ class HolesTest(tf.test.TestCase):
         )
         with self.assertRaisesRegex(
             tf.errors.FailedPreconditionError,
-            "windows=4 .* windows=3.*misread its gaps",
+            "windows=4 .* windows=3.*gaps or missing values differ",
         ):
             saved_state.restore(right, saved_state.save(iter(wrong)))

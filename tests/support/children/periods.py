@@ -18,9 +18,9 @@ found = {}
 for name in names:
     select = tfs.at(name, 0)
     found[name] = [
-        read(tfs.from_files(path, select)),
-        read(tfs.from_table(table, select)),
-        read(tfs.from_table(pl.read_ipc(path, columns=[name]), select)),
+        read(tfs.from_files(path, select, time=False)),
+        read(tfs.from_table(table, select, time=False)),
+        read(tfs.from_table(pl.read_ipc(path, columns=[name]), select, time=False)),
     ]
 pairs = tfs.at("v", [0, 1])
 found["pairs"] = [

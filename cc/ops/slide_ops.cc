@@ -56,47 +56,51 @@ Status StreamShape(InferenceContext* c) {
   return WindowDatasetShape(c);
 }
 
-// What the two ops over streams share.
-#define REGISTER_STREAM_OP(name)                                          \
-  REGISTER_OP(name)                                                       \
-      .Input("input_dataset: variant")                                    \
-      .Input("window_size: int64")                                        \
-      .Input("window_shift: int64")                                       \
-      .Input("window_stride: int64")                                      \
-      .Input("read_components: num_reads * int64")                        \
-      .Input("read_offsets: num_reads * int64")                           \
-      .Input("pad_values: Tpad_values")                                   \
-      .Input("max_gap: Tmax_gap")                                         \
-      .Input("batch_size: int64")                                         \
+// The last inputs that all ops share, and their output.
+#define BATCHED_DATASET()                                                 \
+  Input("batch_size: int64")                                              \
       .Input("drop_short_batch: bool")                                    \
       .Output("handle: variant")                                          \
-      .Attr("num_reads: int >= 0")                                        \
-      .Attr("Tpad_values: list(type) >= 0")                               \
-      .Attr("Tmax_gap: {int64, double}")                                  \
-      .Attr("pad_modes: list({'none', 'edge', 'value'}) = []")            \
-      .Attr("key_components: list(int) = []")                             \
-      .Attr("time_component: int = -1")                                   \
-      .Attr("start_component: int = -1")                                  \
-      .Attr("allow_ties: bool = false")                                   \
-      .Attr("input_elements: {'rows', 'chunks', 'runs'} = 'rows'")        \
-      .Attr("chunk_rows: int = -1")                                       \
-      .Attr("drop_remainder: bool = true")                                \
-      .Attr("workers_differ: bool = false")                               \
-      .Attr("open_keys: int = 1")                                         \
-      .Attr("static_components: list(int) = []")                          \
-      .Attr("pad_sides: list({'both', 'before', 'after'}) = []")          \
-      .Attr("converts: list(bool) = []")                                  \
-      .Attr("check_steps: bool = false")                                  \
-      .Attr("check_keys: bool = false")                                   \
-      .Attr("check_lists: bool = false")                                  \
-      .Attr("check_batch: bool = false")                                  \
-      .Attr("lookback: string = ''")                                      \
       .Attr("batched: bool = false")                                      \
       .Attr("output_types: list(type) >= 1")                              \
       .Attr("output_shapes: list(shape) >= 1")                            \
       .Attr("metadata: string = ''")                                      \
       .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer( \
           tensorflow::TFT_DATASET, "output_types"))
+
+// What the two ops over streams share.
+#define REGISTER_STREAM_OP(name)                                   \
+  REGISTER_OP(name)                                                \
+      .Input("input_dataset: variant")                             \
+      .Input("window_size: int64")                                 \
+      .Input("window_shift: int64")                                \
+      .Input("window_stride: int64")                               \
+      .Input("read_components: num_reads * int64")                 \
+      .Input("read_offsets: num_reads * int64")                    \
+      .Input("pad_values: Tpad_values")                            \
+      .Input("max_gap: Tmax_gap")                                  \
+      .BATCHED_DATASET()                                           \
+      .Attr("num_reads: int >= 0")                                 \
+      .Attr("Tpad_values: list(type) >= 0")                        \
+      .Attr("Tmax_gap: {int64, double}")                           \
+      .Attr("pad_modes: list({'none', 'edge', 'value'}) = []")     \
+      .Attr("key_components: list(int) = []")                      \
+      .Attr("time_component: int = -1")                            \
+      .Attr("start_component: int = -1")                           \
+      .Attr("allow_ties: bool = false")                            \
+      .Attr("input_elements: {'rows', 'chunks', 'runs'} = 'rows'") \
+      .Attr("chunk_rows: int = -1")                                \
+      .Attr("drop_remainder: bool = true")                         \
+      .Attr("workers_differ: bool = false")                        \
+      .Attr("open_keys: int = 1")                                  \
+      .Attr("static_components: list(int) = []")                   \
+      .Attr("pad_sides: list({'both', 'before', 'after'}) = []")   \
+      .Attr("converts: list(bool) = []")                           \
+      .Attr("check_steps: bool = false")                           \
+      .Attr("check_keys: bool = false")                            \
+      .Attr("check_lists: bool = false")                           \
+      .Attr("check_batch: bool = false")                           \
+      .Attr("lookback: string = ''")
 
 REGISTER_STREAM_OP("SlideDataset").SetShapeFn(StreamShape).Doc(R"doc(
 Creates a dataset of sliding windows over a stream of rows.
@@ -203,13 +207,39 @@ Status CheckFilesAndOrder(InferenceContext* c) {
                         {"cumulative_weights", 1, 1}});
 }
 
+// What tables and patches share.
+#define FILE_ARGUMENTS()              \
+  Input("file_paths: string")         \
+      .Input("file_sizes: int64")     \
+      .Input("file_checksums: int64") \
+      .Attr("file_set_id: string = ''")
+
+#define ORDER_ARGUMENTS()                                 \
+  Input("seed: int64")                                    \
+      .Input("group_ends: int64")                         \
+      .Input("group_weights: int64")                      \
+      .Input("cumulative_weights: int64")                 \
+      .Input("endless_start: int64")                      \
+      .Input("epoch_source: num_epoch_sources * variant") \
+      .Attr("num_epoch_sources: int >= 0")                \
+      .Attr("part: string = ''")                          \
+      .Attr("every: int = 1")                             \
+      .Attr("endless_step: int = 0")                      \
+      .Attr("shuffle: bool = false")                      \
+      .Attr("draws: int = 0")                             \
+      .Attr("earlier_orders: int = 0")                    \
+      .Attr("table_id: string = ''")                      \
+      .Attr("first_epoch: int = 0")                       \
+      .Attr("global_seed: string = ''")                   \
+      .Attr("check_epochs: bool = false")                 \
+      .Attr("check_process: bool = false")                \
+      .Attr("check_batch: bool = false")
+
 REGISTER_OP("SlideTableDatasetV2")
     .Input("components: Tcomponents")
     .Input("run_ends: int64")
     .Input("history: Thistory")
-    .Input("file_paths: string")
-    .Input("file_sizes: int64")
-    .Input("file_checksums: int64")
+    .FILE_ARGUMENTS()
     .Input("pieces: int64")
     .Input("row_strides: int64")
     .Input("table_ends: int64")
@@ -217,51 +247,24 @@ REGISTER_OP("SlideTableDatasetV2")
     .Input("read_components: num_reads * int64")
     .Input("read_offsets: num_reads * int64")
     .Input("pad_values: Tpad_values")
-    .Input("seed: int64")
-    .Input("group_ends: int64")
-    .Input("group_weights: int64")
-    .Input("cumulative_weights: int64")
-    .Input("endless_start: int64")
-    .Input("epoch_source: num_epoch_sources * variant")
-    .Input("batch_size: int64")
-    .Input("drop_short_batch: bool")
-    .Output("handle: variant")
+    .ORDER_ARGUMENTS()
+    .BATCHED_DATASET()
     .Attr("Tcomponents: list(type) >= 0")
     .Attr("num_reads: int >= 1")
     .Attr("Tpad_values: list(type) >= 0")
-    .Attr("num_epoch_sources: int >= 0")
     .Attr("pad_modes: list({'none', 'edge', 'value'})")
     .Attr("pad_sides: list({'both', 'before', 'after'}) = []")
     .Attr("converts: list(bool) = []")
     .Attr("check_lists: bool = false")
     .Attr("Thistory: {uint8, uint16, uint32} = DT_UINT8")
     .Attr("in_files: bool = false")
-    .Attr("file_set_id: string = ''")
     .Attr("static_components: list(int) = []")
     .Attr("anchor_step: int = 0")
     .Attr("anchor_overshoot: int = 0")
-    .Attr("part: string = ''")
-    .Attr("every: int = 1")
-    .Attr("endless_step: int = 0")
     .Attr("lanes: int = 0")
     .Attr("lane_shift: int = 1")
-    .Attr("shuffle: bool = false")
-    .Attr("draws: int = 0")
-    .Attr("first_epoch: int = 0")
-    .Attr("earlier_orders: int = 0")
-    .Attr("table_id: string = ''")
-    .Attr("global_seed: string = ''")
-    .Attr("check_epochs: bool = false")
-    .Attr("check_process: bool = false")
-    .Attr("check_batch: bool = false")
-    .Attr("batched: bool = false")
-    .Attr("output_types: list(type) >= 1")
-    .Attr("output_shapes: list(shape) >= 1")
-    .Attr("metadata: string = ''")
     // A source must be neither folded into a constant nor merged with a twin.
     .SetDoNotOptimize()
-    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
-        tensorflow::TFT_DATASET, "output_types"))
     .SetShapeFn([](InferenceContext* c) {
       SLIDE_TRY(CheckRanks(c, {{"history", 1, 1},
                                {"pieces", 1, 1},
@@ -335,50 +338,21 @@ draws: If not 0, an epoch is this many independent draws instead. Each picks a
 
 REGISTER_OP("SlidePatchDataset")
     .Input("values: Tvalues")
-    .Input("file_paths: string")
-    .Input("file_sizes: int64")
-    .Input("file_checksums: int64")
+    .FILE_ARGUMENTS()
     .Input("extents: int64")
     .Input("layouts: int64")
     .Input("pad_values: Tpad_values")
     .Input("listed: int64")
-    .Input("seed: int64")
-    .Input("group_ends: int64")
-    .Input("group_weights: int64")
-    .Input("cumulative_weights: int64")
-    .Input("endless_start: int64")
-    .Input("epoch_source: num_epoch_sources * variant")
-    .Input("batch_size: int64")
-    .Input("drop_short_batch: bool")
-    .Output("handle: variant")
+    .ORDER_ARGUMENTS()
+    .BATCHED_DATASET()
     .Attr("Tvalues: list(type) >= 1")
     .Attr("Tpad_values: list(type) >= 0")
-    .Attr("num_epoch_sources: int >= 0")
     .Attr("sized_axes: list(int) >= 1")
     .Attr("shifts: list(int) >= 1")
-    .Attr("file_set_id: string = ''")
     .Attr("cover: bool = false")
     .Attr("first: int = 0")
     .Attr("step: int = 1")
-    .Attr("part: string = ''")
-    .Attr("every: int = 1")
-    .Attr("endless_step: int = 0")
-    .Attr("shuffle: bool = false")
-    .Attr("draws: int = 0")
-    .Attr("first_epoch: int = 0")
-    .Attr("earlier_orders: int = 0")
-    .Attr("table_id: string = ''")
-    .Attr("global_seed: string = ''")
-    .Attr("check_epochs: bool = false")
-    .Attr("check_process: bool = false")
-    .Attr("check_batch: bool = false")
-    .Attr("batched: bool = false")
-    .Attr("output_types: list(type) >= 1")
-    .Attr("output_shapes: list(shape) >= 1")
-    .Attr("metadata: string = ''")
     .SetDoNotOptimize()
-    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
-        tensorflow::TFT_DATASET, "output_types"))
     .SetShapeFn([](InferenceContext* c) {
       SLIDE_TRY(CheckRanks(c, {{"values", 1, 1},
                                {"extents", 1, 1},
@@ -425,9 +399,7 @@ REGISTER_OP("SlideTableDataset")
     .Input("pad_values: Tpad_values")
     .Input("seed: int64")
     .Input("epoch_source: num_epoch_sources * variant")
-    .Input("batch_size: int64")
-    .Input("drop_short_batch: bool")
-    .Output("handle: variant")
+    .BATCHED_DATASET()
     .Attr("Ttable: list(type) >= 0")
     .Attr("num_reads: int >= 1")
     .Attr("Tpad_values: list(type) >= 0")
@@ -442,13 +414,7 @@ REGISTER_OP("SlideTableDataset")
     .Attr("files_entry: int = -1")
     .Attr("file_sizes_entry: int = -1")
     .Attr("pieces_entry: int = -1")
-    .Attr("batched: bool = false")
-    .Attr("output_types: list(type) >= 1")
-    .Attr("output_shapes: list(shape) >= 1")
-    .Attr("metadata: string = ''")
     .SetDoNotOptimize()
-    .SetTypeConstructor(tensorflow::full_type::VariadicTensorContainer(
-        tensorflow::TFT_DATASET, "output_types"))
     .SetShapeFn([](InferenceContext* c) { return TableShape(c, "table"); })
     .Doc(R"doc(
 The first version of `SlideTableDatasetV2`.

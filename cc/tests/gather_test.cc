@@ -162,14 +162,5 @@ TEST(GatherTest, GatherLeavesObjectsInTheirRows) {
   ASSERT_EQ(rows[1], std::string(50, 'b'));
 }
 
-TEST(GatherTest, InterleaveStacksAndConverts) {
-  const int first[] = {1, 2};
-  const bool second[] = {true, false};
-  std::vector<double> out(4);
-  Interleave(first, 2, 2, out.data());
-  Interleave(second, 2, 2, out.data() + 1);
-  ASSERT_EQ(out, (std::vector<double>{1, 1, 2, 0}));
-}
-
 }  // namespace
 }  // namespace tf_sliding

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <cstring>
 
-#include "cc/core/copying/short_spans.h"
 #include "cc/core/copying/spans.h"
 
 namespace tf_sliding {
@@ -71,13 +70,6 @@ struct CopyObjects {
       (*this)(out + j * bytes, starts[j], bytes, 1, bytes);
   }
 };
-
-// Converts `count` values and writes them to every `lanes`th place of `out`.
-// Done for each of `lanes` fields, this stacks them on a new last axis.
-template <typename To, typename From>
-void Interleave(const From* in, int64_t count, int64_t lanes, To* out) {
-  for (int64_t i = 0; i < count; ++i) out[i * lanes] = static_cast<To>(in[i]);
-}
 
 }  // namespace tf_sliding
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cc/core/copying/short_spans.h"
-
 namespace tf_sliding {
 namespace {
 

@@ -24,15 +24,14 @@ std::optional<std::string> EpochChecks::Refusal(const IteratorPath& path,
                                                 bool served) const {
   if (reorders && path.skipped) {
     return "`skip` follows shuffled or sampled windows, which have a new order "
-           "in "
-           "each epoch, so `take` and `skip` would overlap. For a split, use "
-           "`where` before the shuffle, or split a stream's rows before its "
-           "windows. To resume within an epoch, pass its number as `epoch=`.";
+           "in each epoch, so `take` and `skip` would overlap. For a split, "
+           "use `where` before the shuffle, or split a stream's rows before "
+           "its windows. To resume within an epoch, pass its number as "
+           "`epoch=`.";
   }
   if (reorders && redraws && served && !path.repeated) {
     return "The tf.data service rebuilds a dataset for each pass, so `sample` "
-           "or "
-           "`every` would draw the same windows each time. Call `repeat` or "
+           "or `every` would draw the same windows each time. Call `repeat` or "
            "`endless` before `distribute`, or pass each pass its number as "
            "`epoch=`.";
   }
@@ -43,10 +42,8 @@ std::optional<std::string> EpochChecks::Refusal(const IteratorPath& path,
   // The service sends one graph, and so one seed, to all its workers.
   if (!global_seed.empty() && path.dealt_out && !served) {
     return "These windows are dealt out among workers, but their order rests "
-           "on "
-           "the global seed, which may differ between workers. Pass the same "
-           "seed "
-           "on all of them, such as `seed=" +
+           "on the global seed, which may differ between workers. Pass the "
+           "same seed on all of them, such as `seed=" +
            global_seed + "`.";
   }
   return std::nullopt;

@@ -32,8 +32,7 @@ struct EpochChecks {
 struct ZipInput {
   static constexpr char kRefusal[] =
       "Two inputs of a `zip` read the same shuffled or sampled windows, each "
-      "in "
-      "an order of its own, so their pairs would not match. For pairs that "
+      "in an order of its own, so their pairs would not match. For pairs that "
       "match, make both halves in one `map`. For independent pairs, give each "
       "input its own `seed=`.";
 

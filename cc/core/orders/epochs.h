@@ -23,17 +23,14 @@ namespace tf_sliding {
 // 2. From there it counts its own iterators, as they are made. So its epochs do
 //    not depend on other pipelines that prefetch meanwhile.
 // 3. Pipelines that are dealt out among workers have a counter of their own.
-// One
-//    that may make several passes takes a whole span of epochs, since workers
-//    differ in how far they read ahead.
+//    One that may make several passes takes a whole span of epochs, since
+//    workers differ in how far they read ahead.
 // 4. Each further call for an order with no seed starts a span later, except
 //    where it is dealt out.
 // 5. A checkpoint holds its pipeline's count. But a stock `batch` drops its
-// input
-//    at the end of a pass, and the count is then worked out from the path.
+//    input at the end of a pass, and the path then gives the count.
 // 6. That cannot be done under nested `repeat`s, whose lengths the path does
-// not
-//    give. There, epochs after the first outer pass are always derived from it.
+//    not give. There, epochs after the first outer pass are derived from it.
 //
 // epoch_checks.h lists the pipelines that these rules would make wrong.
 class EpochCounter {

@@ -34,13 +34,20 @@ class ColumnRows {
   // The shape of every row. Null if there are none, or they may differ.
   virtual const TensorShape* CommonShape() const = 0;
   // The shape of the rows in one of `blocks()`.
-  virtual const TensorShape& RowShape(const Block& block) const = 0;
+  virtual const TensorShape& RowShape(const Block&) const {
+    return *CommonShape();
+  }
 };
 
 // The error for a row that a window reads, and that its column lacks.
 inline Status MissingRow(int64_t near_row) {
   return DataLoss("The window at row ", near_row,
                   " reads a row that is not held.");
+}
+
+inline Status UnlikeFields(const TensorShape& one, const TensorShape& other) {
+  return InvalidArgument("The fields of a list must have one shape, got ",
+                         one.DebugString(), " and ", other.DebugString(), ".");
 }
 
 // The rows of each of a selection's columns.

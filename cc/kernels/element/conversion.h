@@ -3,30 +3,38 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
-#include <variant>
+#include <optional>
 
 #include "cc/kernels/common/common.h"
 #include "tensorflow/core/platform/denormal.h"
 
 namespace tf_sliding {
 
-// TensorFlow's threads take subnormal floats for 0. A conversion between floats
-// keeps them while one of these is in scope.
-template <typename From, typename To>
-using KeepSubnormals =
-    std::conditional_t<std::is_integral_v<From> || std::is_same_v<From, To>,
-                       std::monostate,
-                       tensorflow::port::ScopedDontFlushDenormal>;
-
 // Converts `count` values, which need no alignment, or names one that does not
-// fit.
+// fit. It writes to every `lanes`th place from `out` on. Done for each of
+// `lanes` fields, that stacks them on a new last axis.
 using Converter = Status (*)(const std::byte* values, int64_t count,
-                             std::byte* out);
+                             int64_t lanes, std::byte* out);
 
 // Null unless a number or a boolean becomes a float, a boolean or an integer
 // becomes an integer, or booleans stay so. Floats are rounded as by NumPy.
 Converter FindConverter(DataType from, DataType to);
+
+// Null unless both are text, or `to` is a number type that `from` promotes to.
+// If `exact`, an integer that would be rounded does not fit.
+Converter FindPromotion(DataType from, DataType to, bool exact);
+
+// TensorFlow's threads take subnormal floats for 0. Converters keep them while
+// one of these is in scope. It costs more than converting a small window does.
+class KeepSubnormals {
+ public:
+  explicit KeepSubnormals(bool needed) {
+    if (needed) scope_.emplace();
+  }
+
+ private:
+  std::optional<tensorflow::port::ScopedDontFlushDenormal> scope_;
+};
 
 }  // namespace tf_sliding
 

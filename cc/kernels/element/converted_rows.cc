@@ -3,23 +3,23 @@
 #include <algorithm>
 #include <vector>
 
-#include "cc/kernels/common/values.h"
-
 namespace tf_sliding {
-namespace {
 
-// A buffer that stays in the fastest cache.
-constexpr int64_t kBufferBytes = 8 << 10;
+Status ConvertedRows::Decode(RowRange rows, int64_t next_row,
+                             std::byte* out) const {
+  for (size_t lane = 0; lane < lanes_.size(); ++lane)
+    SLIDE_TRY(DecodeLane(lane, rows, next_row, out));
+  return OkStatus();
+}
 
-}  // namespace
-
-template <typename Use>
-Status ConvertedRows::ForEachSpan(int column, RowRange rows, int64_t next_row,
-                                  Use use) const {
-  const int64_t row_bytes =
-      row_size_ * ValueBytes(selection_.columns[column].dtype);
-  const RowDecoder* decoder = columns_[column]->decoder();
-  BlockFinder blocks = columns_[column]->blocks();
+Status ConvertedRows::DecodeLane(size_t lane, RowRange rows, int64_t next_row,
+                                 std::byte* out) const {
+  // A buffer that stays in the fastest cache.
+  constexpr int64_t kBufferBytes = 8 << 10;
+  const auto [source, row_bytes, convert] = lanes_[lane];
+  const RowDecoder* decoder = source->decoder();
+  BlockFinder blocks = source->blocks();
+  out += lane * value_bytes_;
   alignas(64) std::byte small[kBufferBytes];
   std::vector<tensorflow::complex128> large;  // Aligned for any value.
   while (rows.count > 0) {
@@ -55,36 +55,10 @@ Status ConvertedRows::ForEachSpan(int column, RowRange rows, int64_t next_row,
         __builtin_prefetch(block->data +
                            (next_row - block->first_row) * row_bytes + i);
     }
-    SLIDE_TRY(use(values, some.count * row_size_));
+    SLIDE_TRY(convert(values, some.count * row_size_, lanes_.size(), out));
+    out += some.count * row_size_ * lanes_.size() * value_bytes_;
     rows.first += some.count * rows.stride;
     rows.count -= some.count;
-  }
-  return OkStatus();
-}
-
-Status ConvertedRows::Decode(RowRange rows, int64_t next_row,
-                             std::byte* out) const {
-  const int64_t lanes = read_.sources.size();
-  const int64_t value_bytes = ValueBytes(read_.dtype);
-  for (int64_t lane = 0; lane < lanes; ++lane) {
-    const int column = read_.sources[lane];
-    const Converter convert = read_.converters[lane];
-    std::byte* to = out + lane * value_bytes;
-    const auto write = [&](const std::byte* values, int64_t count) {
-      if (lanes == 1)
-        return convert(values, count,
-                       std::exchange(to, to + count * value_bytes));
-      alignas(64) std::byte converted[kBufferBytes];
-      const int64_t stored_bytes = ValueBytes(selection_.columns[column].dtype);
-      for (int64_t done = 0, some; done < count; done += some) {
-        some = std::min(count - done, kBufferBytes / value_bytes);
-        SLIDE_TRY(convert(values + done * stored_bytes, some, converted));
-        read_.lane_writer(converted, some, lanes, to);
-        to += some * lanes * value_bytes;
-      }
-      return OkStatus();
-    };
-    SLIDE_TRY(ForEachSpan(column, rows, next_row, write));
   }
   return OkStatus();
 }

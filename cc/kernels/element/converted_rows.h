@@ -1,36 +1,41 @@
 #ifndef TF_SLIDING_CC_KERNELS_ELEMENT_CONVERTED_ROWS_H_
 #define TF_SLIDING_CC_KERNELS_ELEMENT_CONVERTED_ROWS_H_
 
+#include "absl/container/inlined_vector.h"
+#include "cc/kernels/common/values.h"
 #include "cc/kernels/element/column_rows.h"
-#include "cc/kernels/element/selection.h"
+#include "cc/kernels/element/conversion.h"
 
 namespace tf_sliding {
 
-// The rows of a read that has a `dtype`, converted as they are copied.
+// The rows of some sources, converted to one type as they are copied. Several
+// are stacked on a new last axis. The caller sees to `KeepSubnormals`.
 class ConvertedRows final : public RowDecoder {
  public:
-  // Each row that is asked for has `row_size` values in each of the read's
-  // sources. The arguments must outlive this object.
-  ConvertedRows(const Selection& selection, const Read& read, Columns columns,
-                int64_t row_size)
-      : selection_(selection),
-        read_(read),
-        columns_(columns),
-        row_size_(row_size) {}
+  // Each row that is asked for has `row_size` values in each source.
+  ConvertedRows(DataType dtype, int64_t row_size)
+      : value_bytes_(ValueBytes(dtype)), row_size_(row_size) {}
+
+  // `source` holds values of `stored`, and must outlive this object.
+  void AddLane(const ColumnRows& source, DataType stored, Converter convert) {
+    lanes_.push_back({&source, row_size_ * ValueBytes(stored), convert});
+  }
 
   Status Decode(RowRange rows, int64_t next_row, std::byte* out) const override;
+  // Writes only the values of one source.
+  Status DecodeLane(size_t lane, RowRange rows, int64_t next_row,
+                    std::byte* out) const;
 
  private:
-  // Calls `use(values, count)` for the values of `rows` in one source, in
-  // order.
-  template <typename Use>
-  Status ForEachSpan(int column, RowRange rows, int64_t next_row,
-                     Use use) const;
+  struct Lane {
+    const ColumnRows* source;
+    int64_t row_bytes;
+    Converter convert;
+  };
 
-  const Selection& selection_;
-  const Read& read_;
-  const Columns columns_;
+  const int64_t value_bytes_;
   const int64_t row_size_;
+  absl::InlinedVector<Lane, 4> lanes_;
 };
 
 }  // namespace tf_sliding

@@ -62,17 +62,6 @@ Status DecodeWindows(const CopyTask& task, const RowDecoder& decoder,
   return status;
 }
 
-// Returns `copy(task)` for all of `whole`, on as many threads as pay.
-template <typename Copy>
-Status InParallel(const Resources& resources, const CopyTask& whole,
-                  int64_t row_bytes, bool is_slow, Copy copy) {
-  const int64_t bytes = whole.count * whole.offsets.size() * row_bytes;
-  if (!IsWorthSharing(bytes, resources)) return copy(whole);
-  const CopyTasks tasks(whole, row_bytes);
-  return ShareCopy(resources, bytes, is_slow, tasks.size(),
-                   [&](int64_t i) { return copy(tasks[i]); });
-}
-
 }  // namespace
 
 Status CopyWindows(const Resources& resources, const Selection& selection,
@@ -111,19 +100,29 @@ Status CopyWindows(const Resources& resources, const Selection& selection,
     blocks.assign(source.blocks.begin(), source.blocks.end());
     source.blocks = {blocks.data(), blocks.data() + blocks.size()};
   }
-  const ConvertedRows converted(selection, read, columns,
-                                row_shape.num_elements() / read.sources.size());
+  ConvertedRows converted(read.dtype,
+                          row_shape.num_elements() / read.sources.size());
+  for (size_t lane = 0; lane < read.converters.size(); ++lane) {
+    const int i = read.sources[lane];
+    converted.AddLane(*columns[i], selection.columns[i].dtype,
+                      read.converters[lane]);
+  }
   const RowDecoder* decoder = read.converts() ? &converted : column.decoder();
   // Decoded rows get past the cache only by a second copy, which costs more.
   const bool scattered = windows.shift() == 0 && decoder == nullptr;
   const CopyBytes copy(
       IsPastCache(target.capacity * target.window_bytes, scattered, resources));
-  return InParallel(resources, whole, source.row_bytes, decoder != nullptr,
-                    [&](const CopyTask& task) {
-                      return decoder
-                                 ? DecodeWindows(task, *decoder, source, copy)
-                                 : gather(task, copy);
-                    });
+  const auto copy_task = [&](const CopyTask& task) {
+    if (decoder == nullptr) return gather(task, copy);
+    const KeepSubnormals keep(read.converts() ||
+                              selection.columns[read.sources[0]].widens_floats);
+    return DecodeWindows(task, *decoder, source, copy);
+  };
+  const int64_t bytes = count * target.window_bytes;
+  if (!IsWorthSharing(bytes, resources)) return copy_task(whole);
+  const CopyTasks tasks(whole, source.row_bytes);
+  return ShareCopy(resources, bytes, decoder != nullptr, tasks.size(),
+                   [&](int64_t i) { return copy_task(tasks[i]); });
 }
 
 }  // namespace tf_sliding

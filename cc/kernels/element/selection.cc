@@ -59,23 +59,26 @@ int FindOrAdd(Column column, std::vector<Column>& columns) {
 }
 
 // Stacks `components` as `dtype`, which they must promote to.
-Status Stack(std::vector<int> components, const DataTypeVector& row_dtypes,
-             DataType dtype, Column* column) {
+Status MakeStack(std::vector<int> components, const DataTypeVector& row_dtypes,
+                 DataType dtype, bool exact, Column* column) {
   *column = {std::move(components), dtype, {}};
   for (int component : column->components) {
-    if (column->lane_writers.emplace_back(
-            FindLaneWriter(row_dtypes[component], dtype)))
+    const DataType from = row_dtypes[component];
+    column->widens_floats |= from != dtype && from != tensorflow::DT_BOOL &&
+                             !tensorflow::DataTypeIsInteger(from);
+    if (column->promotions.emplace_back(FindPromotion(from, dtype, exact)))
       continue;
     return InvalidArgument("Cannot stack component ", component, " of type ",
-                           DataTypeString(row_dtypes[component]), " as ",
-                           DataTypeString(dtype), ".");
+                           DataTypeString(from), " as ", DataTypeString(dtype),
+                           ".");
   }
   return OkStatus();
 }
 
 // Finds or adds the columns of `read`, whose `dtype` is as yet the output's.
 Status ParseSources(const Tensor& tensor, const DataTypeVector& row_dtypes,
-                    bool converts, Read* read, std::vector<Column>& columns) {
+                    bool converts, bool exact, Read* read,
+                    std::vector<Column>& columns) {
   if (tensor.dims() > 1) {
     return InvalidArgument(kReadComponents, " must have rank 0 or 1, got ",
                            tensor.shape().DebugString(), ".");
@@ -98,16 +101,15 @@ Status ParseSources(const Tensor& tensor, const DataTypeVector& row_dtypes,
       read->sources.push_back(FindOrAdd({{i}, row_dtypes[i], {}}, columns));
   } else {
     Column column;
-    SLIDE_TRY(Stack(components, row_dtypes,
-                    converts ? row_dtypes[components[0]] : read->dtype,
-                    &column));
+    SLIDE_TRY(MakeStack(components, row_dtypes,
+                        converts ? row_dtypes[components[0]] : read->dtype,
+                        exact, &column));
     read->sources = {FindOrAdd(std::move(column), columns)};
   }
   if (!converts) {
     read->dtype = columns[read->sources[0]].dtype;
     return OkStatus();
   }
-  read->lane_writer = FindLaneWriter(read->dtype, read->dtype);
   for (int i : read->sources) {
     if (read->converters.emplace_back(
             FindConverter(columns[i].dtype, read->dtype)))
@@ -188,6 +190,8 @@ Status Selection::Parse(tensorflow::OpKernelContext* ctx,
   SLIDE_TRY(GetForEachRead<std::string>(ctx, kPadSides, num_reads, "both",
                                         &pad_sides));
   SLIDE_TRY(GetForEachRead(ctx, kConverts, num_reads, false, &converts));
+  bool check_lists = false;
+  tensorflow::TryGetNodeAttr(ctx->op_kernel().def(), kCheckLists, &check_lists);
 
   int next_pad_value = 0;
   for (size_t i = 0; i < num_reads; ++i) {
@@ -197,8 +201,8 @@ Status Selection::Parse(tensorflow::OpKernelContext* ctx,
               *std::move(offsets),
               output_dtypes[i],
               offset_tensors[i].dims() > 0};
-    SLIDE_TRY(ParseSources(components[i], row_dtypes, converts[i], &read,
-                           selection->columns));
+    SLIDE_TRY(ParseSources(components[i], row_dtypes, converts[i], check_lists,
+                           &read, selection->columns));
     read.pads_before = pad_sides[i] != "after";
     read.pads_after = pad_sides[i] != "before";
     if (pad_modes[i] == "edge") read.pad = Pad::kEdge;
@@ -214,12 +218,6 @@ Status Selection::Parse(tensorflow::OpKernelContext* ctx,
       }
     }
     selection->reads.push_back(std::move(read));
-  }
-  bool check_lists = false;
-  tensorflow::TryGetNodeAttr(ctx->op_kernel().def(), kCheckLists, &check_lists);
-  for (Column& column : selection->columns) {
-    for (int i : column.components)
-      column.checks_promotion |= check_lists && row_dtypes[i] != column.dtype;
   }
   const int64_t span = selection->Anchors(1).full.span();
   if (span > kMaxSpan) {

@@ -10,8 +10,8 @@
 #include "cc/core/geometry/window.h"
 #include "cc/kernels/common/checkpoint.h"
 #include "cc/kernels/common/common.h"
+#include "cc/kernels/common/values.h"
 #include "cc/kernels/element/conversion.h"
-#include "cc/kernels/element/stacking.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
@@ -19,16 +19,24 @@ namespace tf_sliding {
 // What is stored of each row, once for all reads that name it: one component,
 // or several that are stacked on a new last axis.
 struct Column {
+  bool stacked() const { return !promotions.empty(); }
+
+  // Stacks `count` values of each component, which are at `values(component)`.
+  template <typename Values>
+  Status Stack(Values values, int64_t count, std::byte* out) const {
+    const KeepSubnormals keep(widens_floats);
+    const int64_t lanes = components.size(), value_bytes = ValueBytes(dtype);
+    for (int64_t i = 0; i < lanes; ++i, out += value_bytes)
+      SLIDE_TRY(promotions[i](values(components[i]), count, lanes, out));
+    return OkStatus();
+  }
+
   std::vector<int> components;
   DataType dtype;
-  std::vector<LaneWriter> lane_writers;  // One per component, if stacked.
-
+  std::vector<Converter> promotions;  // One per component, if stacked.
+  bool widens_floats = false;
   // Whether it has one value for a whole run, stored as the run's first row.
   bool is_static = false;
-  // Whether a value that stacking would round is an error.
-  bool checks_promotion = false;
-
-  bool stacked() const { return !lane_writers.empty(); }
 };
 
 // One component of the output: a column at some offsets, or a mask.
@@ -44,7 +52,6 @@ struct Read {
   bool pads_after = true;
   Tensor pad_value = Tensor();
   std::vector<Converter> converters = {};  // For each source, if converted.
-  LaneWriter lane_writer = nullptr;        // Stacks several, once converted.
 
   bool is_mask() const { return sources.empty(); }
   bool converts() const { return !converters.empty(); }

@@ -1,7 +1,6 @@
 #include "cc/kernels/element/threaded_copy.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "cc/core/mutex.h"
 #include "cc/core/platform.h"
@@ -29,28 +28,6 @@ int64_t MostThreads(int64_t bytes, const Resources& resources) {
   return std::min({resources.threads, kMaxThreads, bytes / kBytesPerThread});
 }
 
-// The failure of the lowest task, in whatever order they ran. Thread-safe.
-class FirstFailure {
- public:
-  void Report(int64_t task, Status status) {
-    if (status.ok()) return;
-    const Lock lock(mutex_);
-    if (task > task_) return;
-    task_ = task;
-    status_ = std::move(status);
-  }
-
-  Status status() {
-    const Lock lock(mutex_);
-    return status_;
-  }
-
- private:
-  Mutex mutex_;
-  int64_t task_ SLIDE_GUARDED_BY(mutex_) = INT64_MAX;
-  Status status_ SLIDE_GUARDED_BY(mutex_);
-};
-
 }  // namespace
 
 bool IsPastCache(int64_t bytes, bool scattered, const Resources& resources) {
@@ -69,14 +46,21 @@ Status ShareCopy(const Resources& resources, int64_t bytes, bool is_slow,
   int64_t threads = MostThreads(bytes, resources);
   if (!is_slow && resources.side_work == nullptr && !IsBusy(resources.team))
     threads = std::clamp<int64_t>(bytes / kBytesPerWokenThread, 1, threads);
-  FirstFailure failure;
+  Mutex mutex;  // Guards the next two.
+  int64_t lowest_failed = num_tasks;
+  Status failure;
   resources.team->ParallelFor(
       *resources.runner, threads - 1, num_tasks,
       [&](int64_t i) {
-        failure.Report(i, CatchOutOfMemory([&] { return copy(i); }));
+        const Status status = CatchOutOfMemory([&] { return copy(i); });
+        if (status.ok()) return;
+        const Lock lock(mutex);
+        if (i > lowest_failed) return;
+        lowest_failed = i;
+        failure = status;
       },
       resources.side_work);
-  return failure.status();
+  return failure;
 }
 
 }  // namespace tf_sliding

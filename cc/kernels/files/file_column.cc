@@ -7,53 +7,46 @@
 
 namespace tf_sliding {
 
-FileColumn::FileColumn(Column column, std::vector<const FileField*> fields,
+FileColumn::FileColumn(const Column& column,
+                       std::vector<const FileField*> fields,
                        TensorShape row_shape)
-    : column_(std::move(column)),
-      fields_(std::move(fields)),
-      row_shape_(std::move(row_shape)),
-      value_bytes_(ValueBytes(column_.dtype)) {
-  FindPlainLanes();
-}
-
-void FileColumn::FindPlainLanes() {
+    : row_shape_(std::move(row_shape)),
+      num_lanes_(fields.size()),
+      value_bytes_(ValueBytes(column.dtype)),
+      by_lane_(column.dtype, fields[0]->row_shape().num_elements()) {
   const FileField* guide = nullptr;
-  std::vector<const FileField*> sources = fields_;
-  for (size_t lane = 0; lane < fields_.size(); ++lane) {
-    const FileField& field = *fields_[lane];
-    const bool plain = field.is_plain() && field.dtype() == column_.dtype;
+  for (size_t lane = 0; lane < fields.size(); ++lane) {
+    const FileField& field = *fields[lane];
+    by_lane_.AddLane(field, field.dtype(), column.promotions[lane]);
+    const bool plain = field.is_plain() && field.dtype() == column.dtype;
     if (plain && guide == nullptr) guide = &field;
     if (!plain || !field.IsCutLike(*guide)) other_lanes_.push_back(lane);
   }
-  if (fields_.size() - other_lanes_.size() < 2) return;
+  if (fields.size() - other_lanes_.size() < 2) return;
   guide_ = guide;
-  for (size_t lane : other_lanes_) sources[lane] = guide;
+  for (size_t lane : other_lanes_) fields[lane] = guide;
   for (size_t piece = 0; piece < guide->piece_rows().size(); ++piece) {
-    for (const FileField* source : sources)
+    for (const FileField* source : fields)
       lane_starts_.push_back(source->piece_rows()[piece].data);
   }
 }
 
 Status FileColumn::Decode(RowRange rows, int64_t next_row,
                           std::byte* out) const {
-  if (!column_.stacked()) return fields_[0]->Decode(rows, next_row, out);
-  if (guide_ != nullptr && (rows.stride == 1 || rows.count == 1)) {
-    TransposeRows({rows.first, rows.count, 1}, next_row, out);
-    for (size_t lane : other_lanes_) SLIDE_TRY(DecodeLane(lane, rows, out));
-    return OkStatus();
-  }
-  for (size_t lane = 0; lane < fields_.size(); ++lane)
-    SLIDE_TRY(DecodeLane(lane, rows, out));
+  if (guide_ == nullptr || (rows.stride != 1 && rows.count != 1))
+    return by_lane_.Decode(rows, next_row, out);
+  TransposeRows({rows.first, rows.count, 1}, next_row, out);
+  for (size_t lane : other_lanes_)
+    SLIDE_TRY(by_lane_.DecodeLane(lane, rows, next_row, out));
   return OkStatus();
 }
 
 void FileColumn::TransposeRows(RowRange rows, int64_t next_row,
                                std::byte* out) const {
-  const int64_t lanes = fields_.size();
   const int64_t row_size = guide_->row_shape().num_elements();
   const auto places = [&](const Block& block, int64_t row) {
     const int64_t piece = &block - guide_->piece_rows().data();
-    return LanePlaces{&lane_starts_[piece * lanes],
+    return LanePlaces{&lane_starts_[piece * num_lanes_],
                       (row - block.first_row) * row_size * value_bytes_};
   };
   BlockFinder blocks = guide_->blocks();
@@ -61,14 +54,10 @@ void FileColumn::TransposeRows(RowRange rows, int64_t next_row,
   const LanePlaces next = places(*blocks.Find(next_row), next_row);
   blocks.ForEachPart(rows, [&](const Block& block, RowRange part) {
     const int64_t count = part.count * row_size;
-    Transpose(places(block, part.first), next, lanes, count, value_bytes_, out);
-    out += count * lanes * value_bytes_;
+    Transpose(places(block, part.first), next, num_lanes_, count, value_bytes_,
+              out);
+    out += count * num_lanes_ * value_bytes_;
   });
-}
-
-Status FileColumn::DecodeLane(size_t lane, RowRange rows,
-                              std::byte* out) const {
-  return fields_[lane]->DecodeLane(rows, column_, lane, value_bytes_, out);
 }
 
 }  // namespace tf_sliding

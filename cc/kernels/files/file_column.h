@@ -6,40 +6,32 @@
 #include <vector>
 
 #include "cc/core/copying/transpose.h"
-#include "cc/kernels/element/column_rows.h"
+#include "cc/kernels/element/converted_rows.h"
 #include "cc/kernels/element/selection.h"
 #include "cc/kernels/files/file_field.h"
 
 namespace tf_sliding {
 
-// A column in files: one field, or several that are stacked as they are read.
+// Several fields in files, which are stacked as they are read.
 class FileColumn final : public ColumnRows, public RowDecoder {
  public:
   // The fields are complete, have one shape and number of rows, and outlive
   // this.
-  FileColumn(Column column, std::vector<const FileField*> fields,
+  FileColumn(const Column& column, std::vector<const FileField*> fields,
              TensorShape row_shape);
 
-  BlockFinder blocks() const override { return fields_[0]->blocks(); }
-  const RowDecoder* decoder() const override {
-    return column_.stacked() || !fields_[0]->is_plain() ? this : nullptr;
-  }
+  BlockFinder blocks() const override { return {nullptr, nullptr}; }
+  const RowDecoder* decoder() const override { return this; }
   const TensorShape* CommonShape() const override { return &row_shape_; }
-  const TensorShape& RowShape(const Block&) const override {
-    return row_shape_;
-  }
-
   Status Decode(RowRange rows, int64_t next_row, std::byte* out) const override;
 
  private:
-  void FindPlainLanes();
   void TransposeRows(RowRange rows, int64_t next_row, std::byte* out) const;
-  Status DecodeLane(size_t lane, RowRange rows, std::byte* out) const;
 
-  const Column column_;
-  const std::vector<const FileField*> fields_;
   const TensorShape row_shape_;
+  const int64_t num_lanes_;
   const int64_t value_bytes_;
+  ConvertedRows by_lane_;
 
   // Lanes that lie in the files as they are needed, and in pieces of the same
   // rows, are transposed at once. This is one of them, or null if that is not

@@ -87,74 +87,32 @@ bool FileField::IsCutLike(const FileField& other) const {
                     });
 }
 
-template <typename Visit>
-Status FileField::ForEachPiece(RowRange rows, Visit visit) const {
+Status FileField::Decode(RowRange rows, int64_t next_row,
+                         std::byte* out) const {
+  const int64_t row_size = row_shape_.num_elements();
   Status status;
   blocks().ForEachPart(rows, [&](const Block& block, RowRange part) {
     const size_t index = &block - blocks_.data();
-    if (!status.ok()) return;
-    const TimeError error =
-        visit(pieces_[index],
-              RowRange{part.first - block.first_row, part.count, part.stride});
+    const int64_t next = block.Holds(next_row) ? next_row : part.first;
+    const TimeError error = pieces_[index].Decode(
+        {part.first - block.first_row, part.count, part.stride}, 0, row_size,
+        out, next - block.first_row);
     if (error != TimeError::kNone)
-      status = BadTime(error, files_[index]->path(), part);
+      status.Update(BadTime(error, files_[index]->path(), part));
+    out += part.count * row_size * pieces_[index].value_bytes;
   });
   return status;
 }
 
-Status FileField::Decode(RowRange rows, int64_t next_row,
-                         std::byte* out) const {
-  const int64_t row_size = row_shape_.num_elements();
-  return ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
-    const Block& block = blocks_[&piece - pieces_.data()];
-    const int64_t next =
-        block.Holds(next_row) ? next_row - block.first_row : part.first;
-    const TimeError error = piece.Decode(part, 0, row_size, out, next);
-    out += part.count * row_size * piece.value_bytes;
-    return error;
-  });
-}
-
-Status FileField::DecodeLane(RowRange rows, const Column& column, size_t lane,
-                             int64_t out_bytes, std::byte* out) const {
-  // The writer needs aligned values, which a file need not have.
-  constexpr int64_t kValues = 512;
-  alignas(64) std::byte values[kValues * sizeof(tensorflow::complex128)];
-  const int64_t row_size = row_shape_.num_elements();
-  const int64_t rows_at_once = std::max<int64_t>(kValues / row_size, 1);
-  const int64_t lanes = column.components.size();
-  out += lane * out_bytes;
-  Status exact;
-  SLIDE_TRY(ForEachPiece(rows, [&](const Piece& piece, RowRange part) {
-    for (int64_t done = 0; done < part.count; done += rows_at_once) {
-      const RowRange some{part.first + done * part.stride,
-                          std::min(rows_at_once, part.count - done),
-                          part.stride};
-      for (int64_t first = 0; first < row_size; first += kValues) {
-        const int64_t width = std::min(kValues, row_size - first);
-        const TimeError error = piece.Decode(some, first, width, values);
-        if (error != TimeError::kNone) return error;
-        if (column.checks_promotion && exact.ok())
-          exact =
-              CheckPromotion(dtype_, column.dtype, values, some.count * width);
-        column.lane_writers[lane](values, some.count * width, lanes, out);
-        out += some.count * width * lanes * out_bytes;
-      }
-    }
-    return TimeError::kNone;
-  }));
-  return exact;
-}
-
 void FileField::WillRead(int64_t begin, int64_t end) const {
-  ForEachPiece({begin, end - begin, 1}, [&](const Piece& piece, RowRange part) {
-    if (piece.step > 0 && piece.layout.strides == nullptr) {
-      MappedFile::WillRead(
-          piece.Address(part.first),
-          piece.Address(part.last(), row_shape_.num_elements()));
-    }
-    return TimeError::kNone;
-  }).IgnoreError();
+  blocks().ForEachPart(
+      {begin, end - begin, 1}, [&](const Block& block, RowRange part) {
+        const Piece& piece = pieces_[&block - blocks_.data()];
+        if (piece.step <= 0 || piece.layout.strides != nullptr) return;
+        MappedFile::WillRead(piece.Address(part.first - block.first_row),
+                             piece.Address(part.last() - block.first_row,
+                                           row_shape_.num_elements()));
+      });
 }
 
 }  // namespace tf_sliding

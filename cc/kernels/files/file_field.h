@@ -6,14 +6,14 @@
 #include "cc/core/copying/blocks.h"
 #include "cc/core/copying/piece.h"
 #include "cc/kernels/common/common.h"
-#include "cc/kernels/element/selection.h"
+#include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/files/mapped_file.h"
 
 namespace tf_sliding {
 
 // One component of a table in files, as pieces that lie end to end from row 0
 // on. Once they are added, it is immutable.
-class FileField {
+class FileField final : public ColumnRows, public RowDecoder {
  public:
   // `example` has the field's type and, after its first axis, a row's shape.
   static Status Make(const Tensor& example, FileField* field);
@@ -40,26 +40,19 @@ class FileField {
 
   // Whether the rows lie as in a tensor, so that `blocks()` can be copied from.
   bool is_plain() const { return is_plain_; }
-  BlockFinder blocks() const {
+  BlockFinder blocks() const override {
     return {blocks_.data(), blocks_.data() + blocks_.size()};
   }
-
-  // Writes `rows` side by side.
-  Status Decode(RowRange rows, int64_t next_row, std::byte* out) const;
-
-  // Writes them as one lane of `column`, whose values take `out_bytes` each.
-  Status DecodeLane(RowRange rows, const Column& column, size_t lane,
-                    int64_t out_bytes, std::byte* out) const;
+  const RowDecoder* decoder() const override {
+    return is_plain_ ? nullptr : this;
+  }
+  const TensorShape* CommonShape() const override { return &row_shape_; }
+  Status Decode(RowRange rows, int64_t next_row, std::byte* out) const override;
 
   // Tells the system that the rows `[begin, end)` are about to be read.
   void WillRead(int64_t begin, int64_t end) const;
 
  private:
-  // Calls `visit(piece, its rows)` for the parts of `rows`. It returns a
-  // `TimeError`.
-  template <typename Visit>
-  Status ForEachPiece(RowRange rows, Visit visit) const;
-
   DataType dtype_ = tensorflow::DT_INVALID;
   TensorShape row_shape_;
   std::vector<int64_t> row_extents_;  // The same, for the pieces to point to.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cc/kernels/files/mapped_file.h"
+#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
@@ -16,6 +17,14 @@ using FileSet = std::deque<MappedFile>;
 // first of them opened and pinned. With an empty `id`, they do neither.
 Status OpenFileSet(const std::string& id, const std::vector<FileSpec>& specs,
                    std::shared_ptr<const FileSet>* files);
+
+// Likewise, for an op's `file_set_id`, `file_paths`, `file_sizes` and
+// `file_checksums`.
+Status OpenFileSet(tensorflow::OpKernelContext* ctx,
+                   std::shared_ptr<const FileSet>* files);
+
+// Fails if any file has changed.
+Status CheckUnchanged(const FileSet& files);
 
 }  // namespace tf_sliding
 

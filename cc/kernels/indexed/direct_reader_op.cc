@@ -1,14 +1,133 @@
 // How Python reaches a `DirectReader`: an op opens it, and ctypes reads it.
 
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <utility>
 
 #include "cc/kernels/common/values.h"
-#include "cc/kernels/indexed/direct_reader.h"
-#include "tensorflow/core/framework/op_kernel.h"
+#include "cc/kernels/indexed/indexed_dataset.h"
+#include "tensorflow/core/framework/resource_base.h"
 #include "tensorflow/core/framework/resource_handle.h"
+#include "tensorflow/core/platform/threadpool.h"
 
 namespace tf_sliding {
+
+// Memory of the caller's, for one output. The layout is shared with Python.
+struct OutputMemory {
+  void* data;
+  int64_t bytes;
+};
+
+// Hands out the caller's memory, output by output.
+class Lender final : public Allocator {
+ public:
+  void Lend(absl::Span<const OutputMemory> outputs) { rest_ = outputs; }
+  std::string Name() override { return "tf_sliding_lender"; }
+  void* AllocateRaw(size_t, size_t bytes) override {
+    // Nothing is allocated for an output with no values.
+    while (!rest_.empty() && rest_.front().bytes == 0) rest_.remove_prefix(1);
+    if (rest_.empty() || static_cast<size_t>(rest_.front().bytes) < bytes)
+      return nullptr;
+    void* data = rest_.front().data;
+    rest_.remove_prefix(1);
+    return data;
+  }
+  void DeallocateRaw(void*) override {}
+
+ private:
+  absl::Span<const OutputMemory> rest_;
+};
+
+// Reads one epoch of a table or of patches into the caller's memory, with no
+// tf.data iterator. It has an iterator's order and uses the same reader, but a
+// call costs far less than an op. Not thread-safe.
+class DirectReader final : public tensorflow::ResourceBase {
+ public:
+  // `dataset` must come from `MakeIndexedDataset`, and give single windows of
+  // numbers. One fetch reads up to `fetch_size` windows, in whole batches.
+  DirectReader(const tensorflow::data::DatasetBase& dataset, Batching batching,
+               int64_t fetch_size, tensorflow::thread::ThreadPool& threads)
+      : dataset_(tsl::core::GetNewRef(&dataset)),
+        parts_(PartsOf(dataset)),
+        batching_(batching),
+        fetch_size_(fetch_size),
+        runner_([&threads](std::function<void()> work) {
+          threads.Schedule(std::move(work));
+        }),
+        num_threads_(threads.NumThreads()),
+        reader_(parts_.plan.MakeReader({true, fetch_size, false},
+                                       std::make_shared<BufferPool>(0))) {}
+
+  Status Start() {
+    SLIDE_TRY(parts_.plan.CheckFiles());
+    const int64_t size = parts_.plan.order->size();
+    ticket_ = parts_.epochs.whole.Draw(pipeline_, {}, /*restoring=*/false);
+    remaining_ = {0, 0,
+                  batching_.drop_short ? size - size % batching_.size : size};
+    return OkStatus();
+  }
+
+  int64_t remaining() const { return remaining_.size(); }
+
+  // Writes the next windows to `outputs`, and sets `count` to their number, or
+  // to 0 at the end. A failure loses only the batch that is at fault.
+  Status Fetch(const OutputMemory* outputs, int64_t* count) {
+    if (!std::exchange(has_read_, true))
+      remaining_.epoch = parts_.epochs.whole.Read(pipeline_, {}, ticket_);
+    Split split;
+    if (retrying_.size() == 0) {
+      split = remaining_.TakeFront(fetch_size_);
+      *count = split.size();
+      if (*count == 0) return OkStatus();
+      const Status status = Read(split, outputs);
+      if (status.ok() || *count <= batching_.size) return status;
+      retrying_ = split;
+    }
+    split = retrying_.TakeFront(batching_.size);
+    *count = split.size();
+    return Read(split, outputs);
+  }
+
+  std::string DebugString() const override { return "DirectReader"; }
+
+ private:
+  Status Read(Split split, const OutputMemory* outputs) {
+    SLIDE_TRY(file_check_.Before(parts_.plan, split));
+    lender_.Lend({outputs, dataset_->output_dtypes().size()});
+    Status status = CatchOutOfMemory([&] {
+      return reader_->Read({&lender_, &runner_, num_threads_}, split,
+                           &element_);
+    });
+    for (size_t i = 0; i < element_.size() && status.ok(); ++i) {
+      if (element_[i].NumElements() > 0 &&
+          element_[i].data() != outputs[i].data)
+        status =
+            absl::InternalError("An output was written to the wrong place.");
+    }
+    element_.clear();
+    return status;
+  }
+
+  const tensorflow::core::RefCountPtr<const tensorflow::data::DatasetBase>
+      dataset_;
+  const IndexedParts parts_;
+  const Batching batching_;
+  const int64_t fetch_size_;
+  const Runner runner_;
+  const int num_threads_;
+  // The epoch counter tells pipelines apart by such an object.
+  const std::shared_ptr<const int> pipeline_ = std::make_shared<int>();
+  EpochCounter::Ticket ticket_;
+  bool has_read_ = false;
+  Split remaining_;
+  Split retrying_;  // The rest of a fetch that failed.
+  EpochFileCheck file_check_;
+  Lender lender_;
+  const std::unique_ptr<ElementReader> reader_;
+  std::vector<Tensor> element_;  // Kept only for its memory.
+};
+
 namespace {
 
 // Lanes, which cannot be split, add an output that is not a window's.

@@ -9,7 +9,6 @@
 #include "absl/strings/strip.h"
 #include "cc/core/orders/epochs.h"
 #include "cc/kernels/common/guarded_iterator.h"
-#include "cc/kernels/indexed/epoch_cursor.h"
 #include "cc/kernels/indexed/epoch_source.h"
 
 namespace tf_sliding {
@@ -19,6 +18,8 @@ namespace data = ::tensorflow::data;
 
 constexpr int64_t kIndexedFormat = 1;
 constexpr char kPartKey[] = "part";
+constexpr char kPositionKey[] = "position";
+constexpr char kEndKey[] = "end";
 
 // Says why a checkpoint of `saved_part` does not fit `plan`. A part is empty
 // for all windows, and also if the checkpoint is too old to name it.
@@ -77,8 +78,8 @@ class IndexedDataset : public EpochSource {
   Status MakeSplitProviders(std::vector<std::unique_ptr<data::SplitProvider>>*
                                 providers) const override {
     SLIDE_TRY(plan_->CheckSplittable());
-    providers->push_back(std::make_unique<WindowSplitProvider>(
-        plan_->order->size(), plan_->batching.size));
+    providers->push_back(
+        MakeSplitProvider(plan_->order->size(), plan_->batching.size));
     return OkStatus();
   }
 
@@ -145,26 +146,33 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
  public:
   explicit Iterator(const Params& params)
       : GuardedIterator(params),
-        cursor_(dataset()->plan_->order->size(), dataset()->plan_->batching,
-                *dataset()->counter()),
-        reader_(dataset()->plan_->MakeReader(
-            dataset()->plan_->batching,
-            dataset()->pool_.Get(output_dtypes().size()))) {}
+        plan_(*dataset()->plan_),
+        epoch_(*dataset()->counter()),
+        reader_(plan_.MakeReader(
+            plan_.batching, dataset()->pool_.Get(output_dtypes().size()))) {}
 
  protected:
   Status Start(IteratorContext* ctx) override SLIDE_REQUIRES(mutex_) {
     SLIDE_TRY(dataset()->CheckPlace(ctx, prefix(), &in_zip_));
-    SLIDE_TRY(dataset()->plan_->CheckFiles());
-    return cursor_.Start(ctx, prefix());
+    SLIDE_TRY(plan_.CheckFiles());
+    const auto providers = ctx->split_providers();
+    if (providers.size() > 1) {
+      return FailedPrecondition("It takes one split provider, got ",
+                                providers.size(), ".");
+    }
+    if (!providers.empty()) split_provider_ = providers.front();
+    epoch_.Start(ctx, prefix());
+    remaining_ = {0, 0, split_provider_ ? 0 : plan_.order->size()};
+    return OkStatus();
   }
 
   Status Next(IteratorContext* ctx, std::vector<Tensor>* element) override
       SLIDE_REQUIRES(mutex_) {
     Split claimed;
     bool ended = false;
-    SLIDE_TRY(cursor_.Claim(&claimed, &ended));
+    SLIDE_TRY(Claim(&claimed, &ended));
     if (ended) return OkStatus();
-    SLIDE_TRY(file_check_.Before(*dataset()->plan_, claimed));
+    SLIDE_TRY(file_check_.Before(plan_, claimed));
     return reader_->Read(
         {ctx->allocator({}), ctx->runner(), ctx->runner_threadpool_size()},
         claimed, element);
@@ -178,7 +186,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
       *end_of_sequence = false;
       for (*skipped = 0; *skipped < count; ++*skipped) {
         Split claimed;
-        SLIDE_TRY(cursor_.Claim(&claimed, end_of_sequence));
+        SLIDE_TRY(Claim(&claimed, end_of_sequence));
         if (*end_of_sequence) break;
       }
       return OkStatus();
@@ -196,9 +204,12 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
       SLIDE_REQUIRES(mutex_) {
     StateWriter state(writer, prefix());
     SLIDE_TRY(state.WriteHeader(kIndexedFormat, dataset()->arguments()));
-    if (const std::string& part = dataset()->plan_->part; !part.empty())
+    if (const std::string& part = plan_.part; !part.empty())
       SLIDE_TRY(state.WriteText(kPartKey, part));
-    return cursor_.Save(state);
+    SLIDE_TRY(epoch_.Save(state));
+    SLIDE_TRY(state.WriteInt(kPositionKey, remaining_.begin));
+    SLIDE_TRY(state.WriteInt(kEndKey, remaining_.end));
+    return split_provider_ ? state.WriteSplits(*split_provider_) : OkStatus();
   }
 
   Status RestoreState(IteratorContext*, IteratorStateReader* reader) override
@@ -208,15 +219,47 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
     if (state.Has(kPartKey)) SLIDE_TRY(state.ReadText(kPartKey, &part));
     SLIDE_TRY(state.CheckHeader(
         kIndexedFormat, dataset()->arguments(), [&](auto saved, auto wanted) {
-          return ExplainMismatch(*dataset()->plan_, part, saved, wanted);
+          return ExplainMismatch(plan_, part, saved, wanted);
         }));
-    return cursor_.Restore(state);
+    const int64_t size = plan_.order->size();
+    Split saved;
+    SLIDE_TRY(
+        state.ReadInt(kEndKey, split_provider_ ? 0 : size, size, &saved.end));
+    SLIDE_TRY(state.ReadInt(kPositionKey, 0, saved.end, &saved.begin));
+    if (saved.begin % plan_.batching.size != 0 && saved.begin != size) {
+      return state.Damaged(kPositionKey, "is ", saved.begin,
+                           ", inside a batch");
+    }
+    remaining_ = saved;
+    SLIDE_TRY(epoch_.Restore(state));
+    return split_provider_ ? state.ReadSplits(*split_provider_) : OkStatus();
   }
 
  private:
+  // Takes the positions of the next element.
+  Status Claim(Split* claimed, bool* end_of_sequence) SLIDE_REQUIRES(mutex_) {
+    remaining_.epoch = epoch_.Read();
+    while (plan_.batching.Count(remaining_.size()) == 0) {
+      *end_of_sequence = true;
+      if (!split_provider_) return OkStatus();
+      Tensor split;
+      SLIDE_TRY(split_provider_->GetNext(&split, end_of_sequence));
+      if (*end_of_sequence) return OkStatus();
+      SLIDE_TRY(remaining_.DecodePositions(split, plan_.order->size()));
+    }
+    *end_of_sequence = false;
+    *claimed = remaining_.TakeFront(plan_.batching.size);
+    return OkStatus();
+  }
+
+  const IndexedPlan& plan_;
   std::shared_ptr<const ZipInput> in_zip_ SLIDE_GUARDED_BY(mutex_);
   EpochFileCheck file_check_ SLIDE_GUARDED_BY(mutex_);
-  EpochCursor cursor_ SLIDE_GUARDED_BY(mutex_);
+  IteratorEpoch epoch_ SLIDE_GUARDED_BY(mutex_);
+  // Null unless the tf.data service deals the windows out.
+  std::shared_ptr<data::SplitProvider> split_provider_ SLIDE_GUARDED_BY(mutex_);
+  // What is left of the epoch, or of the latest split.
+  Split remaining_ SLIDE_GUARDED_BY(mutex_);
   std::unique_ptr<ElementReader> reader_ SLIDE_GUARDED_BY(mutex_);
 };
 

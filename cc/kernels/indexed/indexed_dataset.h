@@ -26,7 +26,7 @@ struct IndexedParts {
 // `dataset` must come from `MakeIndexedDataset`.
 IndexedParts PartsOf(const tensorflow::data::DatasetBase& dataset);
 
-// The kernel of an op whose arguments `Plan::Parse` reads.
+// The kernel of an op whose own arguments `Plan::Parse` reads.
 template <typename Plan>
 class IndexedDatasetOp : public tensorflow::data::DatasetOpKernel {
  public:
@@ -39,7 +39,8 @@ class IndexedDatasetOp : public tensorflow::data::DatasetOpKernel {
       OpCall call;
       SLIDE_TRY(OpCall::Record(ctx, &call));
       auto plan = std::make_unique<Plan>();
-      SLIDE_TRY(Plan::Parse(ctx, call, plan.get()));
+      SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
+      SLIDE_TRY(plan->Parse(ctx, call));
       return MakeIndexedDataset(ctx, std::move(call), std::move(plan), output);
     });
     OP_REQUIRES_OK(ctx, status);

@@ -1,6 +1,9 @@
 #include "cc/kernels/indexed/splits.h"
 
-#include <algorithm>
+#include <functional>
+#include <string>
+
+#include "cc/core/mutex.h"
 
 namespace tf_sliding {
 namespace {
@@ -15,6 +18,53 @@ int64_t WindowsPerSplit(int64_t num_windows, int64_t batch_size) {
   const int64_t windows = std::min(num_windows / kMinSplits, kMaxWindows);
   return std::max<int64_t>(windows / batch_size, 1) * batch_size;
 }
+
+class WindowSplitProvider : public tensorflow::data::SplitProvider {
+ public:
+  WindowSplitProvider(int64_t num_windows, int64_t batch_size)
+      : num_windows_(num_windows),
+        split_windows_(WindowsPerSplit(num_windows, batch_size)),
+        remaining_{0, 0, num_windows} {}
+
+  Status GetNext(Tensor* split, bool* end_of_splits) override {
+    const Lock lock(mutex_);
+    *end_of_splits = remaining_.size() == 0;
+    if (!*end_of_splits)
+      *split = remaining_.TakeFront(split_windows_).EncodePositions();
+    return OkStatus();
+  }
+
+  Status Reset() override {
+    const Lock lock(mutex_);
+    remaining_ = {0, 0, num_windows_};
+    return OkStatus();
+  }
+
+  Status Save(std::function<std::string(std::string)> full_name,
+              tensorflow::data::IteratorStateWriter* writer) override {
+    const Lock lock(mutex_);
+    return writer->WriteTensor(full_name(kRemainingKey),
+                               remaining_.EncodePositions());
+  }
+
+  Status Restore(std::function<std::string(std::string)> full_name,
+                 tensorflow::data::IteratorStateReader* reader) override {
+    const Lock lock(mutex_);
+    Tensor encoded;
+    SLIDE_TRY(reader->ReadTensor(full_name(kRemainingKey), &encoded));
+    return remaining_.DecodePositions(encoded, num_windows_);
+  }
+
+  int64_t Cardinality() const override {
+    return num_windows_ == 0 ? 0 : (num_windows_ - 1) / split_windows_ + 1;
+  }
+
+ private:
+  const int64_t num_windows_;
+  const int64_t split_windows_;
+  Mutex mutex_;
+  Split remaining_ SLIDE_GUARDED_BY(mutex_);
+};
 
 }  // namespace
 
@@ -37,45 +87,9 @@ Tensor Split::EncodePositions() const {
   return encoded;
 }
 
-WindowSplitProvider::WindowSplitProvider(int64_t num_windows,
-                                         int64_t batch_size)
-    : num_windows_(num_windows),
-      split_windows_(WindowsPerSplit(num_windows, batch_size)),
-      remaining_{0, 0, num_windows} {}
-
-Status WindowSplitProvider::GetNext(Tensor* split, bool* end_of_splits) {
-  const Lock lock(mutex_);
-  *end_of_splits = remaining_.size() == 0;
-  if (!*end_of_splits)
-    *split = remaining_.TakeFront(split_windows_).EncodePositions();
-  return OkStatus();
-}
-
-Status WindowSplitProvider::Reset() {
-  const Lock lock(mutex_);
-  remaining_ = {0, 0, num_windows_};
-  return OkStatus();
-}
-
-Status WindowSplitProvider::Save(
-    std::function<std::string(std::string)> full_name,
-    tensorflow::data::IteratorStateWriter* writer) {
-  const Lock lock(mutex_);
-  return writer->WriteTensor(full_name(kRemainingKey),
-                             remaining_.EncodePositions());
-}
-
-Status WindowSplitProvider::Restore(
-    std::function<std::string(std::string)> full_name,
-    tensorflow::data::IteratorStateReader* reader) {
-  const Lock lock(mutex_);
-  Tensor encoded;
-  SLIDE_TRY(reader->ReadTensor(full_name(kRemainingKey), &encoded));
-  return remaining_.DecodePositions(encoded, num_windows_);
-}
-
-int64_t WindowSplitProvider::Cardinality() const {
-  return num_windows_ == 0 ? 0 : (num_windows_ - 1) / split_windows_ + 1;
+std::unique_ptr<tensorflow::data::SplitProvider> MakeSplitProvider(
+    int64_t num_windows, int64_t batch_size) {
+  return std::make_unique<WindowSplitProvider>(num_windows, batch_size);
 }
 
 }  // namespace tf_sliding

@@ -3,10 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
-#include <string>
+#include <memory>
 
-#include "cc/core/mutex.h"
 #include "cc/kernels/common/common.h"
 #include "tensorflow/core/framework/dataset.h"
 
@@ -34,24 +32,8 @@ struct Split {
 // Deals a table's windows out to the workers of the tf.data service. A split is
 // whole batches. It names no epoch: a dispatcher that restarts makes a new
 // provider, and replays the current pass alone.
-class WindowSplitProvider : public tensorflow::data::SplitProvider {
- public:
-  WindowSplitProvider(int64_t num_windows, int64_t batch_size);
-
-  Status GetNext(Tensor* split, bool* end_of_splits) override;
-  Status Reset() override;
-  Status Save(std::function<std::string(std::string)> full_name,
-              tensorflow::data::IteratorStateWriter* writer) override;
-  Status Restore(std::function<std::string(std::string)> full_name,
-                 tensorflow::data::IteratorStateReader* reader) override;
-  int64_t Cardinality() const override;
-
- private:
-  const int64_t num_windows_;
-  const int64_t split_windows_;
-  Mutex mutex_;
-  Split remaining_ SLIDE_GUARDED_BY(mutex_);
-};
+std::unique_ptr<tensorflow::data::SplitProvider> MakeSplitProvider(
+    int64_t num_windows, int64_t batch_size);
 
 }  // namespace tf_sliding
 

@@ -107,7 +107,7 @@ Status PatchField::Convert(const Box& box, const std::byte* in,
             CopyBytes()(gathered, values, span_bytes, spans, step);
             values = gathered;
           }
-          status = converter_(values, spans * span_size,
+          status = converter_(values, spans * span_size, /*lanes=*/1,
                               to + done * span_size * value_bytes_);
         }
       });

@@ -35,6 +35,7 @@ class PatchField {
   int64_t slice_bytes() const { return slice_bytes_; }
 
   // Writes the slices `[begin, end)` of a patch, which is not empty, to `out`.
+  // The caller sees to `KeepSubnormals`.
   Status Copy(int64_t item, const int64_t* corner, int64_t begin, int64_t end,
               CopyBytes copy, std::byte* out) const;
 

@@ -7,8 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "cc/core/geometry/anchors.h"
 #include "cc/kernels/common/values.h"
-#include "cc/kernels/files/file_inputs.h"
-#include "cc/kernels/patch/patch_reader.h"
+#include "cc/kernels/indexed/indexed_dataset.h"
 
 namespace tf_sliding {
 namespace {
@@ -40,17 +39,15 @@ Status FindPatchShape(const PartialTensorShape& output, bool batched,
 
 }  // namespace
 
-Status PatchPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
-                        PatchPlan* plan) {
-  SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
-  SLIDE_TRY(plan->ParseFields(ctx, call));
-  SLIDE_TRY(plan->ParseGrid(ctx));
-  SLIDE_TRY(plan->ParseLayouts(ctx));
-  SLIDE_TRY(plan->ParseChoice(ctx));
-  OrderArguments order;
-  SLIDE_TRY(order.Parse(ctx));
-  SLIDE_TRY(GetAttr(ctx, "part", &plan->part));
-  return EpochOrder::Make(order, plan->num_chosen_, &plan->order);
+Status PatchPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call) {
+  SLIDE_TRY(ParseFields(ctx, call));
+  SLIDE_TRY(ParseGrid(ctx));
+  SLIDE_TRY(ParseLayouts(ctx));
+  SLIDE_TRY(ParseChoice(ctx));
+  OrderArguments arguments;
+  SLIDE_TRY(arguments.Parse(ctx));
+  SLIDE_TRY(GetAttr(ctx, "part", &part));
+  return EpochOrder::Make(arguments, num_chosen_, &order);
 }
 
 Status PatchPlan::ParseFields(tensorflow::OpKernelContext* ctx,
@@ -126,11 +123,7 @@ Status PatchPlan::ParseGrid(tensorflow::OpKernelContext* ctx) {
 }
 
 Status PatchPlan::ParseLayouts(tensorflow::OpKernelContext* ctx) {
-  std::vector<FileSpec> specs;
-  SLIDE_TRY(ParseFileSpecs(ctx, &specs));
-  std::string id;
-  SLIDE_TRY(GetAttr(ctx, kFileSetId, &id));
-  SLIDE_TRY(OpenFileSet(id, specs, &files_));
+  SLIDE_TRY(OpenFileSet(ctx, &files_));
   IntVector layouts;
   SLIDE_TRY(IntVector::Parse(ctx, "layouts", &layouts));
   const size_t num_items = extents_.values().size() / grid_.rank();
@@ -216,16 +209,6 @@ ArgumentList PatchPlan::Describe() const {
   return arguments;
 }
 
-std::unique_ptr<ElementReader> PatchPlan::MakeReader(
-    Batching elements, std::shared_ptr<BufferPool> pool) const {
-  return std::make_unique<PatchReader>(*this, elements, std::move(pool));
-}
-
-Status PatchPlan::CheckFiles() const {
-  for (const MappedFile& file : *files_) SLIDE_TRY(file.CheckUnchanged());
-  return OkStatus();
-}
-
 Status PatchPlan::CheckFilesOf(int64_t item) const {
   for (size_t i = 0; i < fields_.size(); ++i) {
     if (const MappedFile* file = file_of_[item * fields_.size() + i])
@@ -233,5 +216,9 @@ Status PatchPlan::CheckFilesOf(int64_t item) const {
   }
   return OkStatus();
 }
+
+REGISTER_KERNEL_BUILDER(
+    Name("SlidePatchDataset").Device(tensorflow::DEVICE_CPU),
+    IndexedDatasetOp<PatchPlan>);
 
 }  // namespace tf_sliding

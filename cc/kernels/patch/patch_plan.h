@@ -18,8 +18,7 @@ namespace tf_sliding {
 // The arguments of `SlidePatchDataset`, checked.
 class PatchPlan final : public IndexedPlan {
  public:
-  static Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
-                      PatchPlan* plan);
+  Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call);
 
   Words words() const override;
   ArgumentList Describe() const override;
@@ -28,7 +27,7 @@ class PatchPlan final : public IndexedPlan {
   }
   std::unique_ptr<ElementReader> MakeReader(
       Batching elements, std::shared_ptr<BufferPool> pool) const override;
-  Status CheckFiles() const override;
+  Status CheckFiles() const override { return CheckUnchanged(*files_); }
   Status CheckFilesOf(int64_t item) const;
 
   const std::vector<PatchField>& fields() const { return fields_; }

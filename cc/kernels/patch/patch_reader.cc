@@ -1,10 +1,8 @@
-#include "cc/kernels/patch/patch_reader.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "cc/kernels/common/values.h"
-#include "cc/kernels/element/threaded_copy.h"
+#include "cc/kernels/patch/patch_plan.h"
 
 namespace tf_sliding {
 namespace {
@@ -12,80 +10,104 @@ namespace {
 constexpr int64_t kPatchesAtOnce = 4096;
 constexpr int64_t kBytesPerTask = 64 << 10;
 
-}  // namespace
+// The order turns positions into patches, which are copied from their items.
+class PatchReader final : public ElementReader {
+ public:
+  PatchReader(const PatchPlan& plan, Batching elements,
+              std::shared_ptr<BufferPool> pool)
+      : plan_(plan), adds_axis_(elements.adds_axis), pool_(std::move(pool)) {}
 
-Status PatchReader::Read(Resources resources, Split split,
-                         std::vector<Tensor>* element) {
-  resources.team = &team_;
-  const std::vector<PatchField>& fields = plan_.fields();
-  std::vector<Tensor> outputs(fields.size());
-  for (size_t i = 0; i < fields.size(); ++i) {
-    TensorShape shape = fields[i].shape();
-    if (adds_axis_)
-      SLIDE_TRY(JoinShape({split.size()}, fields[i].shape(), &shape));
-    SLIDE_TRY(pool_->Allocate(resources.allocator, fields[i].dtype(), shape,
-                              &outputs[i]));
-  }
-  for (int64_t done = 0; split.size() > 0; done += items_.size()) {
-    ListPatches(split);
+  Status Read(Resources resources, Split split,
+              std::vector<Tensor>* element) override {
+    resources.team = &team_;
+    const std::vector<PatchField>& fields = plan_.fields();
+    std::vector<Tensor> outputs(fields.size());
     for (size_t i = 0; i < fields.size(); ++i) {
-      const int64_t patch_bytes =
-          fields[i].num_slices() * fields[i].slice_bytes();
-      if (patch_bytes == 0) continue;
-      SLIDE_TRY(CopyPatches(resources, fields[i], outputs[i].TotalBytes(),
-                            BytesOf(outputs[i]) + done * patch_bytes));
+      TensorShape shape = fields[i].shape();
+      if (adds_axis_)
+        SLIDE_TRY(JoinShape({split.size()}, fields[i].shape(), &shape));
+      SLIDE_TRY(pool_->Allocate(resources.allocator, fields[i].dtype(), shape,
+                                &outputs[i]));
     }
+    for (int64_t done = 0; split.size() > 0; done += items_.size()) {
+      ListPatches(split);
+      for (size_t i = 0; i < fields.size(); ++i) {
+        const int64_t patch_bytes =
+            fields[i].num_slices() * fields[i].slice_bytes();
+        if (patch_bytes == 0) continue;
+        SLIDE_TRY(CopyPatches(resources, fields[i], outputs[i].TotalBytes(),
+                              BytesOf(outputs[i]) + done * patch_bytes));
+      }
+    }
+    *element = std::move(outputs);
+    return OkStatus();
   }
-  *element = std::move(outputs);
-  return OkStatus();
-}
 
-Status PatchReader::CheckFiles(Split split) {
-  while (split.size() > 0) {
-    ListPatches(split);
-    items_.erase(std::unique(items_.begin(), items_.end()), items_.end());
-    for (int64_t item : items_) SLIDE_TRY(plan_.CheckFilesOf(item));
-  }
-  return OkStatus();
-}
-
-void PatchReader::ListPatches(Split& split) {
-  const Split some = split.TakeFront(kPatchesAtOnce);
-  items_.resize(some.size());
-  std::iota(items_.begin(), items_.end(), some.begin);
-  plan_.order->Apply(some.epoch, absl::MakeSpan(items_));
-  const int rank = plan_.num_sized_axes();
-  corners_.resize(some.size() * rank);
-  for (int64_t i = 0; i < some.size(); ++i)
-    items_[i] = plan_.Locate(items_[i], &corners_[i * rank]);
-}
-
-Status PatchReader::CopyPatches(const Resources& resources,
-                                const PatchField& field, int64_t total_bytes,
-                                std::byte* out) const {
-  const CopyBytes copy(IsPastCache(total_bytes, /*scattered=*/true, resources));
-  const int64_t per_patch = field.num_slices();
-  // Slices count through all patches, so a task may be part of one, or many.
-  const auto copy_slices = [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin / per_patch; begin < end; begin = ++i * per_patch) {
-      const int64_t first = i * per_patch;
-      SLIDE_TRY(field.Copy(items_[i], &corners_[i * plan_.num_sized_axes()],
-                           begin - first, std::min(end - first, per_patch),
-                           copy, out + begin * field.slice_bytes()));
+  Status CheckFiles(Split split) override {
+    while (split.size() > 0) {
+      ListPatches(split);
+      items_.erase(std::unique(items_.begin(), items_.end()), items_.end());
+      for (int64_t item : items_) SLIDE_TRY(plan_.CheckFilesOf(item));
     }
     return OkStatus();
-  };
-  const int64_t slices = items_.size() * per_patch;
-  const int64_t bytes = slices * field.slice_bytes();
-  if (!IsWorthSharing(bytes, resources)) return copy_slices(0, slices);
-  const int64_t per_task =
-      std::max<int64_t>(kBytesPerTask / field.slice_bytes(), 1);
-  return ShareCopy(resources, bytes, field.converts(),
-                   (slices - 1) / per_task + 1, [&](int64_t task) {
-                     return copy_slices(
-                         task * per_task,
-                         std::min((task + 1) * per_task, slices));
-                   });
+  }
+
+ private:
+  // Takes some patches off `split`, and sets `items_` and `corners_` to them.
+  void ListPatches(Split& split) {
+    const Split some = split.TakeFront(kPatchesAtOnce);
+    items_.resize(some.size());
+    std::iota(items_.begin(), items_.end(), some.begin);
+    plan_.order->Apply(some.epoch, absl::MakeSpan(items_));
+    const int rank = plan_.num_sized_axes();
+    corners_.resize(some.size() * rank);
+    for (int64_t i = 0; i < some.size(); ++i)
+      items_[i] = plan_.Locate(items_[i], &corners_[i * rank]);
+  }
+
+  // Copies those to `out`, which is part of an output of `total_bytes`.
+  Status CopyPatches(const Resources& resources, const PatchField& field,
+                     int64_t total_bytes, std::byte* out) const {
+    const CopyBytes copy(
+        IsPastCache(total_bytes, /*scattered=*/true, resources));
+    const int64_t per_patch = field.num_slices();
+    // Slices count through all patches, so a task may be part of one, or many.
+    const auto copy_slices = [&](int64_t begin, int64_t end) {
+      const KeepSubnormals keep(field.converts());
+      for (int64_t i = begin / per_patch; begin < end;
+           begin = ++i * per_patch) {
+        const int64_t first = i * per_patch;
+        SLIDE_TRY(field.Copy(items_[i], &corners_[i * plan_.num_sized_axes()],
+                             begin - first, std::min(end - first, per_patch),
+                             copy, out + begin * field.slice_bytes()));
+      }
+      return OkStatus();
+    };
+    const int64_t slices = items_.size() * per_patch;
+    const int64_t bytes = slices * field.slice_bytes();
+    if (!IsWorthSharing(bytes, resources)) return copy_slices(0, slices);
+    const int64_t per_task =
+        std::max<int64_t>(kBytesPerTask / field.slice_bytes(), 1);
+    return ShareCopy(resources, bytes, field.converts(),
+                     (slices - 1) / per_task + 1, [&](int64_t task) {
+                       return copy_slices(
+                           task * per_task,
+                           std::min((task + 1) * per_task, slices));
+                     });
+  }
+
+  const PatchPlan& plan_;
+  const bool adds_axis_;
+  const std::shared_ptr<BufferPool> pool_;
+  ThreadTeam team_;
+  std::vector<int64_t> items_, corners_;
+};
+
+}  // namespace
+
+std::unique_ptr<ElementReader> PatchPlan::MakeReader(
+    Batching elements, std::shared_ptr<BufferPool> pool) const {
+  return std::make_unique<PatchReader>(*this, elements, std::move(pool));
 }
 
 }  // namespace tf_sliding

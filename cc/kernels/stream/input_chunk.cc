@@ -65,13 +65,22 @@ Status InputChunk::Split(std::vector<Tensor>& element) {
     SLIDE_TRY(CheckType(i, element[i]));
     owned_[i].SetToRow(std::move(element[i]));
   }
-  const int64_t rows = components_[plan_.used_components[0]].num_rows();
+  const int first = plan_.used_components[0];
+  const int64_t rows = components_[first].num_rows();
   if (plan_.chunk_rows != StreamPlan::kUnknownRows &&
       rows != plan_.chunk_rows) {
     return InvalidArgument("The input declares chunks of ", plan_.chunk_rows,
                            " rows, but gave one of ", rows, ".");
   }
-  return CheckRowCounts();
+  for (int i : plan_.used_components) {
+    if (components_[i].num_rows() == rows) continue;
+    return InvalidArgument(
+        "All components of a chunk must have the same number of rows, but "
+        "component ",
+        first, " has ", rows, " and component ", i, " has ",
+        components_[i].num_rows(), ".");
+  }
+  return OkStatus();
 }
 
 Status InputChunk::CheckType(int component, const Tensor& value) const {
@@ -79,19 +88,6 @@ Status InputChunk::CheckType(int component, const Tensor& value) const {
   return InvalidArgument("The input declares component ", component, " as ",
                          DataTypeString(plan_.row_dtypes[component]),
                          ", but gave ", DataTypeString(value.dtype()), ".");
-}
-
-Status InputChunk::CheckRowCounts() const {
-  const int first = plan_.used_components[0];
-  for (int i : plan_.used_components) {
-    if (components_[i].num_rows() == components_[first].num_rows()) continue;
-    return InvalidArgument(
-        "All components of a chunk must have the same number of rows, but "
-        "component ",
-        first, " has ", components_[first].num_rows(), " and component ", i,
-        " has ", components_[i].num_rows(), ".");
-  }
-  return OkStatus();
 }
 
 int64_t InputChunk::MaxRowsAtOnce() const {
@@ -159,26 +155,18 @@ Status InputChunk::Store(Allocator* allocator, const Column& column,
 Status InputChunk::StoreStacked(Allocator* allocator, const Column& column,
                                 int64_t begin, int64_t count, int64_t first_row,
                                 RowStore* store) const {
-  const int64_t lanes = column.components.size();
   TensorShape shape = components_[column.components[0]].row_shape();
   for (int i : column.components) {
-    const RowTensor& field = components_[i];
-    if (field.row_shape() != shape)
-      return UnlikeFields(shape, field.row_shape());
-    if (!column.checks_promotion) continue;
-    SLIDE_TRY(CheckPromotion(field.dtype(), column.dtype, field.row(begin),
-                             count * field.row_size()));
+    if (components_[i].row_shape() != shape)
+      return UnlikeFields(shape, components_[i].row_shape());
   }
-  SLIDE_TRY(shape.AddDimWithStatus(lanes));
+  const int64_t values = count * shape.num_elements();
+  SLIDE_TRY(shape.AddDimWithStatus(column.components.size()));
   std::byte* room;
   SLIDE_TRY(store->Pack(allocator, first_row, count, column.dtype, shape,
                         Weight(column, begin, count), &room));
-  for (int64_t lane = 0; lane < lanes; ++lane) {
-    const RowTensor& field = components_[column.components[lane]];
-    column.lane_writers[lane](field.row(begin), count * field.row_size(), lanes,
-                              room + lane * ValueBytes(column.dtype));
-  }
-  return OkStatus();
+  return column.Stack([&](int i) { return components_[i].row(begin); }, values,
+                      room);
 }
 
 void InputChunk::Advance(int64_t count) {

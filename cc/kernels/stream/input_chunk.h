@@ -61,7 +61,6 @@ class InputChunk {
   bool HoldsInPlace(const Column& column, int64_t begin, int64_t count) const;
   Status Split(std::vector<Tensor>& element);
   Status CheckType(int component, const Tensor& value) const;
-  Status CheckRowCounts() const;
   int64_t Weight(const Column& column, int64_t begin, int64_t count) const;
   Status StoreStacked(Allocator* allocator, const Column& column, int64_t begin,
                       int64_t count, int64_t first_row, RowStore* store) const;

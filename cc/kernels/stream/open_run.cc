@@ -65,7 +65,7 @@ Status OpenRun::Extend(Allocator* allocator, InputChunk& chunk, int64_t most) {
   return fault;
 }
 
-bool OpenRun::CanAppend(const std::vector<Tensor>& row) const {
+bool OpenRun::Append(const std::vector<Tensor>& row) {
   if (rows() == 0 || rows() == kMaxRunRows ||
       row.size() != plan_.row_dtypes.size())
     return false;
@@ -74,42 +74,23 @@ bool OpenRun::CanAppend(const std::vector<Tensor>& row) const {
   }
   for (size_t i = 0; i < stores_.size(); ++i) {
     const Column& column = plan_.selection.columns[i];
-    if (column.is_static) continue;
     const TensorShape* shape = stores_[i].AppendableShape(rows());
     if (shape == nullptr) return false;
     for (int component : column.components) {
-      const Tensor& field = row[component];
-      if (!Fits(field.shape(), column, *shape)) return false;
-      if (column.checks_promotion &&
-          !CheckPromotion(field.dtype(), column.dtype, BytesOf(field),
-                          field.NumElements())
-               .ok()) {
-        return false;
-      }
+      if (!Fits(row[component].shape(), column, *shape)) return false;
     }
-  }
-  return true;
-}
-
-bool OpenRun::Append(const std::vector<Tensor>& row) {
-  if (!CanAppend(row)) return false;
-  for (size_t i = 0; i < stores_.size(); ++i) {
-    const Column& column = plan_.selection.columns[i];
-    if (column.is_static) continue;
-    std::byte* const room = stores_[i].Append();
-    const Tensor& first = row[column.components[0]];
-    const int64_t size = first.NumElements();
-    const int64_t value_bytes = ValueBytes(column.dtype);
+    const auto values = [&](int component) { return BytesOf(row[component]); };
+    const int first = column.components[0];
+    const int64_t size = row[first].NumElements();
     if (!column.stacked()) {
-      std::memcpy(room, BytesOf(first), size * value_bytes);
-      continue;
-    }
-    const int64_t lanes = column.components.size();
-    for (int64_t lane = 0; lane < lanes; ++lane) {
-      column.lane_writers[lane](BytesOf(row[column.components[lane]]), size,
-                                lanes, room + lane * value_bytes);
+      std::memcpy(stores_[i].room(), values(first),
+                  size * ValueBytes(column.dtype));
+    } else if (!column.Stack(values, size, stores_[i].room()).ok()) {
+      return false;
     }
   }
+  // Only now is it certain that every column takes the row.
+  for (RowStore& store : stores_) store.Append();
   ++progress_.rows;
   return true;
 }

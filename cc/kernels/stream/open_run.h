@@ -59,7 +59,6 @@ class OpenRun {
 
  private:
   int64_t NextAnchor() const { return plan_.rule.Anchor(progress_.windows); }
-  bool CanAppend(const std::vector<Tensor>& row) const;
   void HandOn(int64_t windows);
   Status StoreRows(Allocator* allocator, const InputChunk& chunk,
                    int64_t count);

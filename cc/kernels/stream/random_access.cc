@@ -1,5 +1,3 @@
-#include "cc/kernels/stream/random_access.h"
-
 #include <algorithm>
 #include <memory>
 #include <set>
@@ -32,42 +30,42 @@ std::set<int64_t> RowsRead(const Selection& selection,
 
 }  // namespace
 
-Status GetStreamElement(tensorflow::OpKernelContext* ctx,
-                        const StreamPlan& plan,
-                        const tensorflow::data::DatasetBase& input,
-                        int64_t index, std::vector<Tensor>* element) {
+Status StreamPlan::GetElement(tensorflow::OpKernelContext* ctx,
+                              const tensorflow::data::DatasetBase& input,
+                              int64_t index,
+                              std::vector<Tensor>* element) const {
   tensorflow::data::CardinalityOptions options;
   options.set_compute_level(
       tensorflow::data::CardinalityOptions::CARDINALITY_COMPUTE_MODERATE);
   const int64_t num_rows = input.Cardinality(options);
-  const int64_t first = index * plan.batching.size;
+  const int64_t first = index * batching.size;
   const int64_t count =
-      std::min(plan.batching.size, plan.rule.WindowsIn(num_rows) - first);
+      std::min(batching.size, rule.WindowsIn(num_rows) - first);
   std::vector<Window> windows;
   for (int64_t i = 0; i < count; ++i) {
-    windows.push_back({plan.rule.Anchor(first + i), 0, num_rows});
+    windows.push_back({rule.Anchor(first + i), 0, num_rows});
   }
-  Selection selection = plan.selection;
-  if (plan.IsShort(windows.front())) {
-    SLIDE_TRY(plan.ShortSelection(windows.front(), &selection));
+  Selection reads = selection;
+  if (IsShort(windows.front())) {
+    SLIDE_TRY(ShortSelection(windows.front(), &reads));
   }
 
   const Resources resources{ctx->get_allocator({})};
-  std::vector<RowStore> stores(selection.columns.size());
-  InputChunk chunk(plan);
+  std::vector<RowStore> stores(reads.columns.size());
+  InputChunk chunk(*this);
   std::vector<Tensor> components;
-  for (int64_t row : RowsRead(selection, windows)) {
+  for (int64_t row : RowsRead(reads, windows)) {
     SLIDE_TRY(input.Get(ctx, row, &components));
     SLIDE_TRY(chunk.Reset(&components));
     for (size_t i = 0; i < stores.size(); ++i) {
-      SLIDE_TRY(chunk.Store(resources.allocator, selection.columns[i], 0, 1,
-                            row, &stores[i]));
+      SLIDE_TRY(chunk.Store(resources.allocator, reads.columns[i], 0, 1, row,
+                            &stores[i]));
     }
   }
-  ElementBuilder builder(plan.batching, std::make_shared<BufferPool>(0));
+  ElementBuilder builder(batching, std::make_shared<BufferPool>(0));
   builder.Expect(count, /*last=*/true);
   int64_t used = 0;
-  SLIDE_TRY(builder.Add(resources, selection, AsColumns(stores), windows.data(),
+  SLIDE_TRY(builder.Add(resources, reads, AsColumns(stores), windows.data(),
                         count, &used));
   return builder.Finish(resources, element);
 }

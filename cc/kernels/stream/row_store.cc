@@ -90,11 +90,6 @@ const TensorShape* RowStore::AppendableShape(int64_t row) const {
   return fits ? &page_.row_shape() : nullptr;
 }
 
-std::byte* RowStore::Append() {
-  ++blocks_.back().end_row;
-  return page_.row(page_rows_used_++);
-}
-
 // Pages double while the shape stays, so memory follows the rows that arrive.
 Status RowStore::OpenPage(Allocator* allocator, int64_t count, DataType dtype,
                           const TensorShape& row_shape, int64_t weight) {

@@ -51,8 +51,12 @@ class RowStore final : public ColumnRows {
   // the page has room for it, and ends with the row before, of small plain
   // values.
   const TensorShape* AppendableShape(int64_t row) const;
-  // As `Pack` for that row, but quicker. Returns the room.
-  std::byte* Append();
+  // As `Pack` for that row, but quicker. It has been written at `room()`.
+  void Append() {
+    ++blocks_.back().end_row;
+    ++page_rows_used_;
+  }
+  std::byte* room() const { return page_.row(page_rows_used_); }
 
   // Holds what `other` has of the rows `[begin, end)`, numbered from
   // `first_row` on.

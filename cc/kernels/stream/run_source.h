@@ -1,7 +1,9 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_RUN_SOURCE_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_RUN_SOURCE_H_
 
-#include "cc/kernels/stream/closed_keys.h"
+#include <atomic>
+#include <memory>
+
 #include "cc/kernels/stream/input_chunk.h"
 #include "cc/kernels/stream/open_run.h"
 
@@ -38,37 +40,12 @@ class RunSource {
 };
 
 // One run at a time, each in the memory of the one before.
-class SingleRun final : public RunSource {
- public:
-  explicit SingleRun(const StreamPlan& plan) : plan_(plan), run_(plan) {}
+std::unique_ptr<RunSource> MakeSingleRun(const StreamPlan& plan);
 
-  OpenRun* current() override { return &run_; }
-  Status Extend(Allocator* allocator, InputChunk& chunk,
-                int64_t most) override {
-    if (plan_.run_fields.check_keys && run_.rows() == 0) {
-      SLIDE_TRY(closed_keys_.Open(plan_.run_fields, chunk.components(),
-                                  chunk.position()));
-    }
-    return run_.Extend(allocator, chunk, most);
-  }
-  int64_t RowsLacking(int64_t windows) const override {
-    return run_.progress().RowsLacking(plan_.rule, windows);
-  }
-  void MoveWindows(ShuffleBuffer& buffer) override { run_.MoveWindows(buffer); }
-  void EndAll() override { run_.End(); }
-  bool is_ending() const override { return run_.ended(); }
-  bool CloseCurrent() override { return false; }
-  void Reopen() override { run_.Reopen(); }
-  Status Save(StateWriter& writer) const override { return run_.Save(writer); }
-  Status Restore(const StateReader& reader) override {
-    return run_.Restore(reader);
-  }
-
- private:
-  const StreamPlan& plan_;
-  ClosedKeys closed_keys_;
-  OpenRun run_;
-};
+// The runs of keys that take turns, one for each open key. `warned` makes the
+// warning of a key that returns one for each dataset.
+std::unique_ptr<RunSource> MakeOpenKeys(const StreamPlan& plan,
+                                        std::atomic<bool>* warned);
 
 }  // namespace tf_sliding
 

@@ -16,7 +16,6 @@
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/element/buffer_pool.h"
 #include "cc/kernels/indexed/epoch_source.h"
-#include "cc/kernels/stream/random_access.h"
 #include "cc/kernels/stream/stream_plan.h"
 #include "cc/kernels/stream/window_stream.h"
 #include "cc/kernels/unpublished/iterator_prefix.h"
@@ -71,13 +70,13 @@ class SlideDataset : public EpochSource {
         !plan_.run_fields.empty() || plan_.shuffle_rows > 0) {
       return FailedPrecondition(
           "Windows over chunks, or with `key`, `time`, `start` or "
-          "`shuffle_rows`, can only be "
-          "read in order. `from_table` has random access to them.");
+          "`shuffle_rows`, can only be read in order. `from_table` has random "
+          "access to them.");
     }
     SLIDE_TRY(CheckRandomAccessCompatible(index));
     element->clear();
     return CatchOutOfMemory(
-        [&] { return GetStreamElement(ctx, plan_, *input_, index, element); });
+        [&] { return plan_.GetElement(ctx, *input_, index, element); });
   }
 
  protected:
@@ -130,10 +129,10 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
         ParseIteratorPrefix(prefix()).dealt_by_batch) {
       return FailedPrecondition(
           "The input of these windows is shuffled with no seed, so each worker "
-          "has an order of its own. "
-          "But tf.distribute shards them by data, which needs one order: some "
-          "windows would be lost, and others repeated. "
-          "Give `list_files`, `shuffle` or `sample_from_datasets` a `seed`, "
+          "has an order of its own. But tf.distribute shards them by data, "
+          "which needs one order: some "
+          "windows would be lost, and others repeated. Give `list_files`, "
+          "`shuffle` or `sample_from_datasets` a `seed`, "
           "the same on every worker.");
     }
     SLIDE_TRY(dataset()->CheckPlace(ctx, prefix(), &in_zip_));

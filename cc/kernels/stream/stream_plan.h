@@ -30,6 +30,12 @@ struct StreamPlan {
   // TensorFlow's value for infinite or unknown.
   int64_t Cardinality(int64_t input_elements) const;
 
+  // Builds element `index` from just the rows that it reads. `index` is in
+  // range, and `input` is one run of rows, of known length.
+  Status GetElement(tensorflow::OpKernelContext* ctx,
+                    const tensorflow::data::DatasetBase& input, int64_t index,
+                    std::vector<Tensor>* element) const;
+
   // Whether these rows have the shapes that lists, `time` and `start` need.
   bool AcceptsAll(absl::Span<const RowTensor> rows) const;
 

@@ -1,9 +1,9 @@
 #include "cc/kernels/stream/window_stream.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
-#include "cc/kernels/stream/open_keys.h"
 #include "tensorflow/core/framework/cancellation.h"
 
 namespace tf_sliding {
@@ -18,12 +18,6 @@ bool IsCancelled(tensorflow::data::IteratorContext* ctx) {
   return manager != nullptr && manager->IsCancelled();
 }
 
-std::unique_ptr<RunSource> MakeRuns(const StreamPlan& plan,
-                                    std::atomic<bool>* warned) {
-  if (plan.open_keys > 1) return std::make_unique<OpenKeys>(plan, warned);
-  return std::make_unique<SingleRun>(plan);
-}
-
 }  // namespace
 
 WindowStream::WindowStream(const StreamPlan& plan,
@@ -34,15 +28,17 @@ WindowStream::WindowStream(const StreamPlan& plan,
                plan.run_fields.empty() && plan.shuffle_rows == 0),
       chunk_(plan),
       builder_(plan.batching, std::move(pool)),
-      runs_(MakeRuns(plan, warned)),
-      route_(WindowRoute::Make(plan, *runs_, builder_, epochs)) {}
+      runs_(plan.open_keys > 1 ? MakeOpenKeys(plan, warned)
+                               : MakeSingleRun(plan)) {
+  if (plan.shuffle_rows > 0) shuffle_.emplace(plan, *epochs);
+}
 
 void WindowStream::Start(tensorflow::data::IteratorContext* ctx,
                          const std::string& prefix,
                          std::shared_ptr<SlicedInput> sliced) {
   sliced_ = std::move(sliced);
   if (ctx->symbolic_checkpoint()) chunk_.PackLargeRows();
-  route_->Start(ctx, prefix);
+  if (shuffle_) shuffle_->epoch().Start(ctx, prefix);
 }
 
 Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
@@ -66,7 +62,7 @@ Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
   const bool may_overlap = !plan_.selection.Converts() &&
                            resources.threads > 1 && plan_.collects_batch &&
                            plan_.input_elements == InputElements::kRows &&
-                           !sliced_ && plan_.shuffle_rows == 0;
+                           !sliced_ && !shuffle_;
   const int64_t head_start = may_overlap ? builder_.HeadStart() : 0;
   while (builder_.wanted() > 0) {
     if (IsCancelled(ctx)) {
@@ -75,19 +71,43 @@ Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
     const OpenRun* run = runs_->current();
     if (head_start > 0 && run->ready() >= head_start) {
       SLIDE_TRY(CopyWhileReading(ctx, input, resources));
-    } else if (route_->HasWindowsDue()) {
-      SLIDE_TRY(route_->MoveWindows(resources, input_ended_));
+    } else if (HasWindowsDue(run)) {
+      SLIDE_TRY(MoveWindows(resources));
     } else if (run ? !run->ended() : !runs_->is_ending()) {
       Read(ctx, input, resources.allocator);
     } else if (!runs_->CloseCurrent()) {
       // The end of the input, or an error, comes after all windows before it.
-      if ((input_ended_ || !fault_.ok()) && route_->Flush()) continue;
+      if ((input_ended_ || !fault_.ok()) && shuffle_ && !shuffle_->empty()) {
+        shuffle_->Seal();
+        continue;
+      }
       if (input_ended_) break;
       runs_->Reopen();
       SLIDE_TRY(std::exchange(fault_, OkStatus()));
     }
   }
   return OkStatus();
+}
+
+bool WindowStream::HasWindowsDue(const OpenRun* run) const {
+  // A run leaves its windows to a shuffle when it ends, or the buffer is full.
+  if (shuffle_)
+    return shuffle_->sealed() || (run && run->ended() && run->ready() > 0);
+  if (run == nullptr) return false;
+  const bool waits = plan_.collects_batch && !run->ended();
+  return run->ready() >= (waits ? builder_.wanted() : 1);
+}
+
+Status WindowStream::MoveWindows(const Resources& resources) {
+  if (shuffle_ && shuffle_->sealed())
+    return shuffle_->CopyWindows(resources, input_ended_, output_);
+  OpenRun& run = *runs_->current();
+  if (shuffle_) {
+    run.MoveWindows(*shuffle_);
+    return OkStatus();
+  }
+  builder_.Expect(run.ready(), input_ended_ && plan_.open_keys == 1);
+  return run.CopyWindows(resources, run.ready(), output_);
 }
 
 // Helpers copy the ready windows, while this thread reads on. It reads only the
@@ -108,7 +128,7 @@ Status WindowStream::CopyWhileReading(tensorflow::data::IteratorContext* ctx,
     return true;
   };
   resources.side_work = &side_work;
-  SLIDE_TRY(route_->MoveWindows(resources, input_ended_));
+  SLIDE_TRY(MoveWindows(resources));
   return reading;
 }
 
@@ -117,8 +137,23 @@ void WindowStream::Read(tensorflow::data::IteratorContext* ctx,
                         Allocator* allocator) {
   if (chunk_.remaining() == 0) sliced_ ? Borrow() : Pull(ctx, input);
   if (chunk_.remaining() == 0) return;
-  Status fault = route_->Admit(allocator, chunk_);
+  Status fault = Admit(allocator);
   if (runs_->is_ending() || !fault.ok()) EndRuns(std::move(fault));
+}
+
+Status WindowStream::Admit(Allocator* allocator) {
+  if (!shuffle_) return runs_->Extend(allocator, chunk_, INT64_MAX);
+  const int64_t room = shuffle_->room(), before = chunk_.remaining();
+  // A full buffer has waited for this row. Had the input ended instead, its
+  // padded last windows would belong among the others.
+  if (room == 0) {
+    runs_->MoveWindows(*shuffle_);
+    shuffle_->Seal();
+    return OkStatus();
+  }
+  const Status fault = runs_->Extend(allocator, chunk_, room);
+  shuffle_->CountArrivals(std::min(before - chunk_.remaining(), room));
+  return fault;
 }
 
 // Rows between windows are pulled like any other, and then not stored. `Skip`
@@ -144,7 +179,9 @@ void WindowStream::Pull(tensorflow::data::IteratorContext* ctx,
 // were pulled.
 void WindowStream::Borrow() {
   const int64_t next = sliced_->next_row();
-  const int64_t count = std::min(std::max<int64_t>(route_->RowsWanted(), 1),
+  const int64_t wanted =
+      shuffle_ ? shuffle_->room() : runs_->RowsLacking(builder_.wanted());
+  const int64_t count = std::min(std::max<int64_t>(wanted, 1),
                                  sliced_->components()[0].num_rows() - next);
   if ((input_ended_ = count <= 0)) return EndRuns(OkStatus());
   chunk_.Borrow(sliced_->components(), next, count);
@@ -163,7 +200,7 @@ Status WindowStream::Save(StateWriter& writer) const {
       writer.WriteInt(kFaultCodeKey, static_cast<int64_t>(fault_.code())));
   SLIDE_TRY(writer.WriteText(kFaultMessageKey, fault_.message()));
   SLIDE_TRY(runs_->Save(writer));
-  SLIDE_TRY(route_->Save(writer));
+  if (shuffle_) SLIDE_TRY(shuffle_->Save(writer));
   return chunk_.Save(writer);
 }
 
@@ -174,7 +211,7 @@ Status WindowStream::Restore(const StateReader& reader) {
   if (input_ended_ && !runs_->is_ending()) {
     return reader.Damaged(kInputEndedKey, "is true, but the run has not ended");
   }
-  SLIDE_TRY(route_->Restore(reader));
+  if (shuffle_) SLIDE_TRY(shuffle_->Restore(reader));
 
   int64_t code = 0;
   std::string message;

@@ -3,17 +3,18 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "cc/kernels/stream/run_source.h"
-#include "cc/kernels/stream/window_route.h"
 #include "cc/kernels/unpublished/sliced_input.h"
 #include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 
-// One pass over a stream. It reads rows into the runs of a `RunSource`, and has
-// a `WindowRoute` move their windows into the element. Not thread-safe.
+// One pass over a stream. It reads rows into the runs of a `RunSource`, and
+// moves their windows into the element: straight, or through a `ShuffleBuffer`.
+// Not thread-safe.
 class WindowStream {
  public:
   // `epochs` is needed only for a shuffle. `warned` is for `OpenKeys`.
@@ -39,6 +40,9 @@ class WindowStream {
   Status Fill(tensorflow::data::IteratorContext* ctx,
               tensorflow::data::IteratorBase* input,
               const Resources& resources);
+  // Whether some windows should move on before more rows are read.
+  bool HasWindowsDue(const OpenRun* run) const;
+  Status MoveWindows(const Resources& resources);
   Status CopyWhileReading(tensorflow::data::IteratorContext* ctx,
                           tensorflow::data::IteratorBase* input,
                           Resources resources);
@@ -47,6 +51,8 @@ class WindowStream {
   void Pull(tensorflow::data::IteratorContext* ctx,
             tensorflow::data::IteratorBase* input);
   void Borrow();
+  // Lets the runs take some rows of the chunk, as `RunSource::Extend` does.
+  Status Admit(Allocator* allocator);
 
   // Any error ends all runs, as it may stand for a lost row. Even a
   // cancellation may be that of one row's own work.
@@ -60,8 +66,9 @@ class WindowStream {
   // What ended the runs, to be returned after their last windows.
   Status fault_;
   ElementBuilder builder_;
+  LookbackFilter output_{plan_, builder_};
   const std::unique_ptr<RunSource> runs_;
-  const std::unique_ptr<WindowRoute> route_;
+  std::optional<ShuffleBuffer> shuffle_;
   ThreadTeam team_;
   std::vector<Tensor> pulled_;  // Kept only for its memory.
 };

@@ -2,87 +2,24 @@
 
 #include <algorithm>
 #include <numeric>
-#include <optional>
-#include <utility>
-#include <vector>
 
 #include "cc/core/geometry/anchors.h"
-#include "cc/core/geometry/range_index.h"
 #include "cc/kernels/common/op_call.h"
 
 namespace tf_sliding {
-namespace {
 
-class ListedAnchors final : public TableAnchors {
- public:
-  explicit ListedAnchors(IntVector rows) : rows_(std::move(rows)) {}
+Status TableAnchors::Parse(tensorflow::OpKernelContext* ctx,
+                           const TableRuns& runs, Reach required,
+                           int64_t overshoot) {
+  SLIDE_TRY(IntVector::Parse(ctx, "anchors", &given_));
+  SLIDE_TRY(GetAttr(ctx, "anchor_step", &step_));
+  if (step_ != 0) return Space(runs, required, overshoot);
+  size_ = given_.values().size();
+  return CheckListed(runs, required);
+}
 
-  int64_t size() const override { return rows_.values().size(); }
-  void Locate(absl::Span<int64_t> numbers) const override {
-    const int64_t* rows = rows_.values().data();
-    for (int64_t& number : numbers) number = rows[number];
-  }
-
-  uint64_t BriefDigest() const override { return rows_.Digest(); }
-
- private:
-  const IntVector rows_;
-};
-
-// Anchors that are computed, not stored.
-class SpacedAnchors final : public TableAnchors {
- public:
-  // For each run that has anchors: the last one, the number after its own and,
-  // if the last may overshoot, the row that it is moved back to.
-  SpacedAnchors(std::vector<int64_t> lasts, std::vector<int64_t> ends,
-                std::vector<int64_t> caps, int64_t step)
-      : lasts_(std::move(lasts)),
-        ends_(std::move(ends)),
-        caps_(std::move(caps)),
-        step_(step) {
-    if (ends_.size() > 1 || !caps_.empty())
-      index_.emplace(ends_.data(), ends_.size());
-  }
-
-  int64_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
-
-  void Locate(absl::Span<int64_t> numbers) const override {
-    if (index_) {
-      for (int64_t& number : numbers)
-        number = Row(index_->Find(number), number);
-    } else if (!numbers.empty()) {
-      const int64_t first = Row(0, 0), step = step_;
-      if (step == 1) {
-        // Only a sum is vectorised.
-        if (first == 0) return;
-        for (int64_t& number : numbers) number += first;
-      } else {
-        for (int64_t& number : numbers) number = first + number * step;
-      }
-    }
-  }
-
-  uint64_t BriefDigest() const override {
-    return Digest(caps_, Digest(lasts_, Digest(ends_, step_)));
-  }
-
- private:
-  int64_t Row(int64_t run, int64_t number) const {
-    const int64_t row = lasts_[run] - (ends_[run] - 1 - number) * step_;
-    return caps_.empty() ? row : std::min(row, caps_[run]);
-  }
-
-  const std::vector<int64_t> lasts_;
-  const std::vector<int64_t> ends_;
-  const std::vector<int64_t> caps_;
-  const int64_t step_;
-  std::optional<RangeIndex> index_;  // Over `ends_`, unless one sum will do.
-};
-
-Status MakeListedAnchors(IntVector listed, const TableRuns& runs,
-                         Reach required,
-                         std::unique_ptr<const TableAnchors>* anchors) {
-  const absl::Span<const int64_t> rows = listed.values();
+Status TableAnchors::CheckListed(const TableRuns& runs, Reach required) const {
+  const absl::Span<const int64_t> rows = given_.values();
   auto row = rows.begin();
   int64_t begin = 0;
   for (int64_t end : runs.ends()) {
@@ -97,29 +34,25 @@ Status MakeListedAnchors(IntVector listed, const TableRuns& runs,
     return InvalidArgument("Anchor ", *row,
                            " is out of order, or its window leaves its run.");
   }
-  *anchors = std::make_unique<ListedAnchors>(std::move(listed));
   return OkStatus();
 }
 
-Status MakeSpacedAnchors(const IntVector& firsts, int64_t step,
-                         int64_t overshoot, const TableRuns& runs,
-                         Reach required,
-                         std::unique_ptr<const TableAnchors>* anchors) {
-  if (step < 1 || firsts.values().size() != runs.ends().size()) {
+Status TableAnchors::Space(const TableRuns& runs, Reach required,
+                           int64_t overshoot) {
+  if (step_ < 1 || given_.values().size() != runs.ends().size()) {
     return InvalidArgument(
         "Spaced anchors need a positive step and a first one for each of ",
-        runs.ends().size(), " runs, got the step ", step, " and ",
-        firsts.values().size(), ".");
+        runs.ends().size(), " runs, got the step ", step_, " and ",
+        given_.values().size(), ".");
   }
-  if (overshoot < 0 || overshoot >= step || overshoot > kMaxRunRows / 2) {
+  if (overshoot < 0 || overshoot >= step_ || overshoot > kMaxRunRows / 2) {
     return InvalidArgument(
-        "anchor_overshoot must be at least 0 and less than the step, ", step,
+        "anchor_overshoot must be at least 0 and less than the step, ", step_,
         ", got ", overshoot, ".");
   }
-  std::vector<int64_t> lasts, ends, caps;
-  int64_t begin = 0, count = 0;
+  int64_t begin = 0;
   for (size_t run = 0; run < runs.ends().size(); begin = runs.ends()[run++]) {
-    const int64_t first = firsts.values()[run];
+    const int64_t first = given_.values()[run];
     if (first < begin - required.lowest) {
       return InvalidArgument("Anchor ", first,
                              " has a window that begins before its run.");
@@ -127,29 +60,41 @@ Status MakeSpacedAnchors(const IntVector& firsts, int64_t step,
     const int64_t limit = runs.ends()[run] - required.highest;
     if (first >= limit + overshoot || limit <= begin - required.lowest)
       continue;
-    const int64_t steps = (limit + overshoot - 1 - first) / step;
-    if (overshoot > 0) caps.push_back(limit - 1);
-    lasts.push_back(first + steps * step);
-    ends.push_back(count += steps + 1);
+    const int64_t steps = (limit + overshoot - 1 - first) / step_;
+    if (overshoot > 0) caps_.push_back(limit - 1);
+    lasts_.push_back(first + steps * step_);
+    ends_.push_back(size_ += steps + 1);
   }
-  *anchors = std::make_unique<SpacedAnchors>(std::move(lasts), std::move(ends),
-                                             std::move(caps), step);
+  if (ends_.size() > 1 || !caps_.empty())
+    index_.emplace(ends_.data(), ends_.size());
   return OkStatus();
 }
 
-}  // namespace
+void TableAnchors::Locate(absl::Span<int64_t> numbers) const {
+  const int64_t step = step_;
+  const auto row = [&](int64_t run, int64_t number) {
+    const int64_t spaced = lasts_[run] - (ends_[run] - 1 - number) * step;
+    return caps_.empty() ? spaced : std::min(spaced, caps_[run]);
+  };
+  if (step == 0) {
+    const int64_t* rows = given_.values().data();
+    for (int64_t& number : numbers) number = rows[number];
+  } else if (index_) {
+    for (int64_t& number : numbers) number = row(index_->Find(number), number);
+  } else if (!numbers.empty()) {
+    const int64_t first = row(0, 0);
+    if (step != 1) {
+      for (int64_t& number : numbers) number = first + number * step;
+    } else if (first != 0) {
+      // Only a sum is vectorised.
+      for (int64_t& number : numbers) number += first;
+    }
+  }
+}
 
-Status TableAnchors::Parse(tensorflow::OpKernelContext* ctx,
-                           const TableRuns& runs, Reach required,
-                           int64_t overshoot,
-                           std::unique_ptr<const TableAnchors>* anchors) {
-  IntVector rows;
-  int64_t step = 0;
-  SLIDE_TRY(IntVector::Parse(ctx, "anchors", &rows));
-  SLIDE_TRY(GetAttr(ctx, "anchor_step", &step));
-  return step == 0 ? MakeListedAnchors(std::move(rows), runs, required, anchors)
-                   : MakeSpacedAnchors(rows, step, overshoot, runs, required,
-                                       anchors);
+uint64_t TableAnchors::BriefDigest() const {
+  if (step_ == 0) return given_.Digest();
+  return Digest(caps_, Digest(lasts_, Digest(ends_, step_)));
 }
 
 uint64_t TableAnchors::FullDigest() const {

@@ -1,47 +1,21 @@
 #ifndef TF_SLIDING_CC_KERNELS_TABLE_ROWS_H_
 #define TF_SLIDING_CC_KERNELS_TABLE_ROWS_H_
 
+#include <map>
 #include <memory>
-#include <string>
+#include <vector>
 
 #include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/element/selection.h"
-#include "cc/kernels/files/mapped_file.h"
+#include "cc/kernels/files/file_field.h"
+#include "cc/kernels/files/file_set.h"
 #include "cc/kernels/table/runs.h"
 
 namespace tf_sliding {
 
-// Where a table's rows are. They count from 0 through all runs. Immutable.
-class TableRows {
- public:
-  virtual ~TableRows() = default;
-
-  // The rows of each of the selection's columns.
-  virtual Columns columns() const = 0;
-
-  // Whether reading a row may have to wait. Only then do the others matter.
-  virtual bool on_disk() const { return false; }
-
-  // Fails if a file has changed: any, or one that these windows read.
-  virtual Status CheckUnchanged() const { return OkStatus(); }
-  virtual Status CheckUnchanged(WindowList, int64_t /*count*/) const {
-    return OkStatus();
-  }
-
-  // Starts to fetch some rows of a column.
-  virtual void WillRead(int /*column*/, int64_t /*begin*/,
-                        int64_t /*end*/) const {}
-};
-
-// Rows that the op was given as tensors: one of `components` for each column.
-Status MakeMemoryRows(const tensorflow::OpInputList& components,
-                      const Selection& selection, int64_t num_rows,
-                      std::unique_ptr<const TableRows>* rows);
-
 // A table's files, and where the rows lie in them, as cc/ops/slide_ops.cc says.
 struct FileInputs {
-  std::vector<FileSpec> specs;
-  std::string id;
+  std::shared_ptr<const FileSet> files;  // Null if the rows are in memory.
   IntVector pieces;
   size_t numbers_per_piece = 9;
   IntVector row_strides;
@@ -49,12 +23,40 @@ struct FileInputs {
   IntVector table_ends;
 };
 
-// Rows in `files`. `components` give only the types and shapes, unless they are
-// static. It marks the columns of those as such.
-Status MakeFileRows(const FileInputs& files,
-                    const tensorflow::OpInputList& components,
-                    Selection& selection, const TableRuns& runs,
-                    std::unique_ptr<const TableRows>* rows);
+// Where a table's rows are. They count from 0 through all runs. Immutable once
+// it is set.
+class TableRows {
+ public:
+  // For rows in files, `components` give only the types and shapes, unless they
+  // are static. It marks the columns of those as such.
+  Status Set(const tensorflow::OpInputList& components, FileInputs files,
+             const TableRuns& runs, Selection& selection);
+
+  // The rows of each of the selection's columns.
+  Columns columns() const { return columns_; }
+  // Null if the rows are in memory.
+  const FileSet* files() const { return inputs_.files.get(); }
+
+  // Fails if a file has changed that holds some rows of these windows.
+  Status CheckFilesOf(WindowList windows, int64_t count, Reach reach) const;
+
+  // Starts to fetch some rows of a column in files.
+  void WillRead(const Column& column, int64_t begin, int64_t end) const;
+
+ private:
+  Status FindFields(const tensorflow::OpInputList& components,
+                    Selection& selection);
+  Status AddPiece(absl::Span<const int64_t> numbers);
+  Status AddTensor(const Column& column, const Tensor& values,
+                   const TableRuns& runs);
+  Status AddFileColumn(const Column& column, int64_t num_rows);
+
+  // Each points into those before it.
+  FileInputs inputs_;
+  std::map<int64_t, FileField> fields_;  // By component.
+  std::vector<std::unique_ptr<ColumnRows>> owned_;
+  std::vector<const ColumnRows*> columns_;
+};
 
 }  // namespace tf_sliding
 

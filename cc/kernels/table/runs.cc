@@ -5,17 +5,13 @@
 #include "cc/core/geometry/anchors.h"
 
 namespace tf_sliding {
-namespace {
 
-constexpr char kRunEnds[] = "run_ends";
-
-}  // namespace
-
-Status TableRuns::Parse(tensorflow::OpKernelContext* ctx, const Tensor& history,
-                        TableRuns* runs) {
-  SLIDE_TRY(IntVector::Parse(ctx, kRunEnds, &runs->ends_));
+Status TableRuns::Parse(tensorflow::OpKernelContext* ctx,
+                        const Tensor& history) {
+  constexpr char kRunEnds[] = "run_ends";
+  SLIDE_TRY(IntVector::Parse(ctx, kRunEnds, &ends_));
   int64_t begin = 0;
-  for (int64_t end : runs->ends()) {
+  for (int64_t end : ends()) {
     if (end <= begin || end > kMaxRunRows) {
       return InvalidArgument(kRunEnds,
                              " must increase from above 0 to at most ",
@@ -23,7 +19,7 @@ Status TableRuns::Parse(tensorflow::OpKernelContext* ctx, const Tensor& history,
     }
     begin = end;
   }
-  runs->history_ = history;
+  history_ = history;
   if (history.NumElements() == 0 || history.NumElements() == begin)
     return OkStatus();
   return InvalidArgument("history needs a number for each of ", begin,

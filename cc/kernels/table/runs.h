@@ -16,8 +16,7 @@ namespace tf_sliding {
 // The runs of a table. They are not empty, and together hold every row.
 class TableRuns {
  public:
-  static Status Parse(tensorflow::OpKernelContext* ctx, const Tensor& history,
-                      TableRuns* runs);
+  Status Parse(tensorflow::OpKernelContext* ctx, const Tensor& history);
 
   // For each run, the row after its last.
   absl::Span<const int64_t> ends() const { return ends_.values(); }

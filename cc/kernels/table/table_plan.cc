@@ -1,48 +1,58 @@
 #include "cc/kernels/table/table_plan.h"
 
-#include "cc/kernels/table/table_inputs.h"
-#include "cc/kernels/table/table_reader.h"
+#include "cc/kernels/indexed/indexed_dataset.h"
 
 namespace tf_sliding {
 
-Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
-                        TablePlan* plan) {
-  SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
+Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call) {
   TableInputs inputs;
-  SLIDE_TRY(TableInputs::Parse(ctx, &inputs));
-  plan->part = inputs.part;
-  const tensorflow::OpInputList& components = inputs.components;
+  SLIDE_TRY(ctx->input_list("components", &inputs.components));
+  SLIDE_TRY(inputs.order.Parse(ctx));
+  if (inputs.order.lanes > 0)
+    SLIDE_TRY(GetAttr(ctx, "lane_shift", &lane_shift.emplace()));
+  SLIDE_TRY(GetAttr(ctx, "part", &part));
+  SLIDE_TRY(GetAttr(ctx, "anchor_overshoot", &inputs.anchor_overshoot));
+  const Tensor* history;
+  SLIDE_TRY(ctx->input("history", &history));
+  inputs.history = *history;
+  bool in_files = false;
+  SLIDE_TRY(GetAttr(ctx, "in_files", &in_files));
+  if (in_files) {
+    FileInputs& files = inputs.files;
+    SLIDE_TRY(IntVector::Parse(ctx, "pieces", &files.pieces));
+    SLIDE_TRY(IntVector::Parse(ctx, "row_strides", &files.row_strides));
+    SLIDE_TRY(IntVector::Parse(ctx, "table_ends", &files.table_ends));
+    SLIDE_TRY(GetAttr(ctx, "static_components", &files.static_components));
+    SLIDE_TRY(OpenFileSet(ctx, &files.files));
+  }
+  return Complete(ctx, call, inputs);
+}
+
+Status TablePlan::Complete(tensorflow::OpKernelContext* ctx, const OpCall& call,
+                           const TableInputs& inputs) {
   DataTypeVector dtypes;
-  for (const Tensor& component : components) {
+  for (const Tensor& component : inputs.components) {
     dtypes.push_back(component.dtype());
   }
   DataTypeVector output_dtypes = call.output_dtypes();
   std::vector<PartialTensorShape> output_shapes = call.output_shapes();
   if (const int64_t lanes = inputs.order.lanes; lanes > 0) {
-    if (output_dtypes.back() != tensorflow::DT_BOOL ||
-        plan->batching.size != lanes) {
+    if (output_dtypes.back() != tensorflow::DT_BOOL || batching.size != lanes) {
       return InvalidArgument(
           "The batches of ", lanes,
           " lanes need that size, and a last output of booleans.");
     }
     output_dtypes.pop_back();
     output_shapes.pop_back();
-    plan->lane_shift = inputs.lane_shift;
   }
-  Selection& selection = plan->selection;
   SLIDE_TRY(Selection::Parse(ctx, dtypes, output_dtypes, &selection));
   SLIDE_TRY(selection.CheckOutputs(output_dtypes, output_shapes));
 
-  SLIDE_TRY(TableRuns::Parse(ctx, inputs.history, &plan->runs));
-  SLIDE_TRY(TableAnchors::Parse(ctx, plan->runs, selection.Anchors(1).required,
-                                inputs.anchor_overshoot, &plan->anchors));
-  SLIDE_TRY(
-      EpochOrder::Make(inputs.order, plan->anchors->size(), &plan->order));
-  const int64_t num_rows = plan->runs.num_rows();
-  return inputs.files
-             ? MakeFileRows(*inputs.files, components, selection, plan->runs,
-                            &plan->rows)
-             : MakeMemoryRows(components, selection, num_rows, &plan->rows);
+  SLIDE_TRY(runs.Parse(ctx, inputs.history));
+  SLIDE_TRY(anchors.Parse(ctx, runs, selection.Anchors(1).required,
+                          inputs.anchor_overshoot));
+  SLIDE_TRY(EpochOrder::Make(inputs.order, anchors.size(), &order));
+  return rows.Set(inputs.components, inputs.files, runs, selection);
 }
 
 IndexedPlan::Words TablePlan::words() const {
@@ -50,11 +60,6 @@ IndexedPlan::Words TablePlan::words() const {
           ". So the table's keys, gaps or missing values differ, or the "
           "windows that were chosen of it",
           "With from_files, the rows stay out of the graph."};
-}
-
-std::unique_ptr<ElementReader> TablePlan::MakeReader(
-    Batching elements, std::shared_ptr<BufferPool> pool) const {
-  return std::make_unique<TableReader>(*this, elements, std::move(pool));
 }
 
 Status TablePlan::CheckSplittable() const {
@@ -71,14 +76,18 @@ ArgumentList TablePlan::Describe() const {
   batching.Describe(&arguments);
   selection.Describe(&arguments);
   arguments.push_back(absl::StrCat("rows=", runs.num_rows()));
-  arguments.push_back(absl::StrCat("windows=", anchors->size()));
-  arguments.push_back(absl::StrCat(
-      "digest of anchors=",
-      rows->on_disk() ? anchors->BriefDigest() : anchors->FullDigest()));
+  arguments.push_back(absl::StrCat("windows=", anchors.size()));
+  arguments.push_back(
+      absl::StrCat("digest of anchors=", rows.files() ? anchors.BriefDigest()
+                                                      : anchors.FullDigest()));
   arguments.push_back(absl::StrCat("digest of runs=", Digest(runs.ends())));
   if (const auto digest = runs.HistoryDigest())
     arguments.push_back(absl::StrCat("digest of lookback=", *digest));
   return arguments;
 }
+
+REGISTER_KERNEL_BUILDER(
+    Name("SlideTableDatasetV2").Device(tensorflow::DEVICE_CPU),
+    IndexedDatasetOp<TablePlan>);
 
 }  // namespace tf_sliding

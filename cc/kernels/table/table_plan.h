@@ -16,24 +16,37 @@
 
 namespace tf_sliding {
 
-// The arguments of `SlideTableDataset`, checked.
-struct TablePlan final : IndexedPlan {
-  static Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
-                      TablePlan* plan);
+// The arguments that the two versions of the table op take in different ways.
+struct TableInputs {
+  tensorflow::OpInputList components;
+  OrderArguments order;
+  FileInputs files;
+  Tensor history;  // Empty with no lookback.
+  int64_t anchor_overshoot = 0;
+};
+
+// The arguments of `SlideTableDatasetV2`, checked.
+struct TablePlan : IndexedPlan {
+  Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call);
+  // Takes `inputs`, and reads the arguments that both versions have.
+  Status Complete(tensorflow::OpKernelContext* ctx, const OpCall& call,
+                  const TableInputs& inputs);
 
   Words words() const override;
   // For rows in memory, it visits every anchor.
   ArgumentList Describe() const override;
-  uint64_t DigestOfWindows() const override { return anchors->BriefDigest(); }
+  uint64_t DigestOfWindows() const override { return anchors.BriefDigest(); }
   std::unique_ptr<ElementReader> MakeReader(
       Batching elements, std::shared_ptr<BufferPool> pool) const override;
-  Status CheckFiles() const override { return rows->CheckUnchanged(); }
+  Status CheckFiles() const override {
+    return rows.files() ? CheckUnchanged(*rows.files()) : OkStatus();
+  }
   Status CheckSplittable() const override;
 
   Selection selection;
   TableRuns runs;
-  std::unique_ptr<const TableRows> rows;
-  std::unique_ptr<const TableAnchors> anchors;
+  TableRows rows;
+  TableAnchors anchors;
   // With lanes, the rows from one window of a lane to the next, unless the lane
   // starts anew. The element's last component says which do.
   std::optional<int64_t> lane_shift;

@@ -1,13 +1,13 @@
-#include "cc/kernels/table/table_inputs.h"
+// The first version of the table op, which only stored graphs still call.
 
 #include "cc/core/crc32.h"
-#include "cc/kernels/common/op_call.h"
-#include "cc/kernels/files/file_inputs.h"
+#include "cc/kernels/indexed/indexed_dataset.h"
+#include "cc/kernels/table/table_plan.h"
 
 namespace tf_sliding {
 namespace {
 
-// The entry of the first op's `table` that the attribute `name` gives the index
+// The entry of the op's `table` that the attribute `name` gives the index
 // of, or null for -1.
 Status FindEntry(tensorflow::OpKernelContext* ctx,
                  const tensorflow::OpInputList& table, absl::string_view name,
@@ -37,7 +37,7 @@ Status ParseFirstVersion(tensorflow::OpKernelContext* ctx,
   const Tensor* names = nullptr;
   SLIDE_TRY(FindEntry(ctx, inputs->components, "files_entry", &names));
   if (names == nullptr) return OkStatus();
-  FileInputs& files = inputs->files.emplace();
+  FileInputs& files = inputs->files;
   files.numbers_per_piece = 7;  // They have no origin or strides.
   IntVector sizes;
   SLIDE_TRY(parse("file_sizes_entry", &sizes));
@@ -51,39 +51,27 @@ Status ParseFirstVersion(tensorflow::OpKernelContext* ctx,
         names->shape().DebugString(), ".");
   }
   const auto texts = names->unaligned_flat<tstring>();
+  std::vector<FileSpec> specs;
   for (int64_t i = 0; i < count; ++i) {
     const tstring& header = texts(2 * i + 1);
     const FileSpec::Checksum checksum{0, static_cast<int64_t>(header.size()),
                                       Crc32({header.data(), header.size()})};
-    files.specs.push_back({texts(2 * i), sizes.values()[i], {checksum}});
+    specs.push_back({texts(2 * i), sizes.values()[i], {checksum}});
   }
-  return OkStatus();
+  return OpenFileSet(/*id=*/"", specs, &files.files);
 }
+
+struct FirstTablePlan final : TablePlan {
+  Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call) {
+    TableInputs inputs;
+    SLIDE_TRY(ParseFirstVersion(ctx, &inputs));
+    return Complete(ctx, call, inputs);
+  }
+};
+
+REGISTER_KERNEL_BUILDER(
+    Name("SlideTableDataset").Device(tensorflow::DEVICE_CPU),
+    IndexedDatasetOp<FirstTablePlan>);
 
 }  // namespace
-
-Status TableInputs::Parse(tensorflow::OpKernelContext* ctx,
-                          TableInputs* inputs) {
-  if (ctx->op_kernel().type_string() == kFirstOp)
-    return ParseFirstVersion(ctx, inputs);
-  SLIDE_TRY(ctx->input_list("components", &inputs->components));
-  SLIDE_TRY(inputs->order.Parse(ctx));
-  SLIDE_TRY(GetAttr(ctx, "lane_shift", &inputs->lane_shift));
-  SLIDE_TRY(GetAttr(ctx, "part", &inputs->part));
-  SLIDE_TRY(GetAttr(ctx, "anchor_overshoot", &inputs->anchor_overshoot));
-  const Tensor* history;
-  SLIDE_TRY(ctx->input("history", &history));
-  inputs->history = *history;
-  bool in_files = false;
-  SLIDE_TRY(GetAttr(ctx, "in_files", &in_files));
-  if (!in_files) return OkStatus();
-  FileInputs& files = inputs->files.emplace();
-  SLIDE_TRY(IntVector::Parse(ctx, "pieces", &files.pieces));
-  SLIDE_TRY(IntVector::Parse(ctx, "row_strides", &files.row_strides));
-  SLIDE_TRY(IntVector::Parse(ctx, "table_ends", &files.table_ends));
-  SLIDE_TRY(GetAttr(ctx, "static_components", &files.static_components));
-  SLIDE_TRY(GetAttr(ctx, kFileSetId, &files.id));
-  return ParseFileSpecs(ctx, &files.specs);
-}
-
 }  // namespace tf_sliding

@@ -59,8 +59,7 @@ class SingleRun final : public RunSource {
         " returns after rows of another key, so the windows across that point "
         "would be lost. If keys take turns, set `open_keys` to at least their "
         "number, such as open_keys=1000. If a key is reused for a new series, "
-        "as "
-        "after a `repeat`, pass open_keys=1.");
+        "as after a `repeat`, pass open_keys=1.");
   }
 
   const StreamPlan& plan_;

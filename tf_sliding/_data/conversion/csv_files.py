@@ -1,0 +1,164 @@
+"""Reads all CSV files of a source together, so that a column has one type in all."""
+
+import contextlib
+import csv
+import functools
+import glob
+import itertools
+import pathlib
+import tempfile
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tf_sliding._data.conversion import csv_cells, csv_layout, engine
+
+# Numbers stand for the names, which DuckDB would change if they differ only in case.
+_READ = """SELECT *, file_index::BIGINT FROM read_csv($paths, columns = $columns,
+  delim = $separator, skip = $skip, header = false, quote = '"', escape = '"',
+  auto_detect = false, hive_partitioning = false, buffer_size = 4194304)"""
+
+
+class CsvFiles:
+    """The rows of some files. They wait as text in `scratch` until all types are known.
+
+    Attributes:
+      schema: The columns of all the files.
+    """
+
+    def __init__(
+        self, paths: list[pathlib.Path], keys: list[str], time: str | None, scratch: str
+    ) -> None:
+        self._paths = paths
+        self._named = {*keys, *([] if time is None else [time])}
+        pathlib.Path(scratch).mkdir(exist_ok=True)
+        self._spool = pathlib.Path(tempfile.mkdtemp(dir=scratch), "text")
+        # For each file, how many rows of all files come before its empty last rows.
+        self._ends = np.zeros(len(paths), np.int64)
+        with engine.connect(str(self._spool.with_name("spill"))) as db:
+            layouts = list(self._layouts())
+            names = dict.fromkeys(n for layout, _ in layouts for n in layout.names)
+            self._columns = [
+                csv_cells.Column(name, name in keys, name == time, scratch)
+                for name in names
+            ]
+            texts = (self._texts(*each, list(names), db) for each in layouts)
+            rows = self._survey(itertools.chain.from_iterable(texts))
+        with _naming(paths):
+            self.schema = pa.schema(column.field() for column in self._columns)
+        if empty := [
+            f"{rows - column.filled} in {column.name!r}"
+            for column, kind in zip(self._columns, self.schema.types, strict=True)
+            if kind == pa.float64() and column.filled < rows
+        ]:
+            warnings.warn(
+                f"Empty cells of {_some(paths)} become NaN: {', '.join(empty[:20])}.",
+                stacklevel=5,
+            )
+
+    def batches(self) -> Iterator[tuple[int, Any]]:
+        """Yields the number of a file and some of its rows, with all columns."""
+        count = 0
+        with self._spool.open("rb") as spool:
+            for texts in pa.ipc.open_stream(spool):
+                numbers = np.arange(count, count := count + len(texts))
+                kept = texts.filter(numbers < self._ends[texts.columns[-1].to_numpy()])
+                *cells, files = kept.columns
+                values = map(csv_cells.Column.read, self._columns, cells)
+                batch = pa.record_batch(list(values), schema=self.schema)
+                runs = np.unique(files, return_index=True, return_counts=True)
+                for file, first, length in zip(*runs, strict=True):
+                    yield int(file), batch.slice(first, length)
+
+    def _layouts(self) -> Iterator[tuple[csv_layout.Layout, list[int]]]:
+        """Yields each layout with the files, one after another, that have it."""
+        layouts: list[csv_layout.Layout] = []
+        for path in self._paths:
+            with _naming([path]):
+                last = layouts[-1] if layouts else None
+                layouts.append(csv_layout.find(path, self._named, last))
+                if path.suffix == ".zst":
+                    # DuckDB does not notice that such a file is cut short.
+                    with pa.input_stream(path) as stream:
+                        while stream.read(2**20):
+                            pass
+        for layout, files in itertools.groupby(
+            range(len(layouts)), layouts.__getitem__
+        ):
+            yield layout, list(files)
+
+    def _texts(
+        self, layout: csv_layout.Layout, files: list[int], names: list[str], db: Any
+    ) -> Iterator[list[Any]]:
+        """Yields the cells of all columns, and then the number of each row's file."""
+        paths, own = [self._paths[file] for file in files], layout.names
+        is_spaced = any(name.startswith(" ") for name in layout.top[-1])
+        arguments = {
+            "paths": [glob.escape(str(path.absolute())) for path in paths],
+            "columns": {f"c{i}": "VARCHAR" for i in range(len(own))},
+            "separator": layout.separator,
+            "skip": len(layout.top),
+        }
+        rows = max(engine.rows_per_batch(16 * len(names)), 2048)
+        with _naming(paths):
+            for batch in db.sql(_READ, params=arguments).to_arrow_reader(rows):
+                *cells, numbers = batch.columns
+                cells = list(map(csv_cells.trimmed, cells)) if is_spaced else cells
+                found = dict(zip(own, cells, strict=True))
+                absent = pa.nulls(len(batch), pa.string())
+                yield [
+                    *(found.get(n, absent) for n in names),
+                    pc.add(numbers, files[0]),
+                ]
+
+    def _survey(self, batches: Iterator[list[Any]]) -> int:
+        """Shows all cells to their columns, and stores them. Returns how many rows."""
+        types = [pa.string()] * len(self._columns) + [pa.int64()]
+        schema = pa.schema(("", kind) for kind in types)
+        count, starts = 0, np.full(len(self._paths), np.iinfo(np.int64).max)
+        with (
+            self._spool.open("wb") as spool,
+            pa.ipc.new_stream(spool, schema) as writer,
+        ):
+            for columns in batches:
+                batch = pa.record_batch(columns, schema=schema)
+                filled = functools.reduce(pc.or_, map(pc.is_valid, columns[:-1]))
+                if self._named:
+                    batch, filled = batch.filter(filled), filled.filter(filled)
+                *cells, files = batch.columns
+                numbers = np.arange(count, count := count + len(batch))
+                np.minimum.at(starts, files.to_numpy(), numbers)
+                ends = (numbers + 1) * np.asarray(filled)
+                np.maximum.at(self._ends, files.to_numpy(), ends)
+                for column, texts in zip(self._columns, cells, strict=True):
+                    column.see(texts)
+                writer.write_batch(batch)
+        return int((self._ends - starts).clip(0).sum())
+
+
+def _some(paths: list[pathlib.Path]) -> str:
+    return f"{paths[0]}{' and the files after it' * (len(paths) > 1)}"
+
+
+@contextlib.contextmanager
+def _naming(paths: list[pathlib.Path]) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError):
+        raise
+    except (ValueError, OSError, csv.Error, duckdb.Error) as error:
+        # DuckDB goes on to list its options, and the file among them.
+        cause, _, options = str(error).partition("\nPossible ")
+        paths = [p for p in paths if f"= {p.absolute()}\n" in options] or paths
+        if "state machine" in cause:
+            cause = "It mixes kinds of line ends, or has a stray quote"
+        raise ValueError(
+            f"Cannot read {_some(paths)} as csv. {' '.join(cause.split()[:80])}. "
+            "Mend it, or pass as `source` a reader with the options that it needs: "
+            "duckdb.read_csv(path)"
+        ) from error

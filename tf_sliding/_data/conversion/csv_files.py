@@ -157,8 +157,11 @@ def _naming(paths: list[pathlib.Path]) -> Iterator[None]:
         paths = [p for p in paths if f"= {p.absolute()}\n" in options] or paths
         if "state machine" in cause:
             cause = "It mixes kinds of line ends, or has a stray quote"
+        if isinstance(error, UnicodeError):
+            cause = f"Its encoding is not UTF-8: {error}"
         raise ValueError(
             f"Cannot read {_some(paths)} as csv. {' '.join(cause.split()[:80])}. "
-            "Mend it, or pass as `source` a reader with the options that it needs: "
+            "Mend it, or pass as `source` a reader with the option that it needs, such "
+            "as `header`, `date_format`, `encoding` or `null_padding`: "
             "duckdb.read_csv(path)"
         ) from error

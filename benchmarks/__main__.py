@@ -13,6 +13,7 @@ from benchmarks import (
     choosing,
     comparison,
     conversion,
+    csv_files,
     features,
     files,
     options,
@@ -39,6 +40,7 @@ SECTIONS = {
     "patches": patches,
     "files": files,
     "conversion": conversion,
+    "csv": csv_files,
     "streams": streams,
 }
 

@@ -6,6 +6,7 @@ import pickle
 import re
 import warnings
 
+import duckdb
 import h5py
 import nibabel
 import numpy as np
@@ -47,6 +48,23 @@ def cure_tables_in_other_formats(test):
         ),
     ]:
         test.assert_converts(test.written(write), cause, FRAME["v"], "v", recipe)
+
+
+def cure_csv_files_that_need_an_option(test):
+    for content, cause, option, value, time in [
+        (b"7,1\n8,2\n", "no header", "header", False, "column0"),
+        (b"t,v\n02/01/2012,2\n01/01/2012,1\n", "ambig", "date_format", "%d/%m/%Y", "t"),
+        (b"t,v,\xe9\n7,1,a\n8,2,b\n", "not UTF-8", "encoding", "latin-1", "t"),
+        (b"t,v,w\n7,1,a\n8,2\n", "Line: 3", "null_padding", True, "t"),
+    ]:
+        (path := test.new_path(".csv")).write_bytes(content)
+        new = test.new_path(".arrow")
+        message = test.drawn_by(cause, tfs.convert_to_arrow, path, new, time=time)
+        test.assertIn(f"`{option}`", message)
+        code = f"{last_code(message)[:-1]}, {option}={value!r})"
+        reader = value_of(code, duckdb=duckdb, path=str(path))
+        tfs.convert_to_arrow(reader, new, time=time)
+        test.assertEqual(pyarrow.feather.read_table(new)[1].to_pylist(), [1, 2])
 
 
 def cure_a_stream_with_no_end_mark(test):

@@ -1,4 +1,4 @@
-"""The time and the memory of `convert_to_arrow`, at two sizes."""
+"""The time and the memory of `convert_to_arrow`, on narrow rows and on wide ones."""
 
 import pathlib
 import tempfile
@@ -29,6 +29,19 @@ def _write_months(folder: pathlib.Path, num_bytes: float) -> None:
         )
 
 
+def _write_frames(folder: pathlib.Path, num_bytes: float) -> None:
+    rng, size = np.random.default_rng(0), 2**20
+    frame = pa.FixedSizeListArray.from_arrays(
+        rng.integers(256, size=size, dtype="u1"), size
+    )
+    schema = pa.schema({"key": pa.int64(), "time": pa.int64(), "frame": frame.type})
+    with pa.ipc.new_file(folder / "frames.arrow", schema) as writer:
+        for row in rng.permutation(max(2, int(num_bytes) // size)):
+            writer.write_batch(
+                pa.record_batch([[row % 8], [row], frame], schema=schema)
+            )
+
+
 def _convert(source: pathlib.Path) -> tuple[float, int]:
     began = time.perf_counter()
     peak = memory.peak_of(
@@ -41,15 +54,19 @@ def _convert(source: pathlib.Path) -> tuple[float, int]:
 
 def run(effort: Effort, pages: report.Pages) -> None:
     lines = []
-    for gibibytes in (0.4, 4):
+    for gibibytes, width, write in [
+        (0.4, "64 bytes", _write_months),
+        (4, "64 bytes", _write_months),
+        (4, "1 MiB", _write_frames),
+    ]:
         with tempfile.TemporaryDirectory() as folder:
             (source := pathlib.Path(folder, "months")).mkdir()
-            _write_months(source, gibibytes * 2**30 * effort.scale**2)
+            write(source, gibibytes * 2**30 * effort.scale**2)
             is_quick = effort.scale < 1
             seconds, peak = (
                 _convert(source)
                 if is_quick
                 else memory.in_new_process(_convert, source)
             )
-        lines.append([f"{gibibytes} GiB", seconds, peak / 2**20])
+        lines.append([f"{gibibytes} GiB, of {width} each", seconds, peak / 2**20])
     pages.table("conversion", ["rows", "seconds", "peak MiB"], lines)

@@ -1,12 +1,16 @@
 """`convert_to_arrow` gives the windows of `from_table`."""
 
 import contextlib
+import datetime
 import decimal
 import io
+import itertools
 import json
 import signal
 from unittest import mock
 
+import datasets
+import duckdb
 import hypothesis
 import numpy as np
 import pandas as pd
@@ -14,6 +18,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
+import pytest
 from hypothesis import strategies as st
 
 import tf_sliding as tfs
@@ -82,11 +87,17 @@ class ConvertTestCase(FilesTestCase):
 
 
 class SameWindowsTest(ConvertTestCase):
-    def written(self, frame, writer, layout):
+    def written(self, frame, writer, layout, seed):
         suffix = ".csv" if writer == "csv" else ""
         if layout == "one file":
             WRITERS[writer](frame, path := self.new_path(suffix))
             return path
+        if layout == "cut":
+            cuts = [0, *sorted(frame["row"].sample(3, random_state=seed)), len(frame)]
+            paths = [self.new_path(suffix) for _ in cuts[1:]]
+            for path, (begin, end) in zip(paths, itertools.pairwise(cuts), strict=True):
+                WRITERS[writer](frame[begin:end], path)
+            return paths
         paths, folder = [], self.new_path("")
         for month, rows in frame.groupby("month"):
             path = folder / f"{month}{suffix}"
@@ -106,14 +117,14 @@ class SameWindowsTest(ConvertTestCase):
         st.sampled_from([None, "Europe/London", "America/New_York"]),
         st.booleans(),
         st.sampled_from(list(WRITERS)),
-        st.sampled_from(["one file", "list", "folder", "hive"]),
+        st.sampled_from(["one file", "cut", "list", "folder", "hive"]),
         st.sampled_from(["3D", "0M"]),
     )
     def test_one_random_table(self, seed, zone, time_as_text, writer, layout, max_gap):
         frame = random_frame(seed, zone, time_as_text)
         series = {"key": "key", "time": "time"}
-        with mock.patch.object(engine, "_BATCH_BYTES", 999):
-            path = self.converted(self.written(frame, writer, layout), **series)
+        with mock.patch.object(engine, "_BATCH_BYTES", 99):
+            path = self.converted(self.written(frame, writer, layout, seed), **series)
         fields = ["row", "float", "whole", "flag", "month"]
         if writer != "csv":
             fields += ["list"] if time_as_text else ["list", "time"]
@@ -197,17 +208,19 @@ class SameWindowsTest(ConvertTestCase):
         self.assertAllEqual(found["a"][-3:], [0.5, 3, 4])
         self.assertAllEqual(found["b"][-3:], [np.nan, 2.5, np.nan])
 
-    def test_keys_become_floats_only_while_they_stay_apart(self):
+    def test_times_become_floats_only_while_they_stay_apart(self):
         def sources(key):
             yield self.csv(f"k,v\n{key},1\n0.5,2\n")
             yield [self.parquet({"k": [key]}), self.parquet({"k": [0.5]})]
 
         for sign in (1, -1):
             for source in sources(key := sign * (2**53 - 1)):
-                self.assertCountEqual(self.columns_of(source, key="k")["k"], [key, 0.5])
+                self.assertCountEqual(
+                    self.columns_of(source, time="k")["k"], [key, 0.5]
+                )
             for source in sources(sign * (2**53 + 1)):
                 with self.assertRaisesRegex(ValueError, "'k' becomes float64"):
-                    self.converted(source, key="k")
+                    self.converted(source, time="k")
 
     def test_with_no_key_or_time_the_order_stays(self):
         files = [
@@ -262,6 +275,129 @@ class SameWindowsTest(ConvertTestCase):
             )
 
 
+class SourcesTest(ConvertTestCase):
+    def test_any_arrow_stream(self):
+        table = pa.table({"k": ["b", "a", "b"], "v": [1, 2, 3]})
+        query = duckdb.from_arrow(table)
+        for source in (
+            table.to_reader(1),
+            table.to_pandas(),
+            pl.from_arrow(table),
+            query,
+        ):
+            found = self.columns_of(source, key="k")
+            self.assertEqual(found, {"k": ["a", "b", "b"], "v": [2, 1, 3]})
+
+    def test_blocks_are_merged_stably(self):
+        keys = np.random.default_rng(0).integers(9, size=999)
+        with mock.patch.object(engine, "_BATCH_BYTES", 99):
+            found = self.columns_of(pa.table({"k": keys, "v": range(999)}), key="k")
+        self.assertAllEqual(found["v"], np.argsort(keys, kind="stable"))
+
+    def test_video_frames_are_sorted(self):
+        frames = np.random.default_rng(0).integers(
+            256, size=(2, 480, 640, 3), dtype="u1"
+        )
+        column = pa.FixedShapeTensorArray.from_numpy_ndarray(frames)
+        path = self.converted(pa.table({"t": [1, 0], "frame": column}), time="t")
+        (found,) = tfs.from_files(path, at("frame", [0, 1]))
+        self.assertAllEqual(found, frames[::-1])
+
+    def test_a_hugging_face_folder_after_a_map(self):
+        dataset, folder = datasets.Dataset.from_dict({"v": range(4)}), self.folder / "a"
+        datasets.DatasetDict(train=dataset).save_to_disk(
+            folder, num_shards={"train": 2}
+        )
+        datasets.load_from_disk(folder).map(lambda row: {"v": -row["v"]})
+        self.assertNotEmpty(list(folder.glob("train/cache-*.arrow")))
+        for files in (folder / "train", self.converted(folder / "train")):
+            windows = tfs.from_files(files, at("v", [0, 1]))
+            self.assertEqual(read(windows), [[0, 1], [1, 2], [2, 3]])
+        for call in (self.converted, lambda f: tfs.from_files(f, at("v", 0))):
+            with self.assertRaisesRegex(ValueError, "splits .'train'"):
+                call(folder)
+
+    def test_a_delta_table_is_read_as_its_error_says(self):
+        deltalake = pytest.importorskip("deltalake")
+        for value in (1, 2):
+            table = pa.table({"v": [value]})
+            deltalake.write_deltalake(
+                path := self.folder / "a", table, mode="overwrite"
+            )
+        with self.assertRaisesRegex(ValueError, "Delta table") as caught:
+            self.converted(path)
+        code = str(caught.exception).split(": ")[-1]
+        reader = eval(code, {"deltalake": deltalake, "path": path})
+        self.assertEqual(self.columns_of(reader), {"v": [2]})
+
+    def test_each_file_of_a_folder_is_read_once_and_in_order(self):
+        for name, value in [("_a", 0), ("m=-1/x", 1), ("m=2/x", 2), ("m=10/x", 3)]:
+            path = self.csv("", f"data/{name}.parquet")
+            self.parquet({"v": [value]}).replace(path)
+        (folder := self.folder / "data").joinpath("latest").symlink_to("m=2")
+        self.assertEqual(self.columns_of(folder)["v"], [0, 1, 2, 3])
+        for number in (2, 10):
+            self.parquet({"v": [number]}).replace(folder / f"part.{number}.parquet")
+        with self.assertRaisesRegex(ValueError, "'part.10.parquet' comes before"):
+            self.converted(folder)
+        self.assertEqual(self.columns_of(folder, time="v")["v"], [0, 1, 2, 2, 3, 10])
+        (folder / "b.orc").write_text("ORC")
+        with self.assertRaisesRegex(ValueError, "b.orc is not Parquet"):
+            self.converted(folder, time="v")
+
+    def test_partitions_keep_their_keys_and_invent_no_index(self):
+        frame = pd.DataFrame({"id": ["007", "008"], "v": [1, 2]}).rename_axis("step")
+        frame.to_parquet(folder := self.folder / "a", partition_cols=["id"])
+        self.assertEqual(self.columns_of(folder, key="id"), frame.to_dict("list"))
+
+    def test_int96_times_keep_their_range_and_their_digits(self):
+        far = pa.array([datetime.datetime(9999, 12, 31)])
+        for times in (far, pa.array([1], pa.timestamp("ns"))):
+            table, path = pa.table({"t": times}), self.new_path(".parquet")
+            pyarrow.parquet.write_table(
+                table, path, use_deprecated_int96_timestamps=True, store_schema=False
+            )
+            self.assertEqual(pyarrow.feather.read_table(self.converted(path)), table)
+
+    def test_a_stream_that_is_cut_or_doubled_is_refused(self):
+        table, path = pa.table({"v": range(9)}), self.new_path(".arrow")
+        with pa.ipc.new_stream(path, table.schema) as writer:
+            writer.write_table(table)
+        whole = path.read_bytes()
+        for content in (whole * 2, *(whole[:-cut] for cut in range(9, 200, 7))):
+            path.write_bytes(content)
+            with self.assertRaisesRegex(ValueError, "Cannot read"):
+                self.converted(path)
+
+    def test_later_columns_and_other_names_of_utc(self):
+        first, second = (
+            {"t": pa.array([0], pa.timestamp("ms", zone))}
+            for zone in ("UTC", "Etc/UTC")
+        )
+        files = [self.parquet(first), self.parquet(second | {"v": [1]})]
+        self.assertEqual(self.columns_of(files, time="t")["v"], [None, 1])
+        self.assertEqual(self.columns_of(files, columns=["v"]), {"v": [None, 1]})
+
+    def test_a_union_and_an_empty_batch(self):
+        union = pa.UnionArray.from_sparse(
+            pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]
+        )
+        batch = pa.record_batch({"t": [1, 0], "u": union})
+        with pa.ipc.new_file(path := self.new_path(".arrow"), batch.schema) as writer:
+            writer.write_batch(batch[:0])
+            writer.write_batch(batch)
+        self.assertEqual(self.columns_of(path, time="t"), {"t": [0, 1], "u": ["b", 1]})
+        self.assertEqual(read(tfs.from_files(path, at("t", 0))), [1, 0])
+
+    def test_decimal_times_are_not_rounded(self):
+        times = [decimal.Decimal("0.1" + "0" * 19 + last) for last in "01"]
+        self.assertEqual(
+            self.columns_of(pa.table({"t": times[:1]}), time="t"), {"t": [0.1]}
+        )
+        with self.assertRaisesRegex(ValueError, "'t' becomes float64"):
+            self.converted(pa.table({"t": times}), time="t")
+
+
 class FailureTest(ConvertTestCase):
     def test_each_refusal_names_its_cause_and_leaves_the_old_file(self):
         good = self.parquet({"k": [1], "t": ["2024-01-01"]})
@@ -270,7 +406,7 @@ class FailureTest(ConvertTestCase):
         (target := self.new_path(".arrow")).write_text("old")
         for cause, source, arguments in [
             ("has no column 'x'. Its columns are: 'k', 't'", good, {"key": "x"}),
-            ("has no column 't'", [good, self.parquet({"k": [1]})], {}),
+            ("'t' has no value", [good, self.parquet({"k": [1]})], {"time": "t"}),
             (
                 "'k' is string in .* but int64 in",
                 [good, self.parquet({"k": ["a"]})],
@@ -304,7 +440,7 @@ class FailureTest(ConvertTestCase):
             (
                 "cannot tell numbers",
                 self.csv(f"k\n{2**63}\n{2**63 + 1}\n"),
-                {"key": "k"},
+                {"time": "k"},
             ),
             ("must keep a column", good, {"columns": []}),
             ("must name one column", good, {"time": ["k", "t"]}),

@@ -1,7 +1,10 @@
 """`from_files`: windows of tables on disk, which are never loaded."""
 
+import os
+import pathlib
 from typing import Any
 
+from tf_sliding._data.files import hugging_face
 from tf_sliding._indexed.orders import Order
 from tf_sliding._runtime import tf_private
 from tf_sliding._table.on_disk import FileStorage
@@ -44,7 +47,8 @@ def from_files(
         of an `.npy` file, a WAV file, or an uncompressed Arrow file or stream; a
         `np.memmap` or any view of one, which is how a raw file gets its type and shape;
         or a dict from field names to such paths or memmaps of one length. Positions
-        count through the list.
+        count through the list. A folder from Hugging Face's `save_to_disk` stands for
+        its shards, which are joined by default.
       select: Any nest of `at`, `mask` and `static`. `at` takes numbers, booleans or
         times of a fixed shape. Times come out as int64 nanoseconds since 1970 in UTC.
       shift: The number of rows from one anchor to the next.
@@ -78,6 +82,10 @@ def from_files(
       tf.errors.OpError: Later, if a file is written to or replaced. In another
         process, only if it is missing or has another size or header.
     """
+    if isinstance(files, str | bytes | os.PathLike) and (
+        shards := hugging_face.shards(pathlib.Path(os.fsdecode(files)))
+    ):
+        files, join = shards, True if join is None else join
     boundaries = Boundaries(key, time, max_gap, start, allow_ties, lookback, join)
     if join and per_file is not None:
         raise ValueError(

@@ -1,6 +1,5 @@
 """Decides the type of each new column, and converts values to it."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,33 +10,58 @@ from tf_sliding._data.columns import extensions
 from tf_sliding._data.conversion.reading import Reader
 from tf_sliding._data.files import arrow_lists
 
+_UTC = ("Etc/UTC", "GMT", "Etc/GMT", "+00:00")
 _TEXTS = (pa.string(), pa.string_view())
 _BYTES = (pa.binary(), pa.binary_view())
 
 
-def common_field(name: str, readers: list[Reader]) -> Any:
-    """Returns the field that holds the values of column `name` of all files."""
-    common, holder = None, readers[0]
-    for reader in readers:
-        field = _simplified_field(reader.fields[name])
-        if _is_empty_text(reader, name, readers):
-            field = field.with_type(pa.null())
+def common_fields(names: list[str], reader: Reader) -> list[Any]:
+    """Returns, for each name, the field that holds its values of all files."""
+    fields = {name: _common_field(reader.fields[name]) for name in names}
+    lists = [name for name in names if pa.types.is_large_list(fields[name].type)]
+    lengths: dict[str, dict[int, set[int]]] = {name: {} for name in lists}
+    for _, _, batch in reader.batches(lists) if lists else ():
+        for name, column in zip(lists, batch.columns, strict=True):
+            _note_lengths(_decoded(column), lengths[name])
+    for name in lists:
+        kind = _with_fixed_sizes(fields[name].type, list(lengths[name].values()))
+        fields[name] = fields[name].with_type(kind)
+    return list(fields.values())
+
+
+def check_criterion(name: str, found: Any, column: Any, was_text: bool) -> None:
+    """Refuses a key or a time that is missing, or that `converted` may have merged."""
+    if (row := pa.compute.index(column.is_null(nan_is_null=True), True).as_py()) >= 0:
+        raise ValueError(
+            f"Column {name!r} has no value in row {row}. Every row needs its key and "
+            "time: drop or fill it."
+        )
+    if column.type != pa.float64() or (found.type == column.type and not was_text):
+        return
+    is_rounded = pa.compute.greater_equal(pa.compute.abs(column), 2.0**53)
+    if pa.types.is_decimal((found := _decoded(found)).type):
+        back = column.cast(pa.string()).cast(pa.decimal256(76, found.type.scale))
+        is_rounded = pa.compute.not_equal(back, found)
+    if (row := pa.compute.index(is_rounded, True).as_py()) >= 0:
+        raise ValueError(
+            f"Column {name!r} becomes float64, which cannot tell numbers such as "
+            f"{found[row]} from their neighbours. Write it as int64 or as text."
+        )
+
+
+def _common_field(found: list[tuple[Any, Any]]) -> Any:
+    typed = [each for each in found if not pa.types.is_null(each[0].type)]
+    (first, holder), *others = typed or found
+    common = _simplified_field(first)
+    for field, file in others:
         try:
-            if common is None or pa.types.is_null(common.type):
-                common, holder = field, reader
-            elif not pa.types.is_null(field.type):
-                common = _joined(common, field)
+            common = _joined(common, _simplified_field(field))
         except pa.ArrowException as error:
             raise ValueError(
-                f"Column {name!r} is {reader.fields[name].type} in {reader.file.path}, "
-                f"but {holder.fields[name].type} in {holder.file.path}. Write it with "
-                "one type."
+                f"Column {field.name!r} is {field.type} in {file.name}, but "
+                f"{first.type} in {holder.name}. Write it with one type."
             ) from error
-    assert common is not None
-    if not pa.types.is_large_list(common.type):
-        return common
-    columns = (table[name] for reader in readers for table in reader.tables([name]))
-    return common.with_type(_with_fixed_sizes(common.type, columns))
+    return common
 
 
 def stored_type(field: Any) -> Any:
@@ -87,6 +111,8 @@ def _simplified(kind: Any) -> Any:
         return _simplified(kind.value_type)
     if types.is_decimal(kind):
         return pa.float64()
+    if types.is_timestamp(kind) and kind.tz in _UTC:
+        return pa.timestamp(kind.unit, "UTC")
     if kind in _TEXTS:
         return pa.large_string()
     if kind in _BYTES or types.is_fixed_size_binary(kind):
@@ -105,27 +131,15 @@ def _joined(one: Any, other: Any) -> Any:
     return pa.unify_schemas(schemas, promote_options="permissive").field(0)
 
 
-def _is_empty_text(reader: Reader, name: str, readers: list[Reader]) -> bool:
-    """Returns whether a CSV has no value in a column that others give a type."""
-    kind = reader.fields[name].type
-    return (
-        reader.file.kind == "csv"
-        and kind == pa.string()
-        and any(other.fields[name].type != kind for other in readers)
-        and all(t[name].null_count == len(t[name]) for t in reader.tables([name]))
-    )
+def _note_lengths(column: Any, lengths: dict[int, set[int]], depth: int = 0) -> None:
+    if arrow_lists.is_list(column.type):
+        ends = pa.compute.min_max(pa.compute.list_value_length(column)).as_py()
+        lengths.setdefault(depth, set()).update(set(ends.values()) - {None})
+        _note_lengths(column.flatten(), lengths, depth + 1)
 
 
-def _with_fixed_sizes(kind: Any, columns: Iterable[Any]) -> Any:
+def _with_fixed_sizes(kind: Any, lengths: list[set[int]]) -> Any:
     """Returns fixed-size lists if, at each depth, all lists have one length."""
-    lengths: list[set[int]] = []
-    for column in map(_decoded, columns):
-        depth = 0
-        while arrow_lists.is_list(column.type):
-            lengths += [set()] * (depth == len(lengths))
-            ends = pa.compute.min_max(pa.compute.list_value_length(column)).as_py()
-            lengths[depth] |= set(ends.values()) - {None}
-            column, depth = column.flatten(), depth + 1
     if any(len(each) != 1 or 0 in each for each in lengths):
         return kind
     for _ in lengths:

@@ -12,7 +12,7 @@ from tf_sliding._runtime import optional, tf_private, validate
 def convert_to_arrow(
     source: Any, path: Any, *, key: Any = None, time: Any = None, columns: Any = None
 ) -> pathlib.Path:
-    """Writes Parquet, CSV or Arrow files as one Arrow file that `from_files` can map.
+    """Writes Parquet, CSV or Arrow data as one Arrow file that `from_files` can map.
 
     Rows are sorted, stably, by `key` and then by `time`, so a series may span monthly
     files. Memory is bounded, since the sort uses the folder of `path`. The file appears
@@ -30,9 +30,11 @@ def convert_to_arrow(
     [1, 2, 7]
 
     Args:
-      source: A Parquet, CSV or Arrow file, a list of them, or a folder of them, whose
-        Hive partitions become columns. A list is read in its order, and a folder in the
-        order of its sorted paths.
+      source: A Parquet, CSV or Arrow file; a folder of them, whose Hive partitions
+        become columns; a folder from Hugging Face's `save_to_disk`; any object with
+        `__arrow_c_stream__`, such as a DataFrame, a DuckDB relation or a PyArrow
+        reader; or a list of these. A list is read in its order, and a folder in the
+        order of its names and Hive values. A column that a file lacks is missing there.
       path: The file to write. An older file there is replaced.
       key: A column, or a list of them, to sort by first.
       time: A column to sort by next. For series that `start` marks, give none.
@@ -44,8 +46,8 @@ def convert_to_arrow(
 
     Raises:
       ValueError: If a source cannot be read, lacks a column or differs in a column's
-        type. If a key or a time is missing, or a time is text that is not ISO 8601. If
-        `path` is a source, or lies in a source folder.
+        type. If a key or a time is missing or cannot be read. If, with no `time`, the
+        order of a folder's files is unclear. If `path` is a source, or lies in one.
       OSError: If a source is missing, or the new file cannot be written.
       ImportError: If a library that it needs is not installed.
     """

@@ -1,6 +1,6 @@
 """DuckDB, held to a bounded memory, and the sort that it does."""
 
-import itertools
+import pathlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +8,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-_BATCH_BYTES = 8 * 2**20
+_BATCH_BYTES, _BATCHES_IN_BLOCK = 8 * 2**20, 16
 # Each thread needs a part of this memory. What does not fit goes to disk.
 _MEMORY, _MOST_THREADS = "640MB", 4
 
@@ -32,79 +32,74 @@ def rows_per_batch(row_bytes: int) -> int:
 
 
 def sort(
-    batches: Iterator[list[Any]], criteria: list[int], scratch: str
-) -> Iterator[list[Any]]:
-    """Sorts lists of columns, stably, by some of them. Adds the rows' old numbers."""
-    if (first := next(batches, None)) is None:
-        return
-    types = [column.type for column in first]
-    # Numbers stand for the names, so that no text of the user's becomes SQL.
-    names = [f"c{i}" for i in range(len(types) + 1)]
-    stream = _Stream(itertools.chain([first], batches), names, types)
-    rows = rows_per_batch(sum(column.nbytes for column in first) // len(first[0]))
-    order = ", ".join(names[i] for i in [*criteria, -1])
-    with connect(scratch) as connection:
-        connection.register("source", stream)
-        try:
-            query = f"SELECT {', '.join(names)} FROM source ORDER BY {order}"
-            for batch in connection.sql(query).to_arrow_reader(rows):
-                yield list(map(_restored, batch.columns, [*types, pa.int64()]))
-        except (duckdb.Error, pa.ArrowException) as error:
-            raise stream.error or OSError(
-                f"The sort in {scratch} failed: {error}"
-            ) from error
+    tables: Iterator[Any], criteria: list[int], scratch: pathlib.Path
+) -> Iterator[Any]:
+    """Sorts rows, stably, by some columns. Adds their old numbers as a last column.
 
-
-class _Stream:
-    """Numbers the rows, and keeps the error that DuckDB would turn into text."""
-
-    def __init__(
-        self, batches: Iterator[list[Any]], names: list[str], types: list[Any]
-    ) -> None:
-        self._batches = batches
-        self._schema = pa.schema(
-            zip(names, [*map(_plain, types), pa.int64()], strict=True)
+    DuckDB runs out of memory on wide rows, so it sees only the criteria. Each block of
+    rows is sorted and stored. The order of all rows then says how to merge the blocks,
+    each of which is read from front to back.
+    """
+    paths, count, widest = [], 0, 0
+    with connect(str(scratch / "sort")) as db:
+        for block in _blocks(tables):
+            numbers = np.arange(first := count, count := count + len(block))
+            widest = max(widest, block.nbytes // len(block))
+            marks = _marks(block, criteria, numbers)
+            order = _order(db, marks.to_reader(2**17)).to_arrow_table()[0].to_numpy()
+            block = block.append_column("", [numbers]).take(order - first)
+            paths.append(scratch / f"block-{len(paths)}")
+            with paths[-1].open("wb") as f, pa.ipc.new_stream(f, block.schema) as out:
+                out.write_table(block)
+        if not paths:
+            return
+        every = (
+            batch
+            for index, block in enumerate(map(_mapped, paths))
+            for batch in _marks(block, criteria, np.full(len(block), index)).to_batches(
+                2**17
+            )
         )
-        self.error: BaseException | None = None
-
-    def __arrow_c_schema__(self) -> Any:
-        return self._schema.__arrow_c_schema__()
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        reader = pa.RecordBatchReader.from_batches(self._schema, self._numbered())
-        return reader.__arrow_c_stream__(requested_schema)
-
-    def _numbered(self) -> Iterator[Any]:
-        count = 0
-        try:
-            for columns in self._batches:
-                numbers = np.arange(count, count := count + len(columns[0]))
-                plain = [column.view(_plain(column.type)) for column in columns]
-                yield pa.record_batch([*plain, pa.array(numbers)], schema=self._schema)
-        except (Exception, KeyboardInterrupt) as error:
-            self.error = error
-            raise
+        homes = _order(db, pa.RecordBatchReader.from_batches(marks.schema, every))
+        used = np.zeros(len(paths), np.int64)
+        for batch in homes.to_arrow_reader(_BATCHES_IN_BLOCK * rows_per_batch(widest)):
+            counts = np.bincount(home := batch[0].to_numpy(), minlength=len(paths))
+            parts = [
+                _mapped(paths[i]).slice(used[i], counts[i]) for i in counts.nonzero()[0]
+            ]
+            used += counts
+            places = np.empty_like(home)
+            places[np.argsort(home, kind="stable")] = np.arange(len(home))
+            yield pa.concat_tables(parts).take(places)
 
 
-def _plain(kind: Any) -> Any:
-    """Returns a type of the same layout that DuckDB hands back unchanged."""
-    types = pa.types
-    if types.is_temporal(kind) and kind.bit_width <= 64:
-        return pa.int64() if kind.bit_width == 64 else pa.int32()
-    if types.is_float16(kind):
-        return pa.uint16()
-    if types.is_fixed_size_list(kind):
-        return pa.list_(_plain(kind.value_type), kind.list_size)
-    if types.is_large_list(kind):
-        return pa.large_list(_plain(kind.value_type))
-    if types.is_struct(kind):
-        return pa.struct((f"f{i}", _plain(field.type)) for i, field in enumerate(kind))
-    return kind
+def _blocks(tables: Iterator[Any]) -> Iterator[Any]:
+    for first in tables:
+        block, size = [first], first.nbytes
+        while size < _BATCHES_IN_BLOCK * _BATCH_BYTES and (more := next(tables, None)):
+            block.append(more)
+            size += more.nbytes
+        yield pa.concat_tables(block)
 
 
-def _restored(column: Any, kind: Any) -> Any:
-    return (
-        pa.nulls(len(column))
-        if pa.types.is_null(kind)
-        else column.cast(_plain(kind)).view(kind)
-    )
+def _mapped(path: pathlib.Path) -> Any:
+    """Maps a block anew, so that its pages leave memory with the table."""
+    with pa.memory_map(bytes(path)) as file:
+        return pa.ipc.open_stream(file).read_all()
+
+
+def _marks(block: Any, criteria: list[int], last: Any) -> Any:
+    """Returns the criteria, in types that DuckDB takes without a loss, and `last`."""
+    columns = []
+    for column in map(block.column, criteria):
+        if pa.types.is_temporal(column.type):
+            column = column.combine_chunks().view(f"int{column.type.bit_width}")
+        columns.append(column.cast("f4") if column.type == pa.float16() else column)
+    # Numbers stand for the names, so that no text of the user's becomes SQL.
+    return pa.table([*columns, last], [f"c{i}" for i in range(len(columns) + 1)])
+
+
+def _order(db: Any, marks: Any) -> Any:
+    names = marks.schema.names
+    rows = db.from_arrow(marks.__arrow_c_stream__())
+    return rows.order(", ".join(names)).select(names[-1])

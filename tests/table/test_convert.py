@@ -18,7 +18,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
-import pytest
 from hypothesis import strategies as st
 
 import tf_sliding as tfs
@@ -316,19 +315,6 @@ class SourcesTest(ConvertTestCase):
         for call in (self.converted, lambda f: tfs.from_files(f, at("v", 0))):
             with self.assertRaisesRegex(ValueError, "splits .'train'"):
                 call(folder)
-
-    def test_a_delta_table_is_read_as_its_error_says(self):
-        deltalake = pytest.importorskip("deltalake")
-        for value in (1, 2):
-            table = pa.table({"v": [value]})
-            deltalake.write_deltalake(
-                path := self.folder / "a", table, mode="overwrite"
-            )
-        with self.assertRaisesRegex(ValueError, "Delta table") as caught:
-            self.converted(path)
-        code = str(caught.exception).split(": ")[-1]
-        reader = eval(code, {"deltalake": deltalake, "path": path})
-        self.assertEqual(self.columns_of(reader), {"v": [2]})
 
     def test_each_file_of_a_folder_is_read_once_and_in_order(self):
         for name, value in [("_a", 0), ("m=-1/x", 1), ("m=2/x", 2), ("m=10/x", 3)]:

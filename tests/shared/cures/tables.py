@@ -3,6 +3,7 @@
 import math
 import re
 
+import deltalake
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -36,6 +37,16 @@ def cure_series_that_span_files(test):
         joined.unlink()
     holed = test.feather(pd.DataFrame({"v": [1, None]}))
     test.assert_converts(holed, "A null", [1, np.nan], "v")
+
+
+def cure_a_delta_table(test):
+    folder, path = test.folder / "delta", test.new_path(".arrow")
+    for frame in (-FRAME, FRAME):
+        deltalake.write_deltalake(folder, frame, mode="overwrite")
+    message = test.drawn_by("Delta table", tfs.convert_to_arrow, folder, path)
+    reader = value_of(last_code(message), deltalake=deltalake, path=folder)
+    tfs.convert_to_arrow(reader, path)
+    test.assert_gives(FRAME["v"], tfs.from_files, path, at("v", 0))
 
 
 def cure_files_that_go_on(test):

@@ -122,7 +122,9 @@ def _walk(folder: pathlib.Path, needs_order: bool) -> Iterator[pathlib.Path]:
             f"{folder} is a Delta table, whose files also hold deleted rows. Pass its "
             "reader as `source`: deltalake.DeltaTable(path).scan()"
         )
-    names = [name for name in os.listdir(folder) if not _NO_DATA.fullmatch(name)]
+    names = [
+        path.name for path in folder.iterdir() if not _NO_DATA.fullmatch(path.name)
+    ]
     names.sort(key=_place)
     latest: dict[tuple[str, ...], tuple[list[int], str]] = {}
     for name in names:

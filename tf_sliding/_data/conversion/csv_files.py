@@ -106,8 +106,9 @@ class CsvFiles:
         }
         rows = max(engine.rows_per_batch(16 * len(names)), 2048)
         with _naming(paths):
-            for batch in db.sql(_READ, params=arguments).to_arrow_reader(rows):
-                *cells, numbers = batch.columns
+            reader = db.sql(_READ, params=arguments).to_arrow_reader(rows)
+            for batch in _joined(reader, rows):
+                *cells, numbers = (column.combine_chunks() for column in batch.columns)
                 cells = list(map(csv_cells.trimmed, cells)) if is_spaced else cells
                 found = dict(zip(own, cells, strict=True))
                 absent = pa.nulls(len(batch), pa.string())
@@ -139,6 +140,16 @@ class CsvFiles:
                     column.see(texts)
                 writer.write_batch(batch)
         return int((self._ends - starts).clip(0).sum())
+
+
+def _joined(batches: Any, rows: int) -> Iterator[Any]:
+    """Joins batches into tables of about `rows`, as DuckDB ends one with each file."""
+    for batch in batches:
+        held, count = [batch], len(batch)
+        while count < rows and (more := next(batches, None)) is not None:
+            held.append(more)
+            count += len(more)
+        yield pa.Table.from_batches(held)
 
 
 def _some(paths: list[pathlib.Path]) -> str:

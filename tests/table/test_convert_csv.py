@@ -1,6 +1,7 @@
 """`convert_to_arrow` on CSV files as people save them."""
 
 import itertools
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from absl.testing import parameterized
 import tf_sliding as tfs
 from support.files import FilesTestCase
 from tf_sliding._data.columns import series
-from tf_sliding._data.conversion import text_times
+from tf_sliding._data.conversion import engine, text_times
 from tf_sliding._data.times import times
 
 CLEAN = "k,t,v\na,2012-01-31,1.5\na,2012-02-01,-2.25\nb,2012-01-31,3\n"
@@ -85,6 +86,14 @@ class CsvTest(FilesTestCase, parameterized.TestCase):
             text = f"{','.join(names)}\n{','.join('7' * len(names))}\n"
             self.assertEqual(self.converted(text), {name: [7] for name in names})
         self.assertEqual(list(self.converted("day,1,2\n5,6,7\n")), ["day", "1", "2"])
+
+    def test_a_long_line(self):
+        self.assertEqual(self.converted(f"k,v\n{'a' * 200_000},1\n")["v"], [1])
+
+    def test_types_and_rows_hold_across_batches(self):
+        with mock.patch.object(engine, "rows_per_batch", return_value=1):
+            found = self.converted("k,v\n" + "1,1\n" * 5000 + "01,0.5\n", key="k")
+        self.assertEqual(found, {"k": ["01"] + ["1"] * 5000, "v": [0.5] + [1] * 5000})
 
     def test_a_path_is_no_pattern(self):
         (self.folder / "a1'.csv").write_text("v\n1\n")

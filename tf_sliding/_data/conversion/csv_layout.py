@@ -54,8 +54,13 @@ def find(path: pathlib.Path, named: set[str], last: Layout | None) -> Layout:
 
 
 def _head(path: pathlib.Path, separator: str, count: int) -> list[list[str]]:
-    with io.TextIOWrapper(pa.input_stream(path), "utf-8-sig", newline="") as lines:
-        return list(itertools.islice(csv.reader(lines, delimiter=separator), count))
+    # With a wrong separator, a line of thousands of cells is one long cell.
+    limit = csv.field_size_limit(2**30)
+    try:
+        with io.TextIOWrapper(pa.input_stream(path), "utf-8-sig", newline="") as lines:
+            return list(csv.reader(itertools.islice(lines, count), delimiter=separator))
+    finally:
+        csv.field_size_limit(limit)
 
 
 def _evenness(rows: list[list[str]]) -> tuple[bool, int, int]:

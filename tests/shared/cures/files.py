@@ -54,7 +54,6 @@ def cure_csv_files_that_need_an_option(test):
     for content, cause, option, value, time in [
         (b"7,1\n8,2\n", "no header", "header", False, "column0"),
         (b"t,v\n02/01/2012,2\n01/01/2012,1\n", "ambig", "date_format", "%d/%m/%Y", "t"),
-        (b"t,v,\xe9\n7,1,a\n8,2,b\n", "not UTF-8", "encoding", "latin-1", "t"),
         (b"t,v,w\n7,1,a\n8,2\n", "Line: 3", "null_padding", True, "t"),
     ]:
         (path := test.new_path(".csv")).write_bytes(content)

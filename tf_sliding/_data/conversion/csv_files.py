@@ -169,10 +169,10 @@ def _naming(paths: list[pathlib.Path]) -> Iterator[None]:
         if "state machine" in cause:
             cause = "It mixes kinds of line ends, or has a stray quote"
         if isinstance(error, UnicodeError):
-            cause = f"Its encoding is not UTF-8: {error}"
+            cause = f"Its encoding is not UTF-8, as it must be: {error}"
         raise ValueError(
             f"Cannot read {_some(paths)} as csv. {' '.join(cause.split()[:80])}. "
             "Mend it, or pass as `source` a reader with the option that it needs, such "
-            "as `header`, `date_format`, `encoding` or `null_padding`: "
+            "as `header`, `date_format` or `null_padding`: "
             "duckdb.read_csv(path)"
         ) from error

@@ -40,7 +40,9 @@ def sort(
     rows is sorted and stored. The order of all rows then says how to merge the blocks,
     each of which is read from front to back.
     """
-    paths, count, widest = [], 0, 0
+    paths: list[pathlib.Path] = []
+    count = 0
+    widest = 64  # The merge needs some indices for each row, however narrow.
     with connect(str(scratch / "sort")) as db:
         for block in _blocks(tables):
             numbers = np.arange(first := count, count := count + len(block))

@@ -27,6 +27,13 @@ class StoredFormatsTest(tf.test.TestCase):
         super().setUp()
         self.enterContext(contextlib.chdir(stored_formats.STORED))
 
+    def test_a_converted_file(self):
+        windows = tfs.from_files(
+            "converted.arrow", tfs.at("units", [0, 1]), key="shop", time="day"
+        )
+        pairs = next(windows.numpy_batches(9))
+        self.assertAllEqual(pairs, [[1, 2], [2, 3], [4, 5], [5, 6]])
+
     def test_checkpoints(self):
         for folder, names in FOLDERS.items():
             for name in names:

@@ -7,7 +7,6 @@ import glob
 import itertools
 import pathlib
 import tempfile
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tf_sliding._data.conversion import csv_cells, csv_layout, engine
+from tf_sliding._runtime import warning
 
 # Numbers stand for the names, which DuckDB would change if they differ only in case.
 _READ = """SELECT *, file_index::BIGINT FROM read_csv($paths, columns = $columns,
@@ -56,9 +56,8 @@ class CsvFiles:
             for column, kind in zip(self._columns, self.schema.types, strict=True)
             if kind == pa.float64() and column.filled < rows
         ]:
-            warnings.warn(
-                f"Empty cells of {_some(paths)} become NaN: {', '.join(empty[:20])}.",
-                stacklevel=5,
+            warning.warn(
+                f"Empty cells of {_some(paths)} become NaN: {', '.join(empty[:20])}."
             )
 
     def batches(self) -> Iterator[tuple[int, Any]]:

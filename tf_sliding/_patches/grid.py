@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,23 @@ from tf_sliding._runtime import validate
 
 @dataclasses.dataclass(frozen=True)
 class Sliding:
-    """The axes that have a size, with the size and the shift of each."""
+    """The axes that have a size, with the size, shift and margins of each."""
 
     size: tuple[int | None, ...]  # As it was given.
     axes: tuple[int, ...]
-    sizes: tuple[int, ...]
-    shifts: tuple[int, ...]
-    cover: bool
+    sizes: tuple[int, ...]  # Of the inner part.
+    dims: tuple[Any, ...] = ()  # If the items name them, one for each of `size`.
+    shifts: tuple[int, ...] = ()
+    margins: tuple[tuple[int, int], ...] = ()  # Before and after.
+    cover: bool | str = False
 
     @classmethod
-    def parse(cls, size: Any, shift: Any, cover: Any) -> "Sliding":
-        """Checks the arguments of `patches`."""
+    def parse(
+        cls, size: Any, shift: Any, cover: Any, margin: Any, dims: tuple[Any, ...] = ()
+    ) -> "Sliding":
+        """Checks the arguments of `patches`. `dims` are those of the first item."""
+        if isinstance(size, Mapping):
+            dims, size = tuple(size), tuple(size.values())
         size = tuple(
             n if n is None else validate.bounded(n, "size", 1, validate.MAX_SPAN)
             for n in (size if _is_sequence(size) else [size])
@@ -35,19 +42,43 @@ class Sliding:
             raise ValueError(
                 f"`size` needs a number for at least one axis, got {size}."
             )
-        shifts = list(shift) if _is_sequence(shift) else [shift] * len(axes)
-        if len(shifts) != len(axes):
-            raise ValueError(
-                "`shift` is one integer, or one for each axis that has a size. `size` "
-                f"is {size}, so that is {len(axes)}, but got {shift!r}."
-            )
-        return cls(
-            size,
-            axes,
-            tuple(size[axis] for axis in axes),
-            tuple(min(validate.positive(n, "shift"), MOST) for n in shifts),
-            validate.flag(cover, "cover"),
+        if not isinstance(cover, bool | np.bool_) and str(cover) != "pad":
+            raise TypeError(f"`cover` must be True, False or 'pad', got {cover!r}.")
+        sized = cls(size, axes, tuple(size[axis] for axis in axes), dims[: len(size)])
+        shifts = sized.per_axis("shift", shift, 1)
+        return dataclasses.replace(
+            sized,
+            shifts=tuple(min(validate.positive(n, "shift"), MOST) for n in shifts),
+            margins=tuple(map(_margins, sized.per_axis("margin", margin, 0))),
+            cover=cover if isinstance(cover, str) else bool(cover),
         )
+
+    @property
+    def sized_dims(self) -> list[Any]:
+        """The names of the axes that have a size, if they have names."""
+        return [dim for axis, dim in enumerate(self.dims) if axis in self.axes]
+
+    @property
+    def outer_sizes(self) -> tuple[int, ...]:
+        """The sizes with their margins."""
+        return tuple(n + sum(m) for n, m in zip(self.sizes, self.margins, strict=True))
+
+    def per_axis(self, role: str, given: Any, default: Any) -> list[Any]:
+        """Returns an entry for each axis with a size. A dict may leave some out."""
+        if isinstance(given, Mapping):
+            if unknown := [dim for dim in given if dim not in self.sized_dims]:
+                raise ValueError(
+                    f"`{role}` names {unknown[0]!r}, but the named dimensions that "
+                    f"have a size are {self.sized_dims}."
+                )
+            return [given.get(dim, default) for dim in self.sized_dims]
+        entries = list(given) if _is_sequence(given) else [given] * len(self.axes)
+        if len(entries) != len(self.axes):
+            raise ValueError(
+                f"`{role}` is one number, or one for each axis that has a size. `size` "
+                f"is {self.size}, so that is {len(self.axes)}, but got {given!r}."
+            )
+        return entries
 
     def with_sizes(self, shape: tuple[int, ...], sizes: Any) -> tuple[int, ...]:
         """Returns `shape` with `sizes` on the axes that have one."""
@@ -62,12 +93,16 @@ class Grid:
     sliding: Sliding
     extents: Array
     pads: bool
+    # For each item, its xarray coordinates on those axes, or None.
+    coords: tuple[Any, ...] = ()
 
     @functools.cached_property
     def counts(self) -> Array:
         """Like `extents`, the number of corners."""
         last, shifts = self.extents - self.sliding.sizes, self.sliding.shifts
         steps = -(-last // shifts) if self.sliding.cover else last // shifts
+        if self.sliding.cover == "pad":
+            steps = np.minimum(steps, (self.extents - 1) // shifts)
         return np.where(last >= 0, steps + 1, self.pads & (self.extents > 0))
 
     @functools.cached_property
@@ -82,6 +117,8 @@ class Grid:
 
     def corners(self, item: Any, axis: int, indexes: Array) -> Array:
         """Returns the corners that have these indexes on one axis."""
+        if self.sliding.cover == "pad":
+            return indexes * self.sliding.shifts[axis]
         last = np.maximum(self.extents[item, axis] - self.sliding.sizes[axis], 0)
         corners: Array = np.minimum(indexes * self.sliding.shifts[axis], last)
         return corners
@@ -101,6 +138,16 @@ class Grid:
             rest, indexes = np.divmod(rest, self.counts[items, axis])
             lines[:, 1 + axis] = self.corners(items, axis, indexes)
         return lines
+
+
+def _margins(entry: Any) -> tuple[int, int]:
+    pair = list(entry) if _is_sequence(entry) else [entry, entry]
+    if len(pair) != 2:
+        raise ValueError(
+            f"An axis's `margin` is an integer or (before, after), got {entry!r}."
+        )
+    before, after = (validate.bounded(n, "margin", 0, validate.MAX_SPAN) for n in pair)
+    return before, after
 
 
 def _is_sequence(value: Any) -> bool:

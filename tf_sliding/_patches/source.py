@@ -46,7 +46,7 @@ class PatchSource(WindowSource):
         return loader.ops().slide_patch_dataset(
             sized_axes=sliding.axes,
             shifts=sliding.shifts,
-            cover=sliding.cover,
+            cover=bool(sliding.cover),
             **vars(self.arguments) | self._chosen | common,
         )
 

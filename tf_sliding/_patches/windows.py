@@ -1,7 +1,7 @@
 """`patches` and `Patches`: windows over several axes."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import numpy.typing as npt
@@ -9,7 +9,7 @@ import numpy.typing as npt
 from tf_sliding._indexed import draw_weights
 from tf_sliding._indexed.orders import MOST, Order
 from tf_sliding._indexed.windows import IndexedWindows
-from tf_sliding._patches import stitching
+from tf_sliding._patches import labelled, stitching
 from tf_sliding._patches.grid import Sliding
 from tf_sliding._patches.source import PatchSource, prepare
 from tf_sliding._runtime import tf_private, validate
@@ -21,7 +21,8 @@ def patches(
     size: Any,
     *,
     shift: Any = 1,
-    cover: bool = False,
+    cover: bool | Literal["pad"] = False,
+    margin: Any = 0,
     pad: Any = None,
     dtype: Any = None,
     name: str | None = None,
@@ -41,21 +42,28 @@ def patches(
     [[7, 8, 9], [12, 13, 14]]
 
     Args:
-      items: One item, or a list or tuple of them. An item is a NumPy array, which is
-        copied once; a `np.memmap` with any strides or the path of an `.npy` file, which
-        are mapped; or a dict of those. Values are numbers or booleans. Items may differ
-        in extent on the axes that have a size, and agree in all else. The fields of an
-        item agree on those axes.
+      items: One item, or a list of them. An item is a NumPy array or a `DataArray`,
+        which is copied once; a `np.memmap` with any strides or the path of an `.npy` or
+        WAV file, which are mapped; or a dict of those, or an xarray `Dataset`. Values
+        are numbers or booleans, and masked floats become NaN. Items may differ in
+        extent on the axes that have a size, and agree in all else. The fields of an
+        item agree on those axes, or have length 1 and are constant along them. A field
+        with no axes comes whole with each patch.
       size: An entry for each leading axis. `None` takes an axis whole, as are all
         further axes. So `(None, 64, 64)` is channels first, and `(64, 64)` channels
-        last.
+        last. For xarray it may be a dict by dimension, as may `shift` and `margin`. A
+        patch then has the axes of that dict first.
       shift: The distance between corners: one integer, or one for each axis that has a
         size.
-      cover: Whether each axis also has the last possible corner, if `shift` passes over
-        it.
-      pad: What fills the end of an axis that is shorter than the patch: one number, or
-        a dict with one for every field. With `None`, such an item has no patch, and one
-        warning counts those items.
+      cover: What to do if `shift` passes over the end of an axis. `True` adds the last
+        possible corner. `"pad"` keeps the grid, and goes on up to the first patch that
+        reaches the end. That needs `pad`.
+      margin: The context to read around each patch, which needs `pad`: one integer, or
+        for each axis that has a size an integer or `(before, after)`. A patch is longer
+        by its margins. Corners and centres refer to its inner part.
+      pad: What fills a patch outside the item: a number, `"edge"` or `"reflect"`, as in
+        `np.pad`, or a dict with one for every field. With `None`, an item that is
+        smaller than a patch has none, and one warning counts those items.
       dtype: The type to convert to, as in `at`: one type, or a dict by field. A field
         that is not named keeps its type.
       name: A name for the tf.data operation.
@@ -65,11 +73,12 @@ def patches(
 
     Raises:
       ValueError: If the items or their fields disagree, or have fewer axes than `size`.
-        If an item is too small under `cover=True` with no `pad`, or `pad` does not fit
-        its field.
-      TypeError: If an item is of another kind, or cannot be converted to `dtype`.
+        If `pad` is needed and missing, or does not fit its field. If a dimension with a
+        size has times in unequal steps.
+      TypeError: If an item is of another kind, such as a tuple, or cannot be converted
+        to `dtype`.
     """
-    sliding = Sliding.parse(size, shift, cover)
+    sliding = Sliding.parse(size, shift, cover, margin, labelled.dims(items))
     return Patches(prepare(items, sliding, pad, dtype), Order(), name)
 
 

@@ -352,6 +352,9 @@ REGISTER_OP("SlidePatchDataset")
     .Attr("cover: bool = false")
     .Attr("first: int = 0")
     .Attr("step: int = 1")
+    .Attr("margins: list(int) = []")
+    .Attr("cover_pads: bool = false")
+    .Attr("pad_modes: list({'value', 'edge', 'reflect'}) = []")
     .SetDoNotOptimize()
     .SetShapeFn([](InferenceContext* c) {
       SLIDE_TRY(CheckRanks(c, {{"values", 1, 1},
@@ -370,7 +373,8 @@ Creates a dataset of patches: windows over several axes of some items.
 An output is one field, and its shape gives the size of a patch. If its type is
 not that of its `values`, it is converted. Patches are numbered item by item, in
 row-major order of their corners. Files, orders and batches are those of
-`SlideTableDatasetV2`.
+`SlideTableDatasetV2`. A field is constant along a sized axis where it has length
+1 beside longer fields, and along all if it has no axes.
 
 values: For each field, the memory of the items that are in no file. It also
   gives the type of those that are.
@@ -378,8 +382,8 @@ extents: For each item, its extent on each of the `sized_axes`. On the others,
   it has that of a patch.
 layouts: For each item and field: its file or -1, the position of its first
   value, and its stride on each axis. Both count bytes.
-pad_values: None, or one for each field. They fill the end of an axis that is
-  shorter than a patch. Without them, such an item has no patch.
+pad_values: None, or one for each field. They fill what lies outside an
+  item. Without them, an item that is smaller than a patch has none.
 listed: If `step` is 0, the numbers of the patches to give, in increasing order.
 sized_axes: The axes along which a patch slides, in increasing order.
 shifts: For each of those, the distance between neighbouring corners.
@@ -387,6 +391,11 @@ cover: Whether each of those also has the last corner that fits.
 first: See `step`.
 step: If not 0, it gives the patches whose numbers lie this far apart, from
   `first` on.
+margins: None, or for each sized axis how much of a patch lies before its corner,
+  and how much after its inner part.
+cover_pads: Whether the corners go on, in place of `cover`, until a patch's inner
+  part reaches the end.
+pad_modes: None, or for each field whether to pad as `np.pad` does instead.
 )doc");
 
 // Only stored graphs still call this version.

@@ -10,7 +10,7 @@ namespace {
 
 using Position = std::array<int64_t, 3>;
 
-std::vector<Position> Positions(bool cover, bool pads) {
+std::vector<Position> Positions(Cover cover, bool pads) {
   PatchGrid grid({{2, 2}, {3, 1}}, cover, pads);
   const int64_t extents[][2] = {{5, 3}, {0, 9}, {1, 4}};
   for (const int64_t* item : extents) EXPECT_TRUE(grid.AddItem(item, 99));
@@ -22,13 +22,17 @@ std::vector<Position> Positions(bool cover, bool pads) {
 
 TEST(PatchGridTest, CoversAndPads) {
   using Expected = std::vector<Position>;
-  EXPECT_EQ(Positions(false, false), (Expected{{0, 0, 0}, {0, 2, 0}}));
-  EXPECT_EQ(Positions(true, true),
+  EXPECT_EQ(Positions(Cover::kNone, false), (Expected{{0, 0, 0}, {0, 2, 0}}));
+  EXPECT_EQ(Positions(Cover::kLastCorner, true),
             (Expected{{0, 0, 0}, {0, 2, 0}, {0, 3, 0}, {2, 0, 0}, {2, 0, 1}}));
 }
 
+TEST(PatchGridTest, APaddedCoverKeepsTheGrid) {
+  EXPECT_EQ(Positions(Cover::kPad, true)[2], (Position{0, 4, 0}));
+}
+
 TEST(PatchGridTest, CountsWithoutOverflow) {
-  PatchGrid grid({{1, 1}, {1, 1}, {1, 1}, {2, 1}}, false, false);
+  PatchGrid grid({{1, 1}, {1, 1}, {1, 1}, {2, 1}}, Cover::kNone, false);
   const int64_t none[] = {INT64_MAX, INT64_MAX, INT64_MAX, 1};
   const int64_t many[] = {INT64_MAX, INT64_MAX, INT64_MAX, 2};
   EXPECT_TRUE(grid.AddItem(none, INT64_MAX));

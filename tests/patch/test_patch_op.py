@@ -49,6 +49,7 @@ class PatchOpTest(FilesTestCase):
     def test_arguments_that_do_not_fit(self):
         (path := self.new_path("")).write_bytes(bytes(11))
         file = {"file_paths": [str(path)], "file_sizes": [11]}
+        pads = {"pad_values": [np.int16(0)]}
         for changes, cause in [
             ({"layouts": [-1, 2, 6, 2]}, "12 bytes of its tensor do not hold"),
             ({"layouts": [-1, 0, -6, 2]}, "do not hold"),
@@ -66,6 +67,13 @@ class PatchOpTest(FilesTestCase):
                 {"extents": [MOST, MOST], "layouts": [-1, 0, 0, 0]},
                 "more than .* patches",
             ),
+            ({"margins": [0, 1, 0, 0]}, "need pad_values"),
+            ({"cover_pads": True}, "need pad_values"),
+            (pads | {"margins": [0, 1]}, "two margins"),
+            (pads | {"margins": [1, 1, 0, 0]}, "beyond its margins"),
+            (pads | {"margins": [MOST, MOST, 0, 0]}, "beyond its margins"),
+            (pads | {"margins": [-1, 0, 0, 0]}, "margins -1 and 0"),
+            ({"pad_modes": ["edge"] * 2}, "2 modes"),
             ({"shifts": [1]}, "1 shifts"),
             ({"shifts": [1, 0]}, "positive shift"),
             ({"sized_axes": [1, 0]}, "must increase"),
@@ -112,9 +120,10 @@ class PatchOpTest(FilesTestCase):
         st.dictionaries(st.integers(0, 9), EXTREMES, min_size=1, max_size=3),
         st.booleans(),
         st.booleans(),
+        st.sampled_from(["value", "edge", "reflect"]),
     )
     def test_extreme_numbers_give_an_error_or_the_tensors_values(
-        self, edits, cover, pads
+        self, edits, cover, pads, mode
     ):
         numbers = [
             edits.get(i, n) for i, n in enumerate([2, 3, -1, 0, 6, 2, 1, 1, 0, 1])
@@ -128,6 +137,9 @@ class PatchOpTest(FilesTestCase):
                 first=numbers[8],
                 step=numbers[9],
                 cover=cover,
+                cover_pads=pads and mode != "value",
+                margins=[1, 0, 0, 1] * (pads and mode != "value"),
+                pad_modes=[mode],
                 pad_values=[np.int16(0x0707)] * pads,
                 shuffle=True,
             )

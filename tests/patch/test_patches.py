@@ -197,7 +197,10 @@ class RefusalTest(FilesTestCase):
                 ValueError,
                 "pad=0.5 does not fit an item, which is int64",
             ),
-            (IMAGE, {"pad": "edge"}, TypeError, "`pad` is one number"),
+            (IMAGE, {"pad": "wrap"}, TypeError, "`pad` is one number"),
+            (IMAGE, {"margin": -1}, ValueError, "`margin` must be from 0"),
+            (IMAGE, {"margin": (1, (1, 2, 3))}, ValueError, "or .before, after."),
+            ([1, 2], {}, ValueError, r"item 0 has only the shape \(\)"),
             (pair, {"pad": {"x": 0}}, TypeError, "for field 'y' it is None"),
             (pair, {"dtype": {"z": float}}, ValueError, "`dtype` names 'z'"),
             (

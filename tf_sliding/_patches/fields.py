@@ -27,11 +27,12 @@ class ItemArguments:
     extents: tf.Tensor
     layouts: tf.Tensor
     pad_values: list[tf.Tensor]
+    pad_modes: list[str]
     file_set_id: str
 
 
 def prepare(
-    items: list[Item], grid: Grid, pad: Any, dtype: Any
+    items: list[Item], grid: Grid, constant: dict[Any, Array], pad: Any, dtype: Any
 ) -> tuple[ItemArguments, Any]:
     """Returns the op's arguments, and the type of a patch."""
     first = items[0]
@@ -39,10 +40,16 @@ def prepare(
     order = tf_private.flatten({name: i for i, name in enumerate(first)})
     names = [list(first)[i] for i in order]
     pads, dtypes = _by_field("pad", pad, names), _by_field("dtype", dtype, names)
-    specs = {name: _spec(name, first[name], grid, dtypes[name]) for name in first}
-    pad_values = (
-        [] if pad is None else [_pad(name, pads[name], specs[name]) for name in names]
-    )
+    specs = {}
+    for name, each in first.items():
+        is_constant = constant.get(name, np.True_)
+        sizes = np.where(is_constant, 1, grid.sliding.outer_sizes)
+        spec = tf.TensorSpec(grid.sliding.with_sizes(each.shape, sizes), each.dtype)
+        specs[name] = _converted(name, spec, dtypes[name])
+        if is_constant.all():  # It is never padded, so it needs no pad that fits.
+            pads[name] = 0
+    modes = [pads[name] if isinstance(pads[name], str) else "value" for name in names]
+    pad_values = [_pad(name, pads[name], specs[name]) for name in names if grid.pads]
     files = FileList()
     values, layouts = zip(
         *(_lay_out([item[name] for item in items], files) for name in names),
@@ -54,7 +61,15 @@ def prepare(
     paths, sizes, checksums = files.inputs()
     file_set_id = new_id() if paths.shape[0] else ""
     arguments = ItemArguments(
-        tensors, paths, sizes, checksums, extents, flat_layouts, pad_values, file_set_id
+        tensors,
+        paths,
+        sizes,
+        checksums,
+        extents,
+        flat_layouts,
+        pad_values,
+        modes,
+        file_set_id,
     )
     return arguments, specs[None] if names == [None] else specs
 
@@ -72,10 +87,7 @@ def _label(name: Any) -> str:
     return "an item" if name is None else f"field {name!r}"
 
 
-def _spec(name: Any, values: Values, grid: Grid, dtype: Any) -> tf.TensorSpec:
-    spec = tf.TensorSpec(
-        grid.sliding.with_sizes(values.shape, grid.sliding.sizes), values.dtype
-    )
+def _converted(name: Any, spec: tf.TensorSpec, dtype: Any) -> tf.TensorSpec:
     if (dtype := conversion.parse(dtype)) is None:
         return spec
     conversion.check(_label(name), spec, dtype, holds_times=False)
@@ -84,10 +96,12 @@ def _spec(name: Any, values: Values, grid: Grid, dtype: Any) -> tf.TensorSpec:
 
 def _pad(name: Any, pad: Any, spec: tf.TensorSpec) -> tf.Tensor:
     pad = pad.item() if isinstance(pad, np.generic) else pad
+    if isinstance(pad, str) and pad in ("edge", "reflect"):
+        pad = 0
     if not isinstance(pad, int | float | complex):
         raise TypeError(
-            "`pad` is one number, or a dict with one for every field, but for "
-            f"{_label(name)} it is {pad!r}."
+            "`pad` is one number, 'edge' or 'reflect', or a dict with one for every "
+            f"field, but for {_label(name)} it is {pad!r}."
         )
     return padding.pad_values(pad, spec, _label(name))[0]
 
@@ -107,4 +121,7 @@ def _lay_out(field: list[Values], files: FileList) -> tuple[Array | tf.Tensor, A
         target[...] = each.array
         lines.append((-1, used * dtype.itemsize, *target.strides))
         used += target.size
-    return result, np.array(lines, np.int64)
+    layouts = np.array(lines, np.int64)
+    # A field that is constant along an axis has its values at every index there.
+    layouts[:, 2:] *= np.not_equal([each.shape for each in field], 1)
+    return result, layouts

@@ -22,6 +22,7 @@ class Sliding:
     axes: tuple[int, ...]
     sizes: tuple[int, ...]  # Of the inner part.
     dims: tuple[Any, ...] = ()  # If the items name them, one for each of `size`.
+    by_name: bool = False  # Whether `size` was a dict by dimension.
     shifts: tuple[int, ...] = ()
     margins: tuple[tuple[int, int], ...] = ()  # Before and after.
     cover: bool | str = False
@@ -31,7 +32,7 @@ class Sliding:
         cls, size: Any, shift: Any, cover: Any, margin: Any, dims: tuple[Any, ...] = ()
     ) -> "Sliding":
         """Checks the arguments of `patches`. `dims` are those of the first item."""
-        if isinstance(size, Mapping):
+        if by_name := isinstance(size, Mapping):
             dims, size = tuple(size), tuple(size.values())
         size = tuple(
             n if n is None else validate.bounded(n, "size", 1, validate.MAX_SPAN)
@@ -48,6 +49,7 @@ class Sliding:
         shifts = sized.per_axis("shift", shift, 1)
         return dataclasses.replace(
             sized,
+            by_name=by_name,
             shifts=tuple(min(validate.positive(n, "shift"), MOST) for n in shifts),
             margins=tuple(map(_margins, sized.per_axis("margin", margin, 0))),
             cover=cover if isinstance(cover, str) else bool(cover),

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import pathlib
+import stat
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding._data.columns.column import Array
-from tf_sliding._data.files import memmaps, numpy_files, opening
+from tf_sliding._data.files import memmaps, numpy_files, opening, wav_files
 from tf_sliding._data.files.stored import File
 from tf_sliding._indexed.stitching.reduction import is_number
 from tf_sliding._patches.grid import Sliding
@@ -26,19 +27,18 @@ class Values:
     file: File | None = None
     position: int = 0
     strides: tuple[int, ...] = ()
+    sample_rate: int | None = None
 
 
 # By field. An item that is no dict has the one field `None`.
 Item = dict[Any, Values]
 
 
-def open_all(items: list[Any], sliding: Sliding) -> list[Item]:
+def open_all(items: list[dict[Any, Any]], sliding: Sliding) -> list[Item]:
     """Returns items that have all axes of `size`, and differ only in extent."""
     if not items:
         raise ValueError("`items` is empty. If it comes from a pattern, check that.")
-    fields = opening.find_files(
-        "items", [item if isinstance(item, Mapping) else {None: item} for item in items]
-    )
+    fields = opening.find_files("items", items)
     opened = []
     for index, item in enumerate(fields):
         if not item or item.keys() != fields[0].keys():
@@ -47,9 +47,34 @@ def open_all(items: list[Any], sliding: Sliding) -> list[Item]:
                 f"has {_field_list(item)}, and item 0 has {_field_list(fields[0])}."
             )
         opened.append({name: _open(item[name], label(index, name)) for name in item})
-        _check_extents(opened[-1], index, sliding)
+        _check_axes(opened[-1], index, sliding)
         _check_alike(opened[-1], index, opened[0], sliding)
+    wav_files.check_rates(values for item in opened for values in item.values())
     return opened
+
+
+def measure(items: list[Item], sliding: Sliding) -> tuple[Array, dict[Any, Array]]:
+    """Returns the items' extents, and the axes along which each field is constant."""
+    names = [name for name, values in items[0].items() if values.shape]
+    lengths = np.array(
+        [
+            [[item[name].shape[axis] for axis in sliding.axes] for item in items]
+            for name in names
+        ]
+    )
+    constant = (lengths == 1).all(axis=1)
+    constant &= ~constant.all(axis=0)
+    longest = constant.argmin(axis=0)  # For each axis, a field that is not constant.
+    extents = np.take_along_axis(lengths, longest[None, None], 0)[0]
+    for field, index, axis in np.argwhere((lengths != extents) & ~constant[:, None]):
+        name, other = names[field], names[longest[axis]]
+        raise ValueError(
+            "The fields of an item must agree on the axes that have a size, or have "
+            f"length 1 there in all items, but {label(index, name)} has shape "
+            f"{items[index][name].shape}, and {other!r} has "
+            f"{items[index][other].shape}."
+        )
+    return extents, dict(zip(names, constant, strict=True))
 
 
 def label(index: int, field: Any) -> str:
@@ -68,25 +93,36 @@ def _open(value: Any, name: str) -> Values:
         value, memmap = value
         if not np.ma.isMaskedArray(value) and memmap.equals_file:
             return _map(memmap.fields(value, ()), name)
-    if not hasattr(value, "__array__") or tf.is_symbolic_tensor(value):
+    is_array = hasattr(value, "__array__") or isinstance(value, int | float | complex)
+    if not is_array or tf.is_symbolic_tensor(value):
         raise TypeError(
-            "An item is an array, the path of an .npy file or a dict of those, but "
-            f"{name} is a {type(value).__name__}."
+            "An item is an array, the path of an .npy or WAV file, or a dict of those, "
+            f"but {name} is a {type(value).__name__}."
         )
-    if np.ma.is_masked(value):
-        raise ValueError(f"There are masked values in {name}. Fill them, as with NaN.")
-    array = np.asarray(value)
+    array = np.asanyarray(value)  # A netCDF4 variable gives its mask only this way.
     _check_dtype(array.dtype, name)
-    return Values(array.shape, array.dtype.newbyteorder("="), array)
+    if np.ma.is_masked(array):
+        if array.dtype.kind not in "fc":
+            raise ValueError(
+                f"There are masked values in {name}, and {array.dtype} has no NaN. "
+                "Pass array.astype('float32') for NaN, or fill them: array.filled(0)"
+            )
+        array = np.ma.filled(array, np.nan)
+    return Values(array.shape, array.dtype.newbyteorder("="), np.asarray(array))
 
 
 def _from_path(path: pathlib.Path, name: str) -> Any:
-    if not numpy_files.is_npy(path):
-        raise ValueError(
-            f"{path}, which is {name}, is not an .npy file. Read it with its own "
-            "library, and pass the array, or a np.memmap of its values."
-        )
-    return numpy_files.from_npy(path, ())
+    if stat.S_ISREG(path.stat().st_mode):
+        with path.open("rb") as file:
+            beginning = file.read(12)
+        if beginning.startswith(np.lib.format.MAGIC_PREFIX):
+            return numpy_files.from_npy(path, ())
+        if beginning.endswith(b"WAVE"):
+            return wav_files.from_wav(path, ())
+    raise ValueError(
+        f"{path}, which is {name}, is not an .npy or WAV file. Read it with its own "
+        "library, and pass the array, or a np.memmap of its values."
+    )
 
 
 def _map(field: Any, name: str) -> Values:
@@ -99,9 +135,8 @@ def _map(field: Any, name: str) -> Values:
     _check_dtype(array.dtype, f"{name}, {field.file.path},")
     if not array.dtype.isnative:  # The kernel reads patches in its own byte order.
         return Values(array.shape, array.dtype.newbyteorder(), array)
-    return Values(
-        array.shape, array.dtype, None, field.file, field.position, array.strides
-    )
+    place = (field.file, field.position, array.strides)
+    return Values(array.shape, array.dtype, None, *place, field.sample_rate)
 
 
 def _check_dtype(dtype: np.dtype[Any], name: str) -> None:
@@ -112,21 +147,14 @@ def _check_dtype(dtype: np.dtype[Any], name: str) -> None:
         )
 
 
-def _check_extents(item: Item, index: int, sliding: Sliding) -> None:
-    size = sliding.size
-    first_name, first = next(iter(item.items()))
+def _check_axes(item: Item, index: int, sliding: Sliding) -> None:
+    size, has_axes = sliding.size, any(values.shape for values in item.values())
     for name, values in item.items():
-        if len(values.shape) < len(size):
+        if len(values.shape) < len(size) and (values.shape or not has_axes):
             raise ValueError(
                 f"`size` is {size}, which has {len(size)} axes, but "
                 f"{label(index, name)} has only the shape {values.shape}. If it lacks "
-                "an axis of channels, add one of length 1."
-            )
-        if any(values.shape[axis] != first.shape[axis] for axis in sliding.axes):
-            raise ValueError(
-                f"The fields of an item must agree on the axes that have a size, but "
-                f"{label(index, name)} has shape {values.shape}, and {first_name!r} "
-                f"has {first.shape}."
+                "an axis of channels, or is constant along one, add one of length 1."
             )
 
 

@@ -1,13 +1,15 @@
 """Items that are ready for the op, and the patches chosen of them."""
 
 import dataclasses
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tf_sliding._indexed.source import WindowSource, one_copy
-from tf_sliding._patches import fields, items
+from tf_sliding._patches import fields, items, labelled
 from tf_sliding._patches.choice import PatchChoice
 from tf_sliding._patches.grid import Grid, Sliding
 from tf_sliding._runtime import loader, warning
@@ -42,36 +44,50 @@ class PatchSource(WindowSource):
         return dataclasses.replace(self, choice=self.choice.part(index, count))
 
     def call_op(self, **common: Any) -> tf.Tensor:
-        sliding = self.choice.grid.sliding
+        grid, sliding = self.choice.grid, self.choice.grid.sliding
         return loader.ops().slide_patch_dataset(
             sized_axes=sliding.axes,
             shifts=sliding.shifts,
             cover=bool(sliding.cover),
+            cover_pads=sliding.cover == "pad",
+            margins=np.ravel(sliding.margins).tolist() if grid.pads else [],
             **vars(self.arguments) | self._chosen | common,
         )
 
 
 def prepare(given: Any, sliding: Sliding, pad: Any, dtype: Any) -> PatchSource:
     """Returns all patches of the items."""
+    if pad is None and (sliding.cover == "pad" or np.any(sliding.margins)):
+        raise ValueError(
+            "With a `margin`, or a `cover` of 'pad', patches reach outside the item. "
+            "Pass pad='reflect', pad='edge' or a number, such as pad=0."
+        )
+    if isinstance(given, tuple) and not all(isinstance(x, Mapping) for x in given):
+        raise TypeError(
+            "`items` is a tuple, which may mean several items or the fields of one. "
+            "Pass list(items) for items, or a dict for fields: "
+            "{'image': image, 'label': label}"
+        )
     is_list = isinstance(given, list | tuple)
-    opened = items.open_all(list(given) if is_list else [given], sliding)
-    shapes = [next(iter(item.values())).shape for item in opened]
-    extents = [[shape[axis] for axis in sliding.axes] for shape in shapes]
-    grid = Grid(sliding, np.array(extents, np.int64), pad is not None)
+    arrays, coords = labelled.unwrap(list(given) if is_list else [given], sliding)
+    opened = items.open_all(arrays, sliding)
+    extents, constant = items.measure(opened, sliding)
+    grid = Grid(sliding, extents, pad is not None, coords)
     if pad is None:
-        _report_short_items(grid, shapes)
+        _report_short_items(grid, opened)
     choice = PatchChoice(grid, range(grid.bounds[-1]), is_list)
-    arguments, spec = fields.prepare(opened, grid, pad, dtype)
+    arguments, spec = fields.prepare(opened, grid, constant, pad, dtype)
     return PatchSource(spec, bool(arguments.file_paths.shape[0]), arguments, choice)
 
 
-def _report_short_items(grid: Grid, shapes: list[tuple[int, ...]]) -> None:
+def _report_short_items(grid: Grid, opened: list[items.Item]) -> None:
     short = np.flatnonzero((grid.extents < grid.sliding.sizes).any(axis=1))
     if not len(short):
         return
+    shape = max((values.shape for values in opened[short[0]].values()), key=math.prod)
     message = (
-        f"{len(short)} of {len(shapes)} items are smaller than a patch, and so have "
-        f"none. The first is item {short[0]}, of shape {shapes[short[0]]}, where "
+        f"{len(short)} of {len(opened)} items are smaller than a patch, and so have "
+        f"none. The first is item {short[0]}, of shape {shape}, where "
         f"`size` is {grid.sliding.size}. To fill them up, pass pad=0 or another number."
     )
     if grid.sliding.cover:

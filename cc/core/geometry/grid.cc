@@ -7,7 +7,10 @@ namespace tf_sliding {
 int64_t PatchGrid::CountPositions(GridAxis axis, int64_t extent) const {
   const int64_t last = extent - axis.size;
   if (last < 0) return pads_ && extent > 0;
-  return last / axis.shift + 1 + (cover_ && last % axis.shift != 0);
+  const int64_t count = last / axis.shift + 1;
+  if (cover_ == Cover::kNone || last % axis.shift == 0) return count;
+  // Every corner lies inside the item.
+  return count + (cover_ != Cover::kPad || count <= (extent - 1) / axis.shift);
 }
 
 bool PatchGrid::AddItem(const int64_t* extents, int64_t most) {
@@ -31,7 +34,8 @@ int64_t PatchGrid::Locate(int64_t patch, int64_t* corner) const {
     const int64_t count = counts_[item * rank() + i];
     const int64_t index = patch % count;
     const int64_t last = std::max<int64_t>(extent(item, i) - axes_[i].size, 0);
-    corner[i] = cover_ && index == count - 1 ? last : index * axes_[i].shift;
+    const bool is_moved = cover_ == Cover::kLastCorner && index == count - 1;
+    corner[i] = is_moved ? last : index * axes_[i].shift;
     patch /= count;
   }
   return item;

@@ -13,14 +13,17 @@ struct GridAxis {
   int64_t shift;
 };
 
+// What happens if the shift passes over the end of an axis: nothing, the last
+// corner that fits is added, or the grid goes on until a patch reaches the end.
+enum class Cover { kNone, kLastCorner, kPad };
+
 // Numbers the patches of some items: item by item, and in row-major order of
 // their corners. tf_sliding/_patches/grid.py numbers them alike.
 class PatchGrid {
  public:
   PatchGrid() = default;
-  // With `cover`, each axis also has the last position that fits. With `pads`,
-  // one that is too short has one position.
-  PatchGrid(std::vector<GridAxis> axes, bool cover, bool pads)
+  // With `pads`, an axis that is too short has one position.
+  PatchGrid(std::vector<GridAxis> axes, Cover cover, bool pads)
       : axes_(std::move(axes)), cover_(cover), pads_(pads) {}
 
   // Adds an item, with an extent that is not negative on each axis. Returns
@@ -40,7 +43,7 @@ class PatchGrid {
   int64_t CountPositions(GridAxis axis, int64_t extent) const;
 
   std::vector<GridAxis> axes_;
-  bool cover_ = false;
+  Cover cover_ = Cover::kNone;
   bool pads_ = false;
   std::vector<int64_t> extents_, counts_;  // For each item and axis.
   std::vector<int64_t> ends_;  // For each item, the patch after its last.

@@ -7,9 +7,8 @@
 namespace tf_sliding {
 
 Status PatchField::Set(DataType stored, DataType dtype,
-                       const TensorShape& shape,
-                       absl::Span<const int64_t> sized_axes,
-                       const Tensor* pad) {
+                       const TensorShape& shape, int least_rank,
+                       const Tensor* pad, Border border) {
   // A tensor's booleans must be 0 or 1, and a file's may be any byte.
   if (stored != dtype || dtype == tensorflow::DT_BOOL)
     converter_ = FindConverter(stored, dtype);
@@ -19,8 +18,9 @@ Status PatchField::Set(DataType stored, DataType dtype,
                            " cannot become patches of type ",
                            DataTypeString(dtype), ".");
   }
-  if (shape.dims() <= sized_axes.back() || shape.dims() > kMaxBoxAxes) {
-    return InvalidArgument("A patch needs from ", sized_axes.back() + 1, " to ",
+  if ((shape.dims() > 0 && shape.dims() < least_rank) ||
+      shape.dims() > kMaxBoxAxes) {
+    return InvalidArgument("A patch needs from ", least_rank, " to ",
                            kMaxBoxAxes, " axes, but has shape ",
                            shape.DebugString(), ".");
   }
@@ -32,12 +32,13 @@ Status PatchField::Set(DataType stored, DataType dtype,
   }
   dtype_ = dtype;
   shape_ = shape;
-  for (int64_t size : shape.dim_sizes()) sizes_.push_back(size);
-  sized_axes_.assign(sized_axes.begin(), sized_axes.end());
+  for (int64_t size : shape.dim_sizes()) axes_.push_back({size});
+  if (axes_.empty()) axes_.push_back({1});
+  border_ = border;
   stored_bytes_ = ValueBytes(stored);
   value_bytes_ = ValueBytes(dtype);
   if (shape.num_elements() > 0)
-    slice_bytes_ = shape.num_elements() / sizes_[0] * value_bytes_;
+    slice_bytes_ = shape.num_elements() / num_slices() * value_bytes_;
   if (pad != nullptr) pad_ = *pad;
   return OkStatus();
 }
@@ -45,14 +46,17 @@ Status PatchField::Set(DataType stored, DataType dtype,
 bool PatchField::AddItem(const int64_t* extents, const std::byte* memory,
                          int64_t size, int64_t position,
                          const int64_t* strides) {
-  const int rank = sizes_.size();
-  extents_.insert(extents_.end(), sizes_.begin(), sizes_.end());
-  int64_t* own = &extents_[extents_.size() - rank];
-  for (int64_t axis : sized_axes_) own[axis] = *extents++;
-  strides_.insert(strides_.end(), strides, strides + rank);
+  const int rank = axes_.size();
+  for (int i = 0; i < rank; ++i) {
+    const Axis& axis = axes_[i];
+    extents_.push_back(axis.grid_axis < 0 ? axis.size
+                                          : extents[axis.grid_axis]);
+    strides_.push_back(shape_.dims() > 0 ? strides[i] : 0);
+  }
+  const int64_t* own = &extents_[extents_.size() - rank];
   const bool is_empty = std::count(own, own + rank, 0) > 0;
   if (!is_empty &&
-      !LiesWithin(position, own, strides, rank, stored_bytes_, size))
+      !LiesWithin(position, own, strides, shape_.dims(), stored_bytes_, size))
     return false;
   origins_.push_back(is_empty ? nullptr : memory + position);
   return true;
@@ -60,31 +64,31 @@ bool PatchField::AddItem(const int64_t* extents, const std::byte* memory,
 
 Status PatchField::Copy(int64_t item, const int64_t* corner, int64_t begin,
                         int64_t end, CopyBytes copy, std::byte* out) const {
-  const int rank = sizes_.size();
-  const int64_t* extents = &extents_[item * rank];
-  const int64_t* strides = &strides_[item * rank];
-  const std::byte* in = origins_[item];
-  for (int64_t axis : sized_axes_) in += *corner++ * strides[axis];
-
-  // It is laid out for values as they are stored.
-  Box box(stored_bytes_);
-  int64_t out_stride = stored_bytes_;
-  bool is_padded = extents[0] < end;
-  for (int axis = rank - 1; axis > 0; out_stride *= sizes_[axis--]) {
-    is_padded |= extents[axis] < sizes_[axis];
-    box.AddOuter(
-        {std::min(extents[axis], sizes_[axis]), strides[axis], out_stride});
+  const int rank = axes_.size();
+  CropAxis crop[kMaxBoxAxes];
+  bool is_padded = false;
+  for (int i = 0; i < rank; ++i) {
+    const Axis& axis = axes_[i];
+    int64_t first = i == 0 ? begin : 0;
+    if (axis.grid_axis >= 0) first += corner[axis.grid_axis] - axis.margin;
+    crop[i] = {first, i == 0 ? end - begin : axis.size,
+               extents_[item * rank + i], strides_[item * rank + i], 0};
+    is_padded |= first < 0 || first + crop[i].count > crop[i].extent;
   }
-  if (is_padded) {
+  if (is_padded && border_ == Border::kValue) {
     CopyBytes()(out, BytesOf(pad_), value_bytes_,
                 (end - begin) * slice_bytes_ / value_bytes_, 0);
   }
-  if (begin >= extents[0]) return OkStatus();
-  box.AddOuter({std::min(end, extents[0]) - begin, strides[0], out_stride});
-  in += begin * strides[0];
-  if (converts()) return Convert(box, in, out);
-  box.ForEachLine(in, out, copy);
-  return OkStatus();
+  Status status;
+  // The boxes are laid out for values as they are stored.
+  ForEachBox(crop, rank, stored_bytes_, border_,
+             [&](const Box& box, int64_t from, int64_t to) {
+               const std::byte* in = origins_[item] + from;
+               if (!converts()) return box.ForEachLine(in, out + to, copy);
+               status.Update(
+                   Convert(box, in, out + to / stored_bytes_ * value_bytes_));
+             });
+  return status;
 }
 
 Status PatchField::Convert(const Box& box, const std::byte* in,

@@ -63,30 +63,64 @@ Status PatchPlan::ParseFields(tensorflow::OpKernelContext* ctx,
   SLIDE_TRY(ctx->input_list("pad_values", &pads));
   const size_t count = values.size();
   pads_ = pads.size() > 0;
+  SLIDE_TRY(GetAttr(ctx, "pad_modes", &pad_modes_));
+  if (pad_modes_.empty()) pad_modes_.assign(count, "value");
   if (call.output_dtypes().size() != count ||
-      call.output_shapes().size() != count ||
+      call.output_shapes().size() != count || pad_modes_.size() != count ||
       (pads_ && pads.size() != values.size())) {
     return InvalidArgument(
         "Each of ", count,
         " fields needs an output, and a pad if any has. Got ",
         call.output_dtypes().size(), " types, ", call.output_shapes().size(),
-        " shapes and ", pads.size(), " pads.");
+        " shapes, ", pads.size(), " pads and ", pad_modes_.size(), " modes.");
   }
   for (size_t i = 0; i < count; ++i) {
     TensorShape shape;
     SLIDE_TRY(
         FindPatchShape(call.output_shapes()[i], batching.adds_axis, &shape));
     values_.push_back(values[i]);
+    const Border border = pad_modes_[i] == "edge"      ? Border::kEdge
+                          : pad_modes_[i] == "reflect" ? Border::kReflect
+                                                       : Border::kValue;
     SLIDE_TRY(fields_.emplace_back().Set(
-        values[i].dtype(), call.output_dtypes()[i], shape, sized_axes_,
-        pads_ ? &pads[i] : nullptr));
+        values[i].dtype(), call.output_dtypes()[i], shape,
+        sized_axes_.back() + 1, pads_ ? &pads[i] : nullptr, border));
   }
+  return OkStatus();
+}
+
+Status PatchPlan::ParseAxis(int index, GridAxis* axis) {
+  const int own = sized_axes_[index];
+  const auto size_of = [own](const PatchField& field) -> int64_t {
+    return field.shape().dims() > 0 ? field.shape().dim_size(own) : 1;
+  };
+  int64_t size = 0;
+  for (const PatchField& field : fields_) size = std::max(size, size_of(field));
+  const int64_t before = margins_[2 * index], after = margins_[2 * index + 1];
+  bool fits =
+      shifts_[index] > 0 && before >= 0 && after >= 0 && after < size - before;
+  for (PatchField& field : fields_) {
+    fits &= size_of(field) == size || size_of(field) == 1;
+    if (size_of(field) == size && field.shape().dims() > 0)
+      field.Slide(own, index, before);
+  }
+  if (!fits) {
+    return InvalidArgument(
+        "Axis ", own,
+        " needs a positive shift, and one positive size beyond its margins in "
+        "all fields that are not constant. Got the shift ",
+        shifts_[index], ", the margins ", before, " and ", after,
+        ", and sizes up to ", size, ".");
+  }
+  *axis = {size - before - after, shifts_[index]};
   return OkStatus();
 }
 
 Status PatchPlan::ParseGrid(tensorflow::OpKernelContext* ctx) {
   SLIDE_TRY(GetAttr(ctx, "shifts", &shifts_));
   SLIDE_TRY(GetAttr(ctx, "cover", &cover_));
+  SLIDE_TRY(GetAttr(ctx, "cover_pads", &cover_pads_));
+  SLIDE_TRY(GetAttr(ctx, "margins", &margins_));
   SLIDE_TRY(IntVector::Parse(ctx, "extents", &extents_));
   const size_t rank = sized_axes_.size();
   const absl::Span<const int64_t> extents = extents_.values();
@@ -99,25 +133,27 @@ Status PatchPlan::ParseGrid(tensorflow::OpKernelContext* ctx) {
                            shifts_.size(), " shifts and ", extents.size(),
                            " extents.");
   }
-  std::vector<GridAxis> axes;
-  for (size_t i = 0; i < rank; ++i) {
-    const int64_t size = fields_[0].shape().dim_size(sized_axes_[i]);
-    for (const PatchField& field : fields_) {
-      if (size > 0 && shifts_[i] > 0 &&
-          field.shape().dim_size(sized_axes_[i]) == size)
-        continue;
-      return InvalidArgument(
-          "Axis ", sized_axes_[i],
-          " needs a positive shift, and one positive size in all fields. Got ",
-          shifts_[i], ", and the shapes ", fields_[0].shape().DebugString(),
-          " and ", field.shape().DebugString(), ".");
-    }
-    axes.push_back({size, shifts_[i]});
+  if ((cover_pads_ && !pads_) ||
+      (!margins_.empty() && (!pads_ || margins_.size() != 2 * rank))) {
+    return InvalidArgument(
+        "margins and cover_pads need pad_values, and each sized axis needs two "
+        "margins. Got ",
+        margins_.size(), ".");
   }
-  grid_ = PatchGrid(std::move(axes), cover_, pads_);
+  margins_.resize(2 * rank);
+  std::vector<GridAxis> axes(rank);
+  for (size_t i = 0; i < rank; ++i) SLIDE_TRY(ParseAxis(i, &axes[i]));
+  const Cover cover = cover_pads_ ? Cover::kPad
+                      : cover_    ? Cover::kLastCorner
+                                  : Cover::kNone;
+  grid_ = PatchGrid(std::move(axes), cover, pads_);
   for (size_t i = 0; i < extents.size(); i += rank) {
     if (!grid_.AddItem(&extents[i], kMaxRunRows))
       return InvalidArgument("There are more than ", kMaxRunRows, " patches.");
+  }
+  for (int64_t extent : extents) {
+    if (pads_ && extent > kMaxPaddedExtent)
+      return InvalidArgument("The extent ", extent, " is too large to pad.");
   }
   return OkStatus();
 }
@@ -197,8 +233,15 @@ ArgumentList PatchPlan::Describe() const {
   };
   add("sized axes=", absl::StrJoin(sized_axes_, ","));
   add("shift=", absl::StrJoin(shifts_, ","));
-  add("cover=", int{cover_});
+  add("cover=", cover_pads_ ? "pad" : cover_ ? "1" : "0");
   add("pad=", int{pads_});
+  // Older checkpoints have none of these.
+  if (std::any_of(margins_.begin(), margins_.end(),
+                  [](int64_t n) { return n > 0; }))
+    add("margin=", absl::StrJoin(margins_, ","));
+  for (const std::string& mode : pad_modes_) {
+    if (mode != "value") add("pad=", mode);
+  }
   for (const PatchField& field : fields_) {
     add("patch=", DataTypeString(field.dtype()), " ",
         absl::StrJoin(field.shape().dim_sizes(), ","));

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "cc/core/geometry/grid.h"
@@ -41,12 +42,14 @@ class PatchPlan final : public IndexedPlan {
 
  private:
   Status ParseFields(tensorflow::OpKernelContext* ctx, const OpCall& call);
+  Status ParseAxis(int index, GridAxis* axis);
   Status ParseGrid(tensorflow::OpKernelContext* ctx);
   Status ParseLayouts(tensorflow::OpKernelContext* ctx);
   Status ParseChoice(tensorflow::OpKernelContext* ctx);
 
-  std::vector<int64_t> sized_axes_, shifts_;
-  bool cover_ = false, pads_ = false;
+  std::vector<int64_t> sized_axes_, shifts_, margins_;
+  std::vector<std::string> pad_modes_;
+  bool cover_ = false, cover_pads_ = false, pads_ = false;
   IntVector extents_;
   PatchGrid grid_;
 

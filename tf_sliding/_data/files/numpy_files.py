@@ -4,7 +4,6 @@ import io
 import math
 import mmap
 import pathlib
-import stat
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,14 +25,6 @@ _KINDS: dict[str, stored.Kind] = {
     "U": "text",
 }
 _CUT_SHORT = "It is cut short or damaged, so write or copy it again."
-
-
-def is_npy(path: pathlib.Path) -> bool:
-    """Returns whether `path`, which must exist, is a file that NumPy saved."""
-    if not stat.S_ISREG(path.stat().st_mode):
-        return False
-    with path.open("rb") as file:
-        return file.read(6) == np.lib.format.MAGIC_PREFIX
 
 
 def from_npy(path: pathlib.Path, field: tuple[Any, ...]) -> Any:

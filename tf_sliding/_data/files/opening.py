@@ -57,14 +57,7 @@ class FileTable:
                 f"All tables need the same fields, but {self.path} has {found}, and "
                 f"{first.path} has {wanted}."
             )
-        sounds = [f for t in (first, self) for f in t.stored.values() if f.sample_rate]
-        for sound in sounds:
-            if sound.sample_rate != sounds[0].sample_rate:
-                raise ValueError(
-                    f"{sound.file.path} has {sound.sample_rate} samples a second, but "
-                    f"{sounds[0].file.path} has {sounds[0].sample_rate}. Resample them "
-                    "to one rate."
-                )
+        wav_files.check_rates([*first.stored.values(), *self.stored.values()])
         for path in paths:
             self.stored[path].will_use()
 

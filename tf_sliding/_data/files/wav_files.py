@@ -5,6 +5,7 @@ import math
 import mmap
 import pathlib
 import struct
+from collections.abc import Iterable
 from typing import Any
 
 from tf_sliding._data.files import foreign, numpy_files
@@ -35,6 +36,18 @@ def from_wav(path: pathlib.Path, field: tuple[Any, ...]) -> Any:
     stored = numpy_files.after_header(path, file, shape, no_rows.dtype, field)
     stored.sample_rate = rate
     return stored
+
+
+def check_rates(fields: Iterable[Any]) -> None:
+    """Refuses fields with a `file` and a `sample_rate`, unless the rates agree."""
+    sounds = [field for field in fields if field.sample_rate]
+    for sound in sounds:
+        if sound.sample_rate != sounds[0].sample_rate:
+            raise ValueError(
+                f"{sound.file.path} has {sound.sample_rate} samples a second, but "
+                f"{sounds[0].file.path} has {sounds[0].sample_rate}. Resample them "
+                "to one rate."
+            )
 
 
 def _find_samples(file: mmap.mmap) -> tuple[bytes, int]:

@@ -1,6 +1,7 @@
 """Filters, draws and orders of patches."""
 
 import tracemalloc
+from unittest import mock
 
 import hypothesis
 import numpy as np
@@ -12,6 +13,8 @@ import tf_sliding as tfs
 from support import patch_cases
 from support.elements import read
 from support.files import FilesTestCase
+from support.patch_geometries import patch_geometries
+from tf_sliding._data.columns import column
 
 ITEMS = [
     np.arange(4).reshape(2, 2),
@@ -66,12 +69,57 @@ class ChoosingTest(FilesTestCase):
             )
 
         self.assertEqual(in_batches(dataset), contents(case.patches(positions, "b")))
-        weights = random_arrays()
-        if drawable := [p for p in positions if at_centre(weights, *p)]:
-            draws = dataset.sample(30 * len(drawable), weights=case.as_given(weights))
-            self.assertEqual(
-                set(in_batches(draws)), set(contents(case.patches(drawable, "b")))
-            )
+
+    @hypothesis.given(
+        patch_geometries(),
+        st.sampled_from([1, 2**16]),
+        st.sampled_from([None, 0.3, 0.5]),
+    )
+    def test_content_against_loops(self, geometry, block_rows, share):
+        shape, arguments = geometry
+        sizes, margins = arguments["size"], arguments["margin"]
+        patches = tfs.patches(np.arange(np.prod(shape)).reshape(shape), **arguments)
+        corners = patches.positions()[:, 1:]
+        rng = np.random.default_rng(len(corners))
+        rare, land = rng.random(shape) < 0.3, rng.random(shape[1:]) < 0.9
+        weights = rng.integers(1, 4, shape) * rare
+        weights[(-1,) * len(shape)] = 2
+
+        def read_by(corner, flags):
+            axes = zip(corner, sizes, margins, strict=True)
+            box = (slice(max(0, c - b), c + n + a) for c, n, (b, a) in axes)
+            return np.broadcast_to(flags, shape)[*box]
+
+        centres = np.minimum(corners + np.array(sizes) // 2, np.subtract(shape, 1))
+        expected = np.zeros(len(corners))
+        for place in np.ndindex(shape):
+            nearest = abs(centres - place).sum(1).argmin()
+            expected[nearest] = max(expected[nearest], weights[place])
+        has_any = np.array(
+            [read_by(c, rare).mean() >= (share or 1e-9) for c in corners]
+        )
+        has_all = np.array([read_by(c, land).all() for c in corners])
+        with mock.patch.object(column, "BLOCK_ROWS", block_rows):
+            for chosen, kept in [
+                (patches.where(any=rare, share=share), has_any),
+                (patches.where(all=land), has_all),
+                (patches.where(any=rare, all=land, share=share), has_any & has_all),
+            ]:
+                self.assertAllEqual(chosen.positions()[:, 1:], corners[kept])
+            draws = patches.sample(200, weights=weights, seed=1)
+        # A table with these weights makes the same draws.
+        table = tfs.from_table(np.flatnonzero(expected), tfs.at(..., 0))
+        drawn = table.sample(200, weights=expected[expected > 0], seed=1)
+        all_patches, found, numbers = (
+            each.batch(9999).get_single_element().numpy()
+            for each in (patches, draws, drawn)
+        )
+        self.assertAllEqual(found, all_patches[numbers])
+
+    def test_counts_beyond_a_byte(self):
+        flags = np.arange(1000) != 700
+        kept = tfs.patches(flags, 256).where(all=flags).positions()[:, 1]
+        self.assertAllEqual(kept, [*range(445), *range(701, 745)])
 
     def test_orders_are_those_of_a_table(self):
         patches = tfs.patches(np.arange(60).reshape(6, 10), (1, 1))
@@ -120,8 +168,9 @@ class SamplingTest(tf.test.TestCase):
         tracemalloc.start()
         self.addCleanup(tracemalloc.stop)
         self.assertLen(patches.where(centers=flags), 9 * 9 * 193)
+        patches.where(any=flags, share=0.5)
         patches.sample(9, weights=flags)
-        self.assertLess(tracemalloc.get_traced_memory()[1], flags.nbytes / 4)
+        self.assertLess(tracemalloc.get_traced_memory()[1], flags.nbytes / 2)
 
     def test_refusals(self):
         pixels, flags = self.pixels, [x > 0 for x in ITEMS]
@@ -142,6 +191,13 @@ class SamplingTest(tf.test.TestCase):
                 "each of the 3 items, but got a ndarray",
             ),
             (lambda: pixels.where(centers=flags[:2]), ValueError, "3 items, but got 2"),
+            (lambda: pixels.where(all=flags, share=1), ValueError, "no flags in `any`"),
+            (lambda: pixels.where(any=flags, share=5), ValueError, "0 and 1, got 5"),
+            (
+                lambda: pixels.where(any=[np.ones(3, bool)] * 3),
+                ValueError,
+                r"\(3,\) for item 0, .*\(2, 2\), or one that broadcasts",
+            ),
             (lambda: pixels.where(centers=ITEMS), TypeError, "item 0 are int64"),
             (
                 lambda: pixels.sample(1, weights=[x - 1 for x in ITEMS]),

@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 import tf_sliding as tfs
 from support import patch_cases
 from support.files import FilesTestCase
+from support.patch_geometries import patch_geometries
 from tf_sliding._data.columns import column
+from tf_sliding._indexed.stitching import totals
 
 IMAGE = np.arange(20.0).reshape(4, 5)
 AXIS_WEIGHTS = {
@@ -102,6 +104,53 @@ class StitchTest(FilesTestCase):
             found = dataset.stitch(dataset.batch(50), **arguments)
             for result, item in zip(found, case.items, strict=True):
                 self.assertAllClose(result, item["b"].astype(result.dtype))
+
+    @hypothesis.given(patch_geometries(), st.data())
+    def test_resized_patches_give_back_a_resized_item(self, geometry, data):
+        shape, arguments = geometry
+        ups, downs = ([data.draw(st.integers(1, 3)) for _ in shape] for _ in range(2))
+        arguments["shift"] = np.minimum(arguments["shift"], arguments["size"])
+        if arguments["cover"] is not True:
+            arguments["cover"] = "pad"
+        else:
+            downs = [1] * len(shape)
+        for name in ("size", "shift", "margin"):
+            arguments[name] = (np.transpose(arguments[name]) * downs).T.tolist()
+
+        def resized(array, first_axis):
+            for axis, (up, down) in enumerate(zip(ups, downs, strict=True), first_axis):
+                array = array.take(range(0, array.shape[axis], down), axis)
+                array = array.repeat(up, axis)
+            return array
+
+        item = np.random.default_rng(0).random((*shape, 2))
+        tiles, scale = tfs.patches(item, **arguments), np.divide(ups, downs)
+        lengths = -(-np.multiply(shape, ups) // downs)
+        expected = resized(item, 0)[*map(slice, lengths)]
+        inner = tfs.patches(item, **arguments | {"margin": 0})
+        for source, how in [(tiles, {"weights": "hann"}), (inner, {"reduce": "max"})]:
+            outputs = (resized(batch, 1) for batch in source.numpy_batches(50))
+            self.assertAllClose(tiles.stitch(outputs, scale=scale, **how), expected)
+
+    def test_threads_give_the_same_bits(self):
+        tiles = tfs.patches(np.zeros((40, 30)), (8, 8), shift=3, cover="pad", pad=0)
+        outputs = np.random.default_rng(0).random((len(tiles), 8, 8), np.float32)
+        for values in (outputs, outputs[:, :1, :1]):
+            alone = tiles.stitch(values, weights="hann")
+            with mock.patch.object(totals, "_VALUES_PER_THREAD", 1):
+                self.assertAllEqual(tiles.stitch(values, weights="hann"), alone)
+
+    def test_what_scale_refuses(self):
+        tiles = tfs.patches(np.zeros(8), 4, shift=4, margin=1, pad=0)
+        for length, scale, cause in [
+            (1, 1 / 3, "`size` is 4, .* 1/3"),
+            (3, 1 / 2, "a `margin` is 1, .* 1/2"),
+            (5, 2, r"\(8,\), with \(12,\) if .* \(1,\).* \(5,\) for each"),
+            (4, 0, "`scale` must lie"),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex(ValueError, cause):
+                tiles.stitch(np.ones((2, length)), scale=scale)
+        self.assertAllEqual(tiles.stitch(np.eye(2), scale=1 / 2), [1, 0, 0, 1])
 
     def test_a_vector_gives_only_the_axes_with_a_size(self):
         tiles = tfs.patches(np.zeros((3, 2, 4, 5)), (None, 2, 2), shift=2)

@@ -57,6 +57,12 @@ def tiles():
 
 def drawn_tiles():
     weights = [np.arange(12).reshape(3, 4), np.ones((1, 3))]
+    # The changelog's way to the draws of 0.1.0, which read weights only at centres.
+    for item, given in enumerate(weights):
+        corners = tiles().positions()[tiles().positions()[:, 0] == item, 1:]
+        centres = tuple(np.minimum(corners + 1, np.subtract(given.shape, 1)).T)
+        weights[item] = np.zeros_like(given)
+        weights[item][centres] = given[centres]
     draws = (
         tiles()
         .part(index=1, count=2)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._data.columns.column import Array, shortened
+from tf_sliding._data.columns.column import Array, blocks, shortened
 from tf_sliding._runtime import op_inputs
 
 # Whole numbers add up alike on every machine, as floats need not.
@@ -31,13 +31,18 @@ def mixture(role: str, given: list[Any], count: int, groups: str) -> Array:
 
 
 def inputs(
-    role: str, group_ends: Array, mix: Array | None, weights: Array | None
+    role: str,
+    group_ends: Array,
+    mix: Array | None,
+    weights: Array | None,
+    storage: op_inputs.Vector | None = None,
 ) -> dict[str, tf.Tensor]:
     """Returns the op's `group_ends`, `group_weights` and `cumulative_weights`.
 
     `group_ends` counts the windows up to the end of each group. `mix`, which the
     argument `role` gave, may have a weight for each group. `weights` may have a float64
-    for each window, and is used up.
+    for each window, and is used up. `storage` may be an int64 input that shares
+    its memory.
     """
     if not (count := group_ends[-1]):
         raise ValueError(
@@ -49,7 +54,8 @@ def inputs(
         group_ends = np.where(group_ends > 0, totals[group_ends - 1], 0)
     # The kernel's groups lie end to end, so one that is never drawn stays among them.
     has_any = _is_new(group_ends)
-    vectors = {"group_ends": group_ends[has_any], "cumulative_weights": totals}
+    cumulative = totals if storage is None else storage
+    vectors = {"group_ends": group_ends[has_any], "cumulative_weights": cumulative}
     if mix is not None:
         if not (mix := mix[has_any]).any():
             raise ValueError(
@@ -65,14 +71,19 @@ def inputs(
 
 
 def _totals(weights: Array, group_ends: Array) -> Array:
-    """Scales weights within each group, rounds them up, and adds them up."""
+    """Scales weights within each group, rounds them up, and adds them up in place."""
     heaviest = np.maximum.reduceat(weights, np.append(0, group_ends[:-1]))
-    weights /= np.repeat(
-        np.where(heaviest > 0, heaviest, 1), np.diff(group_ends, prepend=0)
-    )
-    weights *= _MOST_TOTAL // len(weights)
-    totals = np.ceil(weights, out=weights).astype(np.int64)
-    return np.cumsum(totals, out=totals)
+    heaviest[heaviest == 0] = 1
+    totals, total = weights.view(np.int64), 0
+    for block in blocks(range(len(weights))):
+        begin, end = block.start, block.stop
+        first, last = np.searchsorted(group_ends, [begin, end - 1], "right")
+        lengths = np.diff(group_ends[first:last], prepend=begin, append=end)
+        shares = weights[begin:end] / np.repeat(heaviest[first : last + 1], lengths)
+        whole = np.ceil(shares * (_MOST_TOTAL // len(weights))).astype(np.int64)
+        totals[begin:end] = total + np.cumsum(whole)
+        total = totals[end - 1]
+    return totals
 
 
 def _is_new(ends: Array) -> Array:

@@ -1,16 +1,21 @@
-"""Chooses patches by what an array for each item says at their centres."""
+"""Chooses patches by what an array for each item says about them."""
 
+import contextlib
 import dataclasses
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from tf_sliding._data.columns import column
 from tf_sliding._data.columns.column import Array
 from tf_sliding._indexed import draw_weights
+from tf_sliding._patches import content, labelled
 from tf_sliding._patches.grid import Grid
+from tf_sliding._runtime import op_inputs
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -23,6 +28,8 @@ class PatchChoice:
     is_list: bool
     # Whether `where` or `part` has chosen among the patches.
     is_chosen: bool = False
+    # The op's input that shares the memory of `numbers`, if there is one.
+    listed: Any = None
 
     def numbers_at(self, places: Array) -> Array:
         """Returns the numbers of the patches that have these places in the choice."""
@@ -33,11 +40,7 @@ class PatchChoice:
 
     def item_bounds(self) -> Array:
         """Returns the place of each item's first patch, and then the number of all."""
-        if not isinstance(self.numbers, range):
-            return np.searchsorted(self.numbers, self.grid.bounds)
-        places = -((self.numbers.start - self.grid.bounds) // self.numbers.step)
-        bounds: Array = np.clip(places, 0, len(self.numbers))
-        return bounds
+        return self._count_below(self.grid.bounds)
 
     def part(self, index: int, count: int) -> "PatchChoice":
         """Returns every `count`th patch."""
@@ -45,7 +48,7 @@ class PatchChoice:
         if isinstance(numbers, range) and len(numbers) < 2:
             # Its step may have outgrown an int64.
             numbers = np.array(numbers, np.int64)
-        return dataclasses.replace(self, numbers=numbers, is_chosen=True)
+        return PatchChoice(self.grid, numbers, self.is_list, True)
 
     def positions(self) -> Array:
         """Returns a line for each patch: its item, and its corner."""
@@ -66,29 +69,40 @@ class PatchChoice:
             )
         return list(given)
 
-    def where(self, flags: Any) -> "PatchChoice":
-        """Returns the patches whose centre is flagged."""
-        arrays = self._arrays("centers", flags)
-        for item, array in enumerate(arrays):
-            if array.dtype != bool:
-                raise TypeError(
-                    f"`centers` must be booleans, but those of item {item} are "
-                    f"{array.dtype}. Compare them with a value, such as 0."
-                )
-        return self._above_zero(arrays)[0]
+    def where(self, tests: dict[str, Any], share: Any) -> "PatchChoice":
+        """Returns the patches that pass the flags for `centers`, `any` and `all`."""
+        if share is not None and "any" not in tests:
+            raise ValueError(f"`share` is {share!r}, but there are no flags in `any`.")
+        if share is not None and not 0 <= share <= 1:
+            raise ValueError(f"`share` must lie between 0 and 1, got {share!r}.")
+        rules: dict[str, Callable[..., Iterator[Array]]] = {
+            "centers": content.at_centres,
+            "any": functools.partial(content.holds_share, share=share or 0),
+            "all": functools.partial(content.holds_share, share=1),
+        }
+        each = [self._values(rules[r], self._arrays(r, x)) for r, x in tests.items()]
+        return self._kept(*each) if each else self
 
-    def weighted(self, weights: Any) -> tuple["PatchChoice", Array | None]:
-        """Returns the patches with a weight above 0, and those unless all are equal."""
+    def weighted(self, weights: Any) -> tuple["PatchChoice", Array | None, Any]:
+        """Returns the patches with a weight above 0, and those unless all are equal.
+
+        The last is the op's input whose memory the weights lie in.
+        """
         arrays = self._arrays("weights", weights)
-        for item, array in enumerate(arrays):
-            _check_weights(item, array)
-        choice, of_patches = self._above_zero(arrays)
+        choice = self._kept(self._values(content.largest, arrays))
         if len(self.numbers) and not len(choice.numbers):
             raise ValueError(
                 f"There is no patch to draw from: all {len(self.numbers)} have a "
-                "weight of 0 at their centre."
+                "weight of 0."
             )
-        return choice, of_patches
+        if all(array.dtype == bool for array in arrays):
+            return choice, None, None
+        storage, memory = op_inputs.to_fill((len(choice.numbers),), tf.int64)
+        of_patches = memory.view(np.float64)
+        for first, values in self._values(content.largest, arrays):
+            places = slice(*choice._count_below(np.add(first, [0, len(values)])))
+            of_patches[places] = values[np.asarray(choice.numbers[places]) - first]
+        return choice, of_patches, storage
 
     def mixture(self, per_item: Any) -> Array | None:
         """Returns the weight of each item, unless `per_item` is only a flag."""
@@ -102,80 +116,87 @@ class PatchChoice:
         count = len(self.grid.extents)
         return draw_weights.mixture("per_item", list(per_item), count, "items")
 
-    def _arrays(self, role: str, given: Any) -> list[Array]:
+    def _arrays(self, role: str, given: Any) -> list[Any]:
+        """Returns each item's flags or weights, as something that can be sliced."""
         arrays = []
         for item, each in enumerate(self.for_each_item(role, given)):
             wanted = tuple(self.grid.extents[item].tolist())
-            if np.ma.is_masked(each):
+            array = labelled.aligned(self.grid, item, role, each)
+            if np.ma.is_masked(array):
                 raise ValueError(
                     f"`{role}` has masked values for item {item}. Fill them."
                 )
-            if (array := np.asarray(each)).shape != wanted:
+            if not isinstance(getattr(array, "dtype", None), np.dtype):
+                array = np.asarray(array)
+            if array.shape != wanted and role in ("any", "all"):
+                with contextlib.suppress(ValueError):
+                    array = np.broadcast_to(array, wanted)
+            if array.shape != wanted:
                 raise ValueError(
                     f"`{role}` has shape {array.shape} for item {item}, but needs that "
-                    f"of its axes with a size, {wanted}."
+                    f"of its axes with a size, {wanted}"
+                    + ", or one that broadcasts to it" * (role in ("any", "all"))
+                    + "."
+                )
+            if role == "weights":
+                _check_weights(item, array)
+            elif array.dtype != bool:
+                raise TypeError(
+                    f"`{role}` must be booleans, but those of item {item} are "
+                    f"{array.dtype}. Compare them with a value, such as 0."
                 )
             arrays.append(array)
         return arrays
 
-    def _above_zero(self, arrays: list[Array]) -> tuple["PatchChoice", Array | None]:
-        are_flags = all(array.dtype == bool for array in arrays)
-        numbers, weights = [np.empty(0, np.int64)], [np.empty(0)]
-        for item, array in enumerate(arrays):
-            for first, values in _at_centres(self.grid, item, array):
-                found = np.flatnonzero(values)
-                found = found[self._holds(first + found)]
-                numbers.append(first + found)
-                if not are_flags:
-                    weights.append(values.ravel()[found])
-        choice = dataclasses.replace(
-            self, numbers=np.concatenate(numbers), is_chosen=True
-        )
-        return choice, None if are_flags else np.concatenate(weights, dtype=np.float64)
+    def _values(
+        self, rule: Callable[..., Iterator[Array]], arrays: list[Any]
+    ) -> Iterator[tuple[int, Array]]:
+        """Yields the number of a patch, and the values for it and some that follow."""
+        for item in np.flatnonzero(np.diff(self.item_bounds())):
+            first = self.grid.bounds[item]
+            for values in rule(self.grid, item, arrays[item]):
+                yield first, values.ravel()
+                first += values.size
 
-    def _holds(self, numbers: Array) -> Array:
-        held = self.numbers
-        if not len(held):
-            return np.zeros(len(numbers), bool)
-        if isinstance(held, range):
-            places = (numbers - held.start) // held.step
-        else:
-            places = np.searchsorted(held, numbers)
-        holds: Array = self.numbers_at(places.clip(0, len(held) - 1)) == numbers
-        return holds
+    def _kept(self, *tests: Iterator[tuple[int, Array]]) -> "PatchChoice":
+        """Returns the patches for which no test has the value 0."""
+        # A bit for each patch, until the list can be made at its full length.
+        blocks, count = [], 0
+        for found in zip(*tests, strict=True):
+            first = found[0][0]
+            kept = functools.reduce(np.logical_and, (x for _, x in found), np.True_)
+            begin, end = self._count_below(np.add(first, [0, len(kept)]))
+            if end - begin < len(kept):
+                held = np.zeros_like(kept)
+                held[self.numbers_at(np.arange(begin, end)) - first] = True
+                kept &= held
+            blocks.append((first, count, np.packbits(kept)))
+            count += int(np.count_nonzero(kept))
+        listed, numbers = op_inputs.to_fill((count,), tf.int64)
+        for first, place, bits in blocks:
+            places = np.flatnonzero(np.unpackbits(bits).view(bool))
+            numbers[place : place + len(places)] = first + places
+        return PatchChoice(self.grid, numbers, self.is_list, True, listed)
 
-
-def _at_centres(grid: Grid, item: int, array: Array) -> Iterator[tuple[int, Array]]:
-    """Yields the number of a patch, and the values for it and some that follow."""
-    first_count, *counts = grid.counts[item].tolist()
-    if not (per_index := math.prod(counts)):
-        return
-    later = [grid.centres(item, axis, np.arange(n)) for axis, n in enumerate(counts, 1)]
-    for indexes in column.blocks(range(first_count), array[:1].size):
-        values = array
-        centres = grid.centres(item, 0, np.arange(indexes.start, indexes.stop))
-        for axis, each in enumerate([centres, *later]):
-            values = values[(slice(None),) * axis + (_as_index(each),)]
-        yield grid.bounds[item] + indexes.start * per_index, values
+    def _count_below(self, numbers: Array) -> Array:
+        if not isinstance(self.numbers, range):
+            return np.searchsorted(self.numbers, numbers)
+        places = -((self.numbers.start - numbers) // self.numbers.step)
+        counts: Array = np.clip(places, 0, len(self.numbers))
+        return counts
 
 
-def _as_index(centres: Array) -> slice | Array:
-    """Returns a slice if they are evenly spaced, as that copies nothing."""
-    steps = np.diff(centres)
-    if (steps != steps[:1]).any():
-        return centres
-    return slice(centres[0], centres[-1] + 1, steps[0] if len(steps) else 1)
-
-
-def _check_weights(item: int, weights: Array) -> None:
+def _check_weights(item: int, weights: Any) -> None:
     if weights.dtype.kind not in "biuf":
         raise TypeError(
             f"`weights` must be numbers, but those of item {item} are {weights.dtype}."
         )
-    # A NaN spreads to both.
-    for value in (weights.min(initial=0), weights.max(initial=0)):
-        if not 0 <= value < np.inf:
-            raise ValueError(
-                f"`weights` must be finite and not negative, but those of item {item} "
-                f"hold {value}."
-            )
+    for rows in column.blocks(range(weights.shape[0]), math.prod(weights.shape[1:])):
+        block = np.asarray(weights[rows.start : rows.stop])
+        # A NaN spreads to both.
+        for value in (block.min(initial=0), block.max(initial=0)):
+            if not 0 <= value < np.inf:
+                raise ValueError(
+                    "`weights` must be finite and not negative, but those of item "
+                    f"{item} hold {value}."
+                )

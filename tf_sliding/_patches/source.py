@@ -33,7 +33,8 @@ class PatchSource(WindowSource):
                 "step": numbers.step,
             }
         else:
-            listed, numbers = one_copy(numbers)
+            listed = self.choice.listed
+            listed, numbers = one_copy(numbers if listed is None else listed)
             self.choice = dataclasses.replace(self.choice, numbers=numbers)
             self._chosen = {"listed": listed, "first": 0, "step": 0}
 

@@ -19,21 +19,29 @@ from tf_sliding._indexed.stitching.overlap import Region, Written, file_id
 from tf_sliding._indexed.stitching.reduction import Reduction, passed_over
 from tf_sliding._indexed.stitching.stitcher import Stitcher
 from tf_sliding._patches.choice import PatchChoice
-from tf_sliding._patches.grid import Grid, Sliding
+from tf_sliding._patches.grid import Grid
+from tf_sliding._patches.scale import Scaled
 from tf_sliding._patches.source import PatchSource
 from tf_sliding._runtime import tf_private
 
 
 def stitch(
-    source: PatchSource, outputs: Any, reduce: Any, weights: Any, fill: Any, out: Any
+    source: PatchSource,
+    outputs: Any,
+    reduce: Any,
+    weights: Any,
+    fill: Any,
+    out: Any,
+    scale: Any,
 ) -> Array | list[Array]:
     """Returns an array for each item, in a list if the items were."""
     choice = source.choice
     grid, sliding = choice.grid, choice.grid.sliding
+    scaled = Scaled(grid, scale)
     # The rest of a patch is padding in every item.
-    inside = np.clip(grid.extents.max(axis=0), 1, sliding.sizes).tolist()
+    inside = np.clip(scaled.extents.max(axis=0), 1, scaled.sizes).tolist()
     places = [np.arange(n) for n in inside]
-    reduction = Reduction.parse(reduce, weights, fill, sliding.sizes, places)
+    reduction = Reduction.parse(reduce, weights, fill, scaled.sizes, places)
     if fill is None and not choice.is_chosen:
         _refuse_uncovered(grid)
     outs = (
@@ -44,17 +52,15 @@ def stitch(
     first = next(batches, None)
     if first is None:  # With no patch and no batch, only `out` can give a type.
         like = np.empty(()) if out is None else np.asarray(outs[0])
-        first = np.empty(
-            (0, *sliding.with_sizes(like.shape, sliding.sizes)), like.dtype
-        )
+        first = np.empty((0, *sliding.with_sizes(like.shape, scaled.sizes)), like.dtype)
     bounds = choice.item_bounds().tolist()
     first_item = bounds.count(0) - 1
     # A vector of outputs has no other axes.
     axes = sliding.axes if first.ndim > 1 else tuple(range(len(sliding.axes)))
-    _sized_first(first, sliding, first_item)  # Refuses a shape that does not fit.
+    scaled.inner(first, first_item)  # Refuses a shape that does not fit.
     dtype = first.dtype
     results = []
-    for item, extents in enumerate(grid.extents.tolist()):
+    for item, extents in enumerate(scaled.extents.tolist()):
         shape = sliding.with_sizes(first.shape[1:], extents) or tuple(extents)
         results.append(
             model_outputs.result_array(
@@ -66,10 +72,12 @@ def stitch(
     del first
     for item, result in enumerate(results):
         moved = np.moveaxis(result, axes, range(len(axes)))
-        target = _ItemTarget(choice, item, bounds[item], moved, reduction.weights)
+        target = _ItemTarget(
+            choice, scaled, item, bounds[item], moved, reduction.weights
+        )
         stitcher = Stitcher(target, reduction, dtype)
         while (part := next(parts)) is not None:
-            for block in _as_offsets(_sized_first(part, sliding, item), inside):
+            for block in _as_offsets(scaled.inner(part, item), inside):
                 stitcher.add(block)
         stitcher.finish()
     return results if choice.is_list else results[0]
@@ -81,20 +89,24 @@ class _ItemTarget:
     def __init__(
         self,
         choice: PatchChoice,
+        scaled: Scaled,
         item: int,
         first_place: int,
         result: Array,
         weights: Array,
     ) -> None:
-        self._choice, self._first_place = choice, first_place
-        extents = choice.grid.extents[item].tolist()
+        self._choice, self._scaled, self._first_place = choice, scaled, first_place
+        self._extents = scaled.extents[item].tolist()
+        inside = np.minimum(self._extents, weights.shape)
+        # Lines have room for a patch that overhangs, or it would reach the next line.
+        self._padded = np.maximum(self._extents, scaled.last_corners[item] + inside)
+        extents = [self._extents[0], *self._padded[1:].tolist()]
         self._strides = np.array(
             [math.prod(extents[i + 1 :]) for i in range(len(extents))]
         )
         self._result = result
         self.num_rows, self.row_shape = math.prod(extents), result.shape[len(extents) :]
         self.rows_at_once = max(1, int(self._strides[0]))
-        inside = np.minimum(extents, weights.shape)
         self.reach = (0, max(0, int((inside - 1) @ self._strides)))
         counts = np.zeros(weights.shape, bool)
         box = tuple(map(slice, inside))
@@ -103,7 +115,8 @@ class _ItemTarget:
 
     def anchors(self, windows: Array) -> Array:
         numbers = self._choice.numbers_at(self._first_place + windows)
-        anchors: Array = self._choice.grid.positions(numbers)[:, 1:] @ self._strides
+        corners = self._choice.grid.positions(numbers)[:, 1:]
+        anchors: Array = self._scaled.up(corners) @ self._strides
         return anchors
 
     def bounds(self, anchors: Array) -> tuple[Array, Array]:
@@ -111,9 +124,8 @@ class _ItemTarget:
 
     def write(self, first_row: int, rows: Array) -> None:
         first, count = first_row // self.rows_at_once, len(rows) // self.rows_at_once
-        self._result[first : first + count] = rows.reshape(
-            count, *self._result.shape[1:]
-        )
+        rows = rows.reshape(count, *self._padded[1:], *self.row_shape)
+        self._result[first : first + count] = rows[:, *map(slice, self._extents[1:])]
 
 
 def _refuse_uncovered(grid: Grid) -> None:
@@ -169,25 +181,6 @@ def _cut(batches: Iterable[Array], ends: list[int]) -> Iterator[Array | None]:
             position += len(part)
             yield part
     yield from [None] * (len(ends) - passed)
-
-
-def _sized_first(batch: Array, sliding: Sliding, item: int) -> Array:
-    """Returns outputs of shape (patches, *sizes or ones, *other axes)."""
-    count = len(sliding.axes)
-    if batch.ndim == 1:
-        return batch.reshape(len(batch), *[1] * count)
-    shape = batch.shape[1:]
-    found = tuple(shape[axis] for axis in sliding.axes if axis < len(shape))
-    if found not in (sliding.sizes, (1,) * count):
-        ones = tuple(None if n is None else 1 for n in sliding.size)
-        raise ValueError(
-            f"An output's shape must begin with {sliding.size}, as `size` does, or "
-            f"with {ones} if it stands for the whole patch. But the patches of item "
-            f"{item} have outputs of shape {batch.shape}, which is {shape} for each "
-            "patch. If their channels come first, move that axis to where a patch "
-            "has its channels, or to the end."
-        )
-    return np.moveaxis(batch, np.add(sliding.axes, 1), range(1, 1 + count))
 
 
 def _as_offsets(batch: Array, inside: list[int]) -> Iterator[Array]:

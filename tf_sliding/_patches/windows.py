@@ -89,30 +89,44 @@ class Patches(IndexedWindows[PatchSource]):
     `numpy_batches` are those of `TableWindows`, and so is the rule that ordering comes
     last.
 
-    A patch's *centre* is `corner + size // 2`. On a padded axis, the last real element
-    is used for a centre beyond it. Flags and weights have the shape of the axes that
-    have a size, and come as a list if the items did. They are read only at centres, so
-    choose among the patches of `shift=1`.
+    A patch's *centre* is `corner + size // 2`, or the last element of an axis if that
+    comes first. Flags and weights have the shape of the axes that have a size, or are
+    `DataArray`s. They come as a list if the items did.
     """
 
     @tf_private.not_converted
-    def where(self, *, centers: Any) -> "Patches":
-        """Keeps the patches whose centre is flagged.
+    def where(
+        self,
+        *,
+        centers: Any = None,
+        any: Any = None,
+        all: Any = None,
+        share: float | None = None,
+    ) -> "Patches":
+        """Keeps the patches that pass all given flags, one boolean for each element.
 
-        >>> tiles.where(centers=image > 10).positions().tolist()
-        [[0, 1, 0], [0, 1, 2]]
+        `any` and `all` are broadcast as in NumPy. They count the elements of the item
+        that a patch reads, with its margins and without padding.
+
+        >>> tiles.where(any=image > 12).positions().tolist()
+        [[0, 1, 2]]
 
         Args:
-          centers: One boolean for each element.
+          centers: Keeps a patch whose centre is flagged.
+          any: Keeps a patch that holds a flagged element.
+          all: Keeps a patch that holds only flagged elements.
+          share: With `any`, the least share of a patch's elements that are flagged.
 
         Raises:
-          ValueError: If the flags have another shape, or are not one for each item.
-          TypeError: If they are not booleans.
+          ValueError: If the flags have another shape, or are not one for each item. If
+            `share` has no `any`, or is not between 0 and 1.
+          TypeError: If the flags are not booleans.
         """
         source = self._unordered("where")
-        return self._of(
-            dataclasses.replace(source, choice=source.choice.where(centers))
-        )
+        tests = {"centers": centers, "any": any, "all": all}
+        tests = {role: flags for role, flags in tests.items() if flags is not None}
+        choice = source.choice.where(tests, share)
+        return self._of(dataclasses.replace(source, choice=choice))
 
     @tf_private.not_converted
     def sample(
@@ -126,7 +140,7 @@ class Patches(IndexedWindows[PatchSource]):
     ) -> "Patches":
         """Makes `n` independent draws in each epoch, with replacement.
 
-        >>> {int(tile[0, 0]) for tile in tiles.sample(20, weights=image == 8)}
+        >>> {int(tile[0, 0]) for tile in tiles.sample(20, weights=image == 4)}
         {2}
 
         Args:
@@ -134,9 +148,10 @@ class Patches(IndexedWindows[PatchSource]):
           per_item: Whether to first draw, equally, an item that has a patch to draw.
             Otherwise large items come more often. A list draws the items by its
             weights.
-          weights: One number for each element, finite and not negative. A patch has
-            that of its centre, and is never drawn with 0. With `per_item`, they apply
-            within the item.
+          weights: One number for each element, finite and not negative. It goes to the
+            patch whose centre is nearest on each axis, or to the earlier in a tie. A
+            patch has the largest that it is given, and is never drawn with 0. With
+            `per_item`, they apply within the item.
           seed: As for `shuffled`.
           epoch: As for `shuffled`.
 
@@ -147,14 +162,14 @@ class Patches(IndexedWindows[PatchSource]):
         """
         source = self._unordered("sample")
         n = validate.bounded(n, "n", 1, MOST)
-        mix, of_patches = source.choice.mixture(per_item), None
+        mix, of_patches, storage = source.choice.mixture(per_item), None, None
         if weights is not None:
-            choice, of_patches = source.choice.weighted(weights)
+            choice, of_patches, storage = source.choice.weighted(weights)
             source = dataclasses.replace(source, choice=choice)
         ends = source.choice.item_bounds()[1:]
         if mix is None and not per_item:
             ends = ends[-1:]
-        inputs = draw_weights.inputs("per_item", ends, mix, of_patches)
+        inputs = draw_weights.inputs("per_item", ends, mix, of_patches, storage)
         return self._of(source, self._order.sampled(n, seed, epoch, inputs))
 
     @tf_private.not_converted
@@ -176,10 +191,11 @@ class Patches(IndexedWindows[PatchSource]):
         weights: Any = None,
         fill: Any = None,
         out: Any = None,
+        scale: Any = 1,
     ) -> Any:
         """Puts a model's outputs for the patches back into arrays like the items.
 
-        It follows `TableWindows.stitch`. Outputs over padding are dropped.
+        It follows `TableWindows.stitch`. Outputs over margins and padding are dropped.
 
         >>> tiles.stitch(np.ones(4, int), reduce="sum").tolist()
         [[1, 1, 2, 1, 1], [2, 2, 4, 2, 2], [1, 1, 2, 1, 1]]
@@ -187,18 +203,20 @@ class Patches(IndexedWindows[PatchSource]):
         Args:
           outputs: One array for all patches, or an iterable of batches. An output has
             the axes with a size where the patch has them, and any length on the others.
-            With length 1 on all axes that have a size, it stands for the whole patch. A
-            vector of outputs gives a result that has only the axes with a size.
+            It spans the inner part or the whole patch, or has length 1 on all axes that
+            have a size. A vector of outputs gives a result that has only those axes.
           reduce: `"mean"`, `"sum"`, `"min"`, `"max"` or `"nearest"`. The last takes the
             value from the patch whose middle is nearest, or from the earlier in a tie.
             `None` is the mean, but refuses to average integers or booleans.
-          weights: For `"mean"` and `"sum"`: an array with the shape of a patch's axes
-            that have a size, or `"hann"` or `"gaussian"`, which are multiplied over the
-            axes.
+          weights: For `"mean"` and `"sum"`: an array of the inner part's sizes times
+            `scale`, or `"hann"` or `"gaussian"`, which are multiplied over the axes.
           fill: The result where no patch reaches with a weight above 0. `None` is NaN,
             but refuses a `shift` that passed over the end of an axis.
           out: An array of exactly the result's shape and type, such as a `np.memmap`,
             to write and return. It is a list if the items were.
+          scale: The outputs' lengths over the patch's, such as `4` or `1 / 8`: one
+            number, or one for each axis that has a size. The result's lengths are the
+            item's times `scale`, rounded up.
 
         Returns:
           An array, or a list with one for each item if the items were a list.
@@ -206,8 +224,9 @@ class Patches(IndexedWindows[PatchSource]):
         Raises:
           ValueError: For too few or too many outputs, a shape that does not fit, bad
             weights, or a `fill` that is needed and that the result's type cannot hold.
+            If a size, a dropped margin or a corner times `scale` is no whole number.
             For the defaults, `out` and sums, as in `TableWindows.stitch`.
           TypeError: If the outputs are a dict, or are not numbers or booleans.
         """
         source = self._unordered("stitch")
-        return stitching.stitch(source, outputs, reduce, weights, fill, out)
+        return stitching.stitch(source, outputs, reduce, weights, fill, out, scale)

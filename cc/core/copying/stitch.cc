@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <type_traits>
+#include <vector>
 
 #include "cc/core/geometry/window.h"
 #include "cc/core/platform.h"
@@ -85,8 +86,57 @@ SLIDE_INLINE void StitchRange(const StitchJob& job, int64_t i,
   }
 }
 
+// Adds each window's one output to the rows of a range, which are consecutive
+// and have equal weights, in a time that does not grow with their number.
+// Windows that share a row form a group. Before that row, a row gets those that
+// have begun, and after it those that have not ended. Nothing is subtracted, so
+// a NaN or a large value does not reach other rows.
+template <typename Value, typename Total>
+void AddToLongRange(const StitchJob& job, const IndexedRange range) {
+  const auto end = [&](int64_t i) {
+    return std::min(job.anchors[i] + range.first + range.count, job.ends[i]);
+  };
+  const auto begin = [&](int64_t i) {
+    return std::max(job.anchors[i] + range.first, job.begins[i]);
+  };
+  const double weight = job.weights[range.index];
+  std::vector<Total> sum(job.width);
+  double sum_weight = 0;
+  const auto add = [&](int64_t i, bool is_first, int64_t from, int64_t to) {
+    if (is_first) std::fill(sum.begin(), sum.end(), sum_weight = 0);
+    CombineRows<Reduce::kSum>(
+        static_cast<const Value*>(job.values) + i * job.width, 0, &weight, 1, 1,
+        job.width, sum.data(), &sum_weight);
+    for (int64_t row = from; row < to; ++row) {
+      Total* totals = static_cast<Total*>(job.totals) + row * job.width;
+      for (int64_t k = 0; k < job.width; ++k)
+        Combine<Reduce::kSum>(sum[k], 1, 0, totals[k]);
+      job.reached[row] += sum_weight;
+    }
+  };
+  for (int64_t first = 0, last = 0; first < job.num_windows; first = ++last) {
+    const int64_t shared = end(first);
+    while (last + 1 < job.num_windows && begin(last + 1) < shared) ++last;
+    for (int64_t i = first; i <= last; ++i)
+      add(i, i == first, begin(i), i < last ? begin(i + 1) : shared);
+    for (int64_t i = last; i > first; --i)
+      add(i, i == last, end(i - 1), end(i));
+  }
+}
+
 template <Reduce kReduce, typename Value, typename Total>
 SLIDE_INLINE void StitchAs(const StitchJob job) {
+  const auto is_even = [&](const IndexedRange& range) {
+    const double* weights = job.weights + range.index;
+    return range.stride == 1 &&
+           std::equal(weights + 1, weights + range.count, weights);
+  };
+  if (kReduce == Reduce::kSum && job.outputs_per_window == 1 &&
+      std::all_of(job.ranges, job.ranges + job.num_ranges, is_even)) {
+    for (int64_t r = 0; r < job.num_ranges; ++r)
+      AddToLongRange<Value, Total>(job, job.ranges[r]);
+    return;
+  }
   // Neighbouring patches share lines of the result, which are still in the
   // cache if they take turns. But a tie must go to the earlier window.
   constexpr int64_t kTogether = kReduce == Reduce::kNearest ? 1 : 16;

@@ -34,7 +34,9 @@ def cure_masked_integers(test):
     message = test.drawn_by("has no NaN", tfs.patches, array, 2)
     floats = value_of(found(r"array.astype\S+", message), array=array)
     test.assert_gives([[1, np.nan]], tfs.patches, floats, 2)
-    test.assert_gives([[1, 0]], tfs.patches, value_of(last_code(message), array=array), 2)
+    test.assert_gives(
+        [[1, 0]], tfs.patches, value_of(last_code(message), array=array), 2
+    )
 
 
 def cure_dimensions_in_another_order(test):

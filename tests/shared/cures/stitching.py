@@ -56,3 +56,13 @@ def cure_windows_with_no_targets(test):
     for name, expected in [("rows", [[2, 3]]), ("anchors", [[1, 2], [2, 3]])]:
         cure = value_of(f"dict({found(name + '=flags', message)})", flags=flags)
         test.assert_gives(expected, windows.where, **cure)
+
+
+def cure_outputs_at_another_resolution(test):
+    item = np.arange(5.0)
+    tiles = tfs.patches(item, 2, shift=2, cover=True)
+    test.drawn_by("another resolution", tiles.stitch, np.ones((3, 4)))
+    test.assertAllEqual(tiles.stitch(np.ones((3, 4)), scale=2), np.ones(10))
+    message = test.drawn_by("a corner is 3", tiles.stitch, item[:3], scale=1 / 2)
+    tiles = tfs.patches(item, 2, shift=2, pad=0, **argument("cover", message))
+    test.assertAllEqual(tiles.stitch(item[:3], scale=1 / 2), item[:3])

@@ -3,7 +3,6 @@
 Only the rows around the latest window are unfinished, so only those take memory.
 """
 
-import itertools
 import math
 from typing import Any, Protocol
 
@@ -52,8 +51,7 @@ class Stitcher:
         self._totals = Totals(reduction, self._capacity, target.row_shape, dtype)
         self._first_row = 0  # That of the totals.
         self._num_windows = 0
-        self._waiting: list[Array] = []
-        self._waiting_values = 0
+        self._waiting, self._num_waiting = np.empty(0), 0
 
     def add(self, batch: Array) -> None:
         """Takes outputs of shape (windows, offsets or 1, *row). Small ones wait."""
@@ -63,15 +61,18 @@ class Stitcher:
                 f"{self._target.row_shape}, but a later one gives {batch.dtype} of "
                 f"shape {batch.shape[2:]}."
             )
-        if batch.size >= column.BLOCK_ROWS:
+        if not 0 < batch.size < column.BLOCK_ROWS:
             self._add_waiting()
             self._add(batch)
             return
-        # Its maker may write the next batch into the same memory.
-        self._waiting.append(batch.copy())
-        self._waiting_values += max(batch.size, 1)
-        if self._waiting_values >= 8 * column.BLOCK_ROWS:
+        if self._waiting.shape[1:] != batch.shape[1:]:
             self._add_waiting()
+            count = 4 * column.BLOCK_ROWS // (batch.shape[1] * self._row_size)
+            self._waiting = np.empty((count, *batch.shape[1:]), self._dtype)
+        if self._num_waiting + len(batch) > len(self._waiting):
+            self._add_waiting()
+        self._waiting[self._num_waiting : self._num_waiting + len(batch)] = batch
+        self._num_waiting += len(batch)
 
     def finish(self) -> None:
         """Writes the results of all rows that are left."""
@@ -79,9 +80,9 @@ class Stitcher:
         self._finish_below(self._target.num_rows)
 
     def _add_waiting(self) -> None:
-        for _, alike in itertools.groupby(self._waiting, np.shape):
-            self._add(np.concatenate(list(alike)))
-        self._waiting, self._waiting_values = [], 0
+        if self._num_waiting:
+            self._add(self._waiting[: self._num_waiting])
+        self._num_waiting = 0
 
     def _add(self, batch: Array) -> None:
         for outputs in column.blocks(batch, batch.shape[1] * self._row_size // 16):
@@ -91,6 +92,7 @@ class Stitcher:
             while len(anchors):
                 count = self._make_room(anchors)
                 begins, ends = self._target.bounds(anchors[:count])
+                begins = np.maximum(begins, anchors[:count] + self._target.reach[0])
                 ends = np.minimum(ends, anchors[:count] + self._target.reach[1] + 1)
                 rows = (anchors[:count], begins, ends)
                 self._totals.add(

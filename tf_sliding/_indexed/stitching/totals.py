@@ -2,6 +2,9 @@
 
 import ctypes
 import math
+import os
+from collections.abc import Callable
+from concurrent import futures
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,8 @@ from tf_sliding._runtime.op_inputs import Array
 _REDUCE_CODES = {"mean": 0, "sum": 0, "min": 1, "max": 2, "nearest": 3}
 # The types of the values that the loop takes, in the order of its `StitchTypes`.
 _VALUE_TYPES = [np.dtype(name) for name in ("float32", "float64", "int64", "uint64")]
+# Fewer values are not worth starting a thread.
+_VALUES_PER_THREAD = 2**19
 
 
 class _StitchJob(ctypes.Structure):
@@ -64,27 +69,38 @@ class Totals:
             self._estimates.add(outputs, ranges, anchors, begins, ends)
         values = np.require(outputs, self._value_dtype, ["C", "A"])
         width = math.prod(values.shape[2:]) * (2 if values.dtype.kind == "c" else 1)
-        # It may reach no other rows than these, whatever it is given.
-        begins, ends = np.maximum(begins, 0), np.minimum(ends, len(self._reached))
-        self._used = max(self._used, int(ends.max(initial=0)))
-        job: list[Any] = [
-            _REDUCE_CODES[self._reduction.reduce],
-            _VALUE_TYPES.index(values.real.dtype),
-            len(values), anchors, begins, ends,
-            len(ranges), ranges, self._reduction.weights,
-            width, values.shape[1], values,
-            self._totals, self._reached,
-        ]  # fmt: skip
-        members = (x.ctypes.data if isinstance(x, np.ndarray) else x for x in job)
-        loader.functions().TfSlidingStitch(ctypes.byref(_StitchJob(*members)))
+        first, last = (
+            max(int(begins.min()), 0),
+            min(int(ends.max()), len(self._reached)),
+        )
+        self._used = max(self._used, last)
+
+        def add_to(begin: int, end: int) -> None:
+            job: list[Any] = [
+                _REDUCE_CODES[self._reduction.reduce],
+                _VALUE_TYPES.index(values.real.dtype),
+                # It may reach no other rows than these, whatever it is given.
+                len(values), anchors, np.maximum(begins, begin), np.minimum(ends, end),
+                len(ranges), ranges, self._reduction.weights,
+                width, values.shape[1], values,
+                self._totals, self._reached,
+            ]  # fmt: skip
+            members = (x.ctypes.data if isinstance(x, np.ndarray) else x for x in job)
+            loader.functions().TfSlidingStitch(ctypes.byref(_StitchJob(*members)))
+
+        _in_threads(add_to, first, last, values.size)
 
     def pop(self, count: int) -> Array:
         """Returns the results of the first `count` rows. The others move up."""
         results = np.empty((count, *self._totals.shape[1:]), self._dtype)
-        # A block stays in the cache from its division until it is cleared.
-        for block in column.blocks(range(count), results[:1].size * 2):
-            rows = slice(block.start, block.stop)
-            self._finish(self._totals[rows], self._reached[rows], results[rows])
+
+        def finish(begin: int, end: int) -> None:
+            # A block stays in the cache from its division until it is cleared.
+            for block in column.blocks(range(begin, end), results[:1].size * 2):
+                rows = slice(block.start, block.stop)
+                self._finish(self._totals[rows], self._reached[rows], results[rows])
+
+        _in_threads(finish, 0, count, results.size)
         left = max(0, self._used - count)
         for each in (self._totals, self._reached):
             each[:left] = each[count : count + left]
@@ -117,6 +133,21 @@ class Totals:
                 "class, so pass reduce='nearest' for those, or reduce='mean' for "
                 "amounts."
             )
+
+
+def _in_threads(
+    work: Callable[[int, int], None], begin: int, end: int, size: int
+) -> None:
+    """Calls `work` for stretches of the rows. No result depends on their number."""
+    count = min(size // _VALUES_PER_THREAD, os.cpu_count() or 1, 8)
+    if count < 2:
+        work(begin, end)
+        return
+    edges = [begin + (end - begin) * i // count for i in range(count + 1)]
+    with futures.ThreadPoolExecutor(count - 1) as pool:
+        others = pool.map(work, edges[1:-1], edges[2:])
+        work(*edges[:2])
+        list(others)
 
 
 def _refuse_overflow(sums: Array, estimates: Array) -> None:

@@ -1,7 +1,6 @@
 #ifndef TF_SLIDING_CC_CORE_RECENT_SET_H_
 #define TF_SLIDING_CC_CORE_RECENT_SET_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>

@@ -22,11 +22,9 @@ Piece PieceOf(const std::vector<Stored>& file, Encoding encoding,
 }
 
 template <typename Values>
-Values Decoded(const Piece& piece, RowRange rows, int64_t first_value = 0,
-               int64_t width = 1) {
+Values Decoded(const Piece& piece, RowRange rows, int64_t width = 1) {
   Values out(rows.count * width);
-  EXPECT_EQ(piece.Decode(rows, first_value, width,
-                         reinterpret_cast<std::byte*>(out.data())),
+  EXPECT_EQ(piece.Decode(rows, width, reinterpret_cast<std::byte*>(out.data())),
             TimeError::kNone);
   return out;
 }
@@ -38,14 +36,14 @@ TimeError ErrorOf(int64_t stored, Encoding encoding, int64_t tick = 1,
   piece.tick = tick;
   piece.origin = origin;
   std::byte out[sizeof stored];
-  return piece.Decode({0, 1, 1}, 0, 1, out);
+  return piece.Decode({0, 1, 1}, 1, out);
 }
 
-TEST(PieceTest, ReadsSomeValuesOfEveryOtherRow) {
+TEST(PieceTest, ReadsEveryOtherRowBackwards) {
   const Shorts file = {-1, 0, 1, 2, 10, 11, 12, 20, 21, 22};
   Piece piece = PieceOf(file, Encoding::kPlain, 6);
   piece.position = 2;
-  EXPECT_EQ(Decoded<Shorts>(piece, {2, 2, -2}, 1, 2), (Shorts{21, 22, 1, 2}));
+  EXPECT_EQ(Decoded<Shorts>(piece, {2, 2, -2}, 2), (Shorts{20, 21, 0, 1}));
 }
 
 TEST(PieceTest, BitsCountFromTheLowestAndCrossBytes) {
@@ -68,7 +66,7 @@ TEST(PieceTest, EachPartOfAComplexNumberIsSwappedByItself) {
   piece.value_bytes = 8;
   piece.tick = 4;
   Bytes out(8);
-  piece.Decode({0, 1, 1}, 0, 1, reinterpret_cast<std::byte*>(out.data()));
+  piece.Decode({0, 1, 1}, 1, reinterpret_cast<std::byte*>(out.data()));
   EXPECT_EQ(out, (Bytes{4, 3, 2, 1, 8, 7, 6, 5}));
 }
 
@@ -118,11 +116,10 @@ TEST(PieceTest, RowsWithStridesComeOutInRowMajorOrder) {
   const int64_t extents[] = {2, 2}, strides[] = {6, 12};
   Piece piece = PieceOf(file, Encoding::kPlain);
   piece.layout = {extents, strides, 2};
-  EXPECT_EQ(Decoded<Shorts>(piece, {1, 2, 1}, 0, 4),
+  EXPECT_EQ(Decoded<Shorts>(piece, {1, 2, 1}, 4),
             (Shorts{100, 101, 110, 111, 200, 201, 210, 211}));
-  EXPECT_EQ(Decoded<Shorts>(piece, {0, 2, 2}, 0, 4),
+  EXPECT_EQ(Decoded<Shorts>(piece, {0, 2, 2}, 4),
             (Shorts{0, 1, 10, 11, 200, 201, 210, 211}));
-  EXPECT_EQ(Decoded<Shorts>(piece, {0, 2, 2}, 1, 2), (Shorts{1, 10, 201, 210}));
 }
 
 TEST(PieceTest, FitsUpToTheLastByte) {

@@ -56,14 +56,14 @@ auto Loader(const std::byte* in) {
   };
 }
 
-// Decodes `count` values that lie side by side, from one value of `row` on.
+// Decodes `count` values that lie side by side, from the start of `row` on.
 // They are at `in`, which may be `out`.
-TimeError DecodeValues(const Piece& piece, int64_t row, int64_t value,
-                       int64_t count, const std::byte* in, std::byte* out) {
+TimeError DecodeValues(const Piece& piece, int64_t row, int64_t count,
+                       const std::byte* in, std::byte* out) {
   switch (piece.encoding) {
     case Encoding::kBits:
-      for (int64_t i = 0, bit = piece.position + row * piece.step + value;
-           i < count; ++i, ++bit) {
+      for (int64_t i = 0, bit = piece.position + row * piece.step; i < count;
+           ++i, ++bit) {
         out[i] = (piece.file[bit / 8] >> (bit % 8)) & std::byte{1};
       }
       return TimeError::kNone;
@@ -96,18 +96,19 @@ int64_t ValueOffset(const RowLayout& layout, int64_t value) {
 }
 
 // Copies the stored values of rows that have strides.
-void GatherStrided(const Piece& piece, RowRange rows, int64_t first_value,
-                   int64_t width, int64_t next_row, std::byte* out) {
+void GatherStrided(const Piece& piece, RowRange rows, int64_t row_size,
+                   int64_t next_row, std::byte* out) {
   constexpr int64_t kMostLanes = 512;
   const int64_t bytes = piece.value_bytes, step = rows.stride * piece.step;
   const std::byte* first = piece.Address(rows.first);
-  if (step == bytes && width <= kMostLanes) {
+  if (step == bytes && row_size <= kMostLanes) {
     // As in a file that has its channels first.
     const std::byte* lanes[kMostLanes];
-    for (int64_t i = 0; i < width; ++i)
-      lanes[i] = first + ValueOffset(piece.layout, first_value + i);
+    for (int64_t i = 0; i < row_size; ++i)
+      lanes[i] = first + ValueOffset(piece.layout, i);
     const int64_t ahead = (next_row - rows.first) * piece.step;
-    return Transpose({lanes, 0}, {lanes, ahead}, width, rows.count, bytes, out);
+    return Transpose({lanes, 0}, {lanes, ahead}, row_size, rows.count, bytes,
+                     out);
   }
   Box box(bytes);
   int64_t row_bytes = bytes;
@@ -115,16 +116,8 @@ void GatherStrided(const Piece& piece, RowRange rows, int64_t first_value,
        row_bytes *= piece.layout.extents[axis])
     box.AddOuter(
         {piece.layout.extents[axis], piece.layout.strides[axis], row_bytes});
-  if (row_bytes == width * bytes) {
-    box.AddOuter({rows.count, step, row_bytes});
-    return box.ForEachLine(first, out, CopyBytes());
-  }
-  for (int64_t j = 0; j < rows.count; ++j) {
-    for (int64_t i = 0; i < width; ++i, out += bytes)
-      std::memcpy(out,
-                  first + j * step + ValueOffset(piece.layout, first_value + i),
-                  bytes);
-  }
+  box.AddOuter({rows.count, step, row_bytes});
+  box.ForEachLine(first, out, CopyBytes());
 }
 
 }  // namespace
@@ -158,30 +151,29 @@ const std::byte* Piece::Address(int64_t row, int64_t value) const {
   return file + (encoding == Encoding::kBits ? place / 8 : place);
 }
 
-TimeError Piece::Decode(RowRange rows, int64_t first_value, int64_t width,
-                        std::byte* out, int64_t next_row) const {
+TimeError Piece::Decode(RowRange rows, int64_t row_size, std::byte* out,
+                        int64_t next_row) const {
   if (layout.strides != nullptr) {
     if (rows.count == 1) rows.stride = 0;
-    GatherStrided(*this, rows, first_value, width, next_row, out);
+    GatherStrided(*this, rows, row_size, next_row, out);
     return encoding == Encoding::kPlain
                ? TimeError::kNone
-               : DecodeValues(*this, 0, 0, rows.count * width, out, out);
+               : DecodeValues(*this, 0, rows.count * row_size, out, out);
   }
-  const int64_t stored = width * stored_size();
+  const int64_t stored = row_size * stored_size();
   const int64_t row_step = rows.count > 1 ? rows.stride * step : stored;
   if (encoding == Encoding::kPlain) {
-    CopyBytes()(out, Address(rows.first, first_value), stored, rows.count,
-                row_step);
+    CopyBytes()(out, Address(rows.first), stored, rows.count, row_step);
     return TimeError::kNone;
   }
   if (stored > 0 && row_step == stored) {
-    return DecodeValues(*this, rows.first, first_value, rows.count * width,
-                        Address(rows.first, first_value), out);
+    return DecodeValues(*this, rows.first, rows.count * row_size,
+                        Address(rows.first), out);
   }
-  for (int64_t j = 0; j < rows.count; ++j, out += width * value_bytes) {
+  for (int64_t j = 0; j < rows.count; ++j, out += row_size * value_bytes) {
     const int64_t row = rows.first + j * rows.stride;
-    const TimeError error = DecodeValues(*this, row, first_value, width,
-                                         Address(row, first_value), out);
+    const TimeError error =
+        DecodeValues(*this, row, row_size, Address(row), out);
     if (error != TimeError::kNone) return error;
   }
   return TimeError::kNone;

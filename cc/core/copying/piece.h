@@ -44,10 +44,10 @@ struct Piece {
   // The address of a value, or of the byte that holds it.
   const std::byte* Address(int64_t row, int64_t value = 0) const;
 
-  // Writes, of each of `rows`, the `width` values from `first_value` on, side
-  // by side. `next_row` is a guess at where the next call begins.
-  TimeError Decode(RowRange rows, int64_t first_value, int64_t width,
-                   std::byte* out, int64_t next_row = 0) const;
+  // Writes `rows`, which have `row_size` values each, side by side. `next_row`
+  // is a guess at where the next call begins.
+  TimeError Decode(RowRange rows, int64_t row_size, std::byte* out,
+                   int64_t next_row = 0) const;
 
   const std::byte* file;
   int64_t position;  // Of row 0.

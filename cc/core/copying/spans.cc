@@ -1,8 +1,5 @@
 #include "cc/core/copying/spans.h"
 
-#include <algorithm>
-#include <cstring>
-
 namespace tf_sliding {
 namespace {
 

@@ -8,8 +8,17 @@
 
 namespace tf_sliding {
 
+// The rows `first + j * stride` for `j < count`.
+using RowRange = OffsetRange;
+
 // An anchor row, and the run `[run_begin, run_end)` that holds it.
 struct Window {
+  // The rows of the run that lie within `reach` of the anchor.
+  RowRange Rows(Reach reach) const {
+    const int64_t first = std::max(anchor + reach.lowest, run_begin);
+    return {first, std::min(anchor + reach.highest + 1, run_end) - first, 1};
+  }
+
   int64_t anchor;
   int64_t run_begin;
   int64_t run_end;
@@ -74,9 +83,6 @@ class WindowList {
 
 // What stands for an offset outside the run.
 enum class Pad { kNone, kEdge, kValue };
-
-// The rows `first + j * stride` for `j < count`.
-using RowRange = OffsetRange;
 
 // The number of leading rows of `rows` that lie in `[begin, end)`, given that
 // the first one does.

@@ -14,27 +14,23 @@ int64_t Below(int64_t size, uint64_t bits) {
 
 }  // namespace
 
-Draws::Draws(const int64_t* group_ends, const int64_t* group_weights,
-             int64_t num_groups, int64_t seed, int64_t epoch)
-    : group_ends_(group_ends),
-      group_weights_(group_weights),
-      num_groups_(num_groups),
-      number_key_(Scramble(Scramble(~seed) ^ static_cast<uint64_t>(epoch))),
-      group_key_(Scramble(number_key_)) {}
-
-void Draws::Apply(int64_t* __restrict positions, int64_t count) const {
+void DrawNumbers(const int64_t* group_ends, const int64_t* group_weights,
+                 int64_t num_groups, int64_t seed, int64_t epoch,
+                 int64_t* __restrict positions, int64_t count) {
+  const uint64_t number_key = Scramble(Scramble(~seed) ^ epoch);
+  const uint64_t group_key = Scramble(number_key);
   for (int64_t i = 0; i < count; ++i) {
     // Scrambled first, or two epochs would draw the same in another order.
     const uint64_t position = Scramble(positions[i]);
-    const uint64_t bits = Scramble(position ^ group_key_);
-    int64_t group = Below(num_groups_, bits);
-    if (const int64_t* totals = group_weights_) {
-      const int64_t* end = totals + num_groups_;
+    const uint64_t bits = Scramble(position ^ group_key);
+    int64_t group = Below(num_groups, bits);
+    if (const int64_t* totals = group_weights) {
+      const int64_t* end = totals + num_groups;
       group = std::upper_bound(totals, end, Below(end[-1], bits)) - totals;
     }
-    const int64_t first = group == 0 ? 0 : group_ends_[group - 1];
-    positions[i] = first + Below(group_ends_[group] - first,
-                                 Scramble(position ^ number_key_));
+    const int64_t first = group == 0 ? 0 : group_ends[group - 1];
+    positions[i] = first + Below(group_ends[group] - first,
+                                 Scramble(position ^ number_key));
   }
 }
 

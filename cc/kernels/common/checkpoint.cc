@@ -14,12 +14,6 @@ std::string ArgumentAt(const Tensor& arguments, int64_t index) {
   return arguments.unaligned_flat<tstring>()(index);
 }
 
-auto FullNameUnder(const std::string& prefix) {
-  return [&prefix](const std::string& key) {
-    return tensorflow::data::FullName(prefix, key);
-  };
-}
-
 }  // namespace
 
 Tensor EncodeArguments(const ArgumentList& arguments) {
@@ -60,10 +54,6 @@ Status StateWriter::WriteRows(absl::string_view key, const RowTensor& rows,
   Tensor view;
   SLIDE_TRY(rows.View(begin, count, &view));
   return writer_->WriteTensor(prefix_, absl::StrCat(scope_, key), view);
-}
-
-Status StateWriter::WriteSplits(tensorflow::data::SplitProvider& provider) {
-  return provider.Save(FullNameUnder(prefix_), writer_);
 }
 
 Status StateReader::CheckHeader(int64_t format, const Tensor& arguments,
@@ -126,11 +116,6 @@ Status StateReader::ReadRows(absl::string_view key, DataType dtype,
   SLIDE_TRY(Read(key, dtype, -1, &tensor));
   SLIDE_TRY(rows->SetToChunk(tensor));
   return rows->num_rows() > 0 ? OkStatus() : Damaged(key, "has no rows");
-}
-
-Status StateReader::ReadSplits(
-    tensorflow::data::SplitProvider& provider) const {
-  return provider.Restore(FullNameUnder(prefix_), reader_);
 }
 
 // Scalars are read as tensors too, so that their dtype and shape are checked

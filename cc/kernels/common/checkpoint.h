@@ -3,15 +3,11 @@
 
 // Reading and writing an iterator's state. docs/formats.md gives the format.
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "absl/strings/string_view.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/row_tensor.h"
-#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 
@@ -26,8 +22,7 @@ std::string OtherArgument(absl::string_view saved, absl::string_view wanted);
 // Writes under the iterator's prefix, without which nested uses would collide.
 class StateWriter {
  public:
-  StateWriter(tensorflow::data::IteratorStateWriter* writer,
-              const std::string& prefix)
+  StateWriter(data::IteratorStateWriter* writer, const std::string& prefix)
       : writer_(writer), prefix_(prefix) {}
 
   // `arguments` are from `EncodeArguments`. `format` is the oldest that can
@@ -42,10 +37,9 @@ class StateWriter {
   // Keeps a reference, so those rows must never be written again.
   Status WriteRows(absl::string_view key, const RowTensor& rows, int64_t begin,
                    int64_t count);
-  Status WriteSplits(tensorflow::data::SplitProvider& provider);
 
  private:
-  tensorflow::data::IteratorStateWriter* writer_;
+  data::IteratorStateWriter* writer_;
   const std::string& prefix_;
   std::string scope_;
   int64_t row_bytes_written_ = 0;
@@ -54,8 +48,7 @@ class StateWriter {
 // Trusts nothing that it reads. TensorFlow adds a sentence to its errors.
 class StateReader {
  public:
-  StateReader(tensorflow::data::IteratorStateReader* reader,
-              const std::string& prefix)
+  StateReader(data::IteratorStateReader* reader, const std::string& prefix)
       : reader_(reader), prefix_(prefix) {}
 
   // Refuses another format version, or other arguments. `explain` may say how
@@ -82,7 +75,6 @@ class StateReader {
   Status ReadText(absl::string_view key, std::string* text) const;
   // Reads at least one row.
   Status ReadRows(absl::string_view key, DataType dtype, RowTensor* rows) const;
-  Status ReadSplits(tensorflow::data::SplitProvider& provider) const;
 
   // The error for a value that no iterator can have saved.
   template <typename... Parts>
@@ -96,7 +88,7 @@ class StateReader {
   Status Read(absl::string_view key, DataType dtype, int rank,
               Tensor* tensor) const;
 
-  tensorflow::data::IteratorStateReader* reader_;
+  data::IteratorStateReader* reader_;
   const std::string& prefix_;
   std::string scope_;
 };

@@ -5,20 +5,15 @@
 
 #include "cc/core/mutex.h"
 #include "cc/kernels/common/common.h"
-#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 
 // The base of our iterators. Each call from TensorFlow holds the iterator's
 // lock, and returns an error if memory runs out.
 template <typename Dataset>
-class GuardedIterator : public tensorflow::data::DatasetIterator<Dataset> {
+class GuardedIterator : public data::DatasetIterator<Dataset> {
  public:
-  using IteratorContext = tensorflow::data::IteratorContext;
-  using SerializationContext = tensorflow::data::SerializationContext;
-  using IteratorStateReader = tensorflow::data::IteratorStateReader;
-  using IteratorStateWriter = tensorflow::data::IteratorStateWriter;
-  using tensorflow::data::DatasetIterator<Dataset>::DatasetIterator;
+  using data::DatasetIterator<Dataset>::DatasetIterator;
 
   bool SymbolicCheckpointCompatible() const final { return true; }
 
@@ -34,10 +29,11 @@ class GuardedIterator : public tensorflow::data::DatasetIterator<Dataset> {
   // Leaves `element`, which is empty, so at the end.
   virtual Status Next(IteratorContext* ctx, std::vector<Tensor>* element)
       SLIDE_REQUIRES(mutex_) = 0;
-  virtual Status SaveState(SerializationContext* ctx,
-                           IteratorStateWriter* writer)
+  virtual Status SaveState(data::SerializationContext* ctx,
+                           data::IteratorStateWriter* writer)
       SLIDE_REQUIRES(mutex_) = 0;
-  virtual Status RestoreState(IteratorContext* ctx, IteratorStateReader* reader)
+  virtual Status RestoreState(IteratorContext* ctx,
+                              data::IteratorStateReader* reader)
       SLIDE_REQUIRES(mutex_) = 0;
 
   Mutex mutex_;
@@ -54,8 +50,8 @@ class GuardedIterator : public tensorflow::data::DatasetIterator<Dataset> {
     return status;
   }
 
-  Status SaveInternal(SerializationContext* ctx,
-                      IteratorStateWriter* writer) final {
+  Status SaveInternal(data::SerializationContext* ctx,
+                      data::IteratorStateWriter* writer) final {
     return CatchOutOfMemory([&] {
       const Lock lock(mutex_);
       return SaveState(ctx, writer);
@@ -63,7 +59,7 @@ class GuardedIterator : public tensorflow::data::DatasetIterator<Dataset> {
   }
 
   Status RestoreInternal(IteratorContext* ctx,
-                         IteratorStateReader* reader) final {
+                         data::IteratorStateReader* reader) final {
     return CatchOutOfMemory([&] {
       const Lock lock(mutex_);
       return RestoreState(ctx, reader);

@@ -1,6 +1,6 @@
 #include "cc/kernels/common/op_call.h"
 
-#include <algorithm>
+#include <set>
 
 #include "tensorflow/core/framework/op.h"
 #include "tensorflow/core/graph/graph.h"
@@ -14,12 +14,6 @@ constexpr char kOutputShapes[] = "output_shapes";
 // A rewrite copies constants several times, so larger inputs are fed instead.
 constexpr size_t kMaxRewrittenBytes = 1 << 10;
 
-// `AddDataset` sets these from the dataset itself.
-bool IsCommonAttr(const std::string& name) {
-  return name == kOutputTypes || name == kOutputShapes ||
-         name == tensorflow::data::kMetadata;
-}
-
 }  // namespace
 
 Status CheckComponent(absl::string_view name, int64_t component,
@@ -31,18 +25,22 @@ Status CheckComponent(absl::string_view name, int64_t component,
                          ", but the rows have ", row_dtypes.size(), ".");
 }
 
-Status OpCall::Record(tensorflow::OpKernelContext* ctx, OpCall* call) {
+Status OpCall::Record(OpKernelContext* ctx, OpCall* call) {
   SLIDE_TRY(GetAttr(ctx, kOutputTypes, &call->output_dtypes_));
   SLIDE_TRY(GetAttr(ctx, kOutputShapes, &call->output_shapes_));
   const tensorflow::OpKernel& kernel = ctx->op_kernel();
   const tensorflow::OpDef* op;
   SLIDE_TRY(
       tensorflow::OpRegistry::Global()->LookUpOpDef(kernel.type_string(), &op));
+  // The graph builder works these out, and counts a list that is left out anew.
+  std::set<std::string> derived = {kOutputTypes, kOutputShapes,
+                                   data::kMetadata};
   for (const auto& argument : op->input_arg()) {
     Input input{
         !argument.number_attr().empty() || !argument.type_list_attr().empty(),
         argument.type() == tensorflow::DT_VARIANT,
         {}};
+    if (input.left_out) derived.insert(argument.number_attr());
     int begin = 0, end = 0;
     SLIDE_TRY(kernel.InputRange(argument.name(), &begin, &end));
     for (int i = begin; i < end && !input.left_out; ++i) {
@@ -53,14 +51,7 @@ Status OpCall::Record(tensorflow::OpKernelContext* ctx, OpCall* call) {
   for (const auto& attr : op->attr()) {
     const tensorflow::AttrValue* value =
         tensorflow::AttrSlice(kernel.def()).Find(attr.name());
-    // The graph builder counts the list that was left out anew.
-    const bool counts_left_out =
-        std::any_of(op->input_arg().begin(), op->input_arg().end(),
-                    [&](const auto& argument) {
-                      return argument.type() == tensorflow::DT_VARIANT &&
-                             argument.number_attr() == attr.name();
-                    });
-    if (value != nullptr && !IsCommonAttr(attr.name()) && !counts_left_out) {
+    if (value != nullptr && derived.count(attr.name()) == 0) {
       call->attrs_.emplace_back(attr.name(), *value);
     }
   }
@@ -76,10 +67,9 @@ int64_t OpCall::TotalBytes() const {
 }
 
 Status OpCall::AddToGraph(
-    const tensorflow::data::DatasetBase* dataset,
+    const data::DatasetBase* dataset,
     const std::vector<std::vector<tensorflow::Node*>>& datasets,
-    tensorflow::data::SerializationContext* ctx,
-    tensorflow::data::GraphDefBuilderWrapper* builder,
+    data::SerializationContext* ctx, data::GraphDefBuilderWrapper* builder,
     tensorflow::Node** output) const {
   std::vector<std::vector<tensorflow::Node*>> input_nodes(inputs_.size());
   std::vector<std::pair<size_t, tensorflow::Node*>> singles;
@@ -110,9 +100,8 @@ Status OpCall::AddToGraph(
   return builder->AddDataset(dataset, singles, lists, attrs, output);
 }
 
-Status AddFedInput(const Tensor& value,
-                   tensorflow::data::SerializationContext* ctx,
-                   tensorflow::data::GraphDefBuilderWrapper* builder,
+Status AddFedInput(const Tensor& value, data::SerializationContext* ctx,
+                   data::GraphDefBuilderWrapper* builder,
                    tensorflow::Node** node) {
   SLIDE_TRY(builder->AddPlaceholder(value, node));
   // The optimiser allocates and zeroes a tensor of each placeholder's shape.

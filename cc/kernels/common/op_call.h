@@ -5,11 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/string_view.h"
 #include "cc/kernels/common/common.h"
-#include "tensorflow/core/framework/dataset.h"
 #include "tensorflow/core/framework/node_def_util.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
@@ -18,9 +15,16 @@ inline constexpr char kFileSetId[] = "file_set_id";
 inline constexpr char kTableId[] = "table_id";
 
 template <typename T>
-Status GetAttr(tensorflow::OpKernelContext* ctx, absl::string_view name,
-               T* value) {
+Status GetAttr(OpKernelContext* ctx, absl::string_view name, T* value) {
   return tensorflow::GetNodeAttr(ctx->op_kernel().def(), name, value);
+}
+
+// Older ops lack some attributes.
+template <typename T>
+T AttrOrZero(OpKernelContext* ctx, absl::string_view name) {
+  T value{};
+  tensorflow::TryGetNodeAttr(ctx->op_kernel().def(), name, &value);
+  return value;
 }
 
 // Checks that the argument `name` holds the index of a component.
@@ -32,7 +36,7 @@ Status CheckComponent(absl::string_view name, int64_t component,
 class OpCall {
  public:
   // Records all inputs but the datasets.
-  static Status Record(tensorflow::OpKernelContext* ctx, OpCall* call);
+  static Status Record(OpKernelContext* ctx, OpCall* call);
 
   const DataTypeVector& output_dtypes() const { return output_dtypes_; }
   const std::vector<PartialTensorShape>& output_shapes() const {
@@ -44,10 +48,10 @@ class OpCall {
 
   // Adds the call to a graph, with one entry of `datasets` for each input that
   // was left out.
-  Status AddToGraph(const tensorflow::data::DatasetBase* dataset,
+  Status AddToGraph(const data::DatasetBase* dataset,
                     const std::vector<std::vector<tensorflow::Node*>>& datasets,
-                    tensorflow::data::SerializationContext* ctx,
-                    tensorflow::data::GraphDefBuilderWrapper* builder,
+                    data::SerializationContext* ctx,
+                    data::GraphDefBuilderWrapper* builder,
                     tensorflow::Node** output) const;
 
  private:
@@ -64,9 +68,8 @@ class OpCall {
 };
 
 // Adds a placeholder that a graph rewrite feeds with `value`, by reference.
-Status AddFedInput(const Tensor& value,
-                   tensorflow::data::SerializationContext* ctx,
-                   tensorflow::data::GraphDefBuilderWrapper* builder,
+Status AddFedInput(const Tensor& value, data::SerializationContext* ctx,
+                   data::GraphDefBuilderWrapper* builder,
                    tensorflow::Node** node);
 
 }  // namespace tf_sliding

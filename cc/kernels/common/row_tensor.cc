@@ -35,12 +35,8 @@ void RowTensor::Adopt(Tensor tensor, int64_t num_rows) {
 }
 
 int64_t RowTensor::Weight(int64_t begin, int64_t count) const {
-  int64_t bytes = count * row_bytes_;
-  if (dtype() == tensorflow::DT_STRING) {
-    const tstring* text = values<tstring>(begin);
-    for (int64_t i = 0; i < count * row_size(); ++i) bytes += text[i].size();
-  }
-  return bytes;
+  if (dtype() != tensorflow::DT_STRING) return count * row_bytes_;
+  return EncodedBytes(dtype(), row(begin), count * row_size());
 }
 
 int64_t RowTensor::SavedBytes(int64_t begin, int64_t count) const {

@@ -2,7 +2,6 @@
 #define TF_SLIDING_CC_KERNELS_COMMON_ROW_TENSOR_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <vector>
 

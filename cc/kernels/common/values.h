@@ -5,12 +5,10 @@
 
 #include <charconv>
 #include <cstddef>
-#include <cstdint>
 #include <iterator>
 #include <string>
 #include <type_traits>
 
-#include "absl/types/span.h"
 #include "cc/core/copying/copy.h"
 #include "cc/kernels/common/common.h"
 #include "tensorflow/core/framework/resource_handle.h"
@@ -99,6 +97,13 @@ bool WithNumberType(DataType dtype, Work work) {
     default:
       return WithRealType(dtype, work);
   }
+}
+
+// Calls `work(T{})` with the type that keys of `dtype` are compared as.
+template <typename Work>
+void WithKeyType(DataType dtype, Work work) {
+  if (dtype == tensorflow::DT_STRING) return work(tstring{});
+  if (!WithNumberType(dtype, work)) work(char{});
 }
 
 // A number with every digit that tells it from its neighbours.

@@ -1,6 +1,5 @@
 #include "cc/kernels/element/buffer_pool.h"
 
-#include <memory>
 #include <utility>
 
 #include "cc/core/platform.h"
@@ -102,17 +101,6 @@ void BufferPool::PutBack(Memory memory) {
     spare_.erase(spare_.begin());
   }
   memory.allocator->DeallocateRaw(memory.data);
-}
-
-std::shared_ptr<BufferPool> SharedPool::Get(size_t num_outputs) {
-  // Two to alternate with a consumer, and one for an epoch's short last batch.
-  constexpr size_t kSparePerOutput = 3;
-  const Lock lock(mutex_);
-  std::shared_ptr<BufferPool> pool = pool_.lock();
-  if (pool == nullptr) {
-    pool_ = pool = std::make_shared<BufferPool>(kSparePerOutput * num_outputs);
-  }
-  return pool;
 }
 
 }  // namespace tf_sliding

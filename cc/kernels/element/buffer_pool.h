@@ -1,7 +1,6 @@
 #ifndef TF_SLIDING_CC_KERNELS_ELEMENT_BUFFER_POOL_H_
 #define TF_SLIDING_CC_KERNELS_ELEMENT_BUFFER_POOL_H_
 
-#include <cstddef>
 #include <memory>
 #include <vector>
 
@@ -38,17 +37,6 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   const size_t max_spare_;
   Mutex mutex_;
   std::vector<Memory> spare_ SLIDE_GUARDED_BY(mutex_);  // Oldest first.
-};
-
-// A dataset's pool. It carries over from one repetition to the next, and is
-// freed with the last iterator and element that use it. Thread-safe.
-class SharedPool {
- public:
-  std::shared_ptr<BufferPool> Get(size_t num_outputs);
-
- private:
-  Mutex mutex_;
-  std::weak_ptr<BufferPool> pool_ SLIDE_GUARDED_BY(mutex_);
 };
 
 }  // namespace tf_sliding

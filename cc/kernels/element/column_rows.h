@@ -1,7 +1,6 @@
 #ifndef TF_SLIDING_CC_KERNELS_ELEMENT_COLUMN_ROWS_H_
 #define TF_SLIDING_CC_KERNELS_ELEMENT_COLUMN_ROWS_H_
 
-#include "absl/types/span.h"
 #include "cc/core/copying/blocks.h"
 #include "cc/kernels/common/common.h"
 

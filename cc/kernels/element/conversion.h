@@ -2,7 +2,6 @@
 #define TF_SLIDING_CC_KERNELS_ELEMENT_CONVERSION_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 
 #include "cc/kernels/common/common.h"

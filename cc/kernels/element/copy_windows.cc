@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "cc/core/copying/copy_tasks.h"
 #include "cc/core/copying/gather.h"
 #include "cc/kernels/common/values.h"
 #include "cc/kernels/element/converted_rows.h"
@@ -66,12 +65,12 @@ Status DecodeWindows(const CopyTask& task, const RowDecoder& decoder,
 
 Status CopyWindows(const Resources& resources, const Selection& selection,
                    const Read& read, Columns columns,
-                   const TensorShape& row_shape, WindowList windows,
-                   int64_t count, const CopyTarget& target) {
-  if (target.window_bytes == 0) return OkStatus();
+                   const TensorShape& row_shape, const CopyTask& whole,
+                   int64_t output_bytes) {
+  const int64_t row_bytes = row_shape.num_elements() * ValueBytes(read.dtype);
+  if (row_bytes == 0) return OkStatus();
   const ColumnRows& column = *columns[read.sources[0]];
-  GatherSource source{column.blocks(),
-                      target.window_bytes / read.offsets.size(), read.pad};
+  GatherSource source{column.blocks(), row_bytes, read.pad};
   if (read.pad == Pad::kValue) {
     const Tensor& pad = read.pad_value;
     if (pad.dims() > 0 && pad.shape() != row_shape) {
@@ -80,9 +79,8 @@ Status CopyWindows(const Resources& resources, const Selection& selection,
                              row_shape.DebugString(), ".");
     }
     source.pad_value = BytesOf(pad);
-    source.pad_bytes = pad.NumElements() * ValueBytes(target.dtype);
+    source.pad_bytes = pad.NumElements() * ValueBytes(read.dtype);
   }
-  const CopyTask whole{read.offsets, windows, count, target.data};
   const auto gather = [&](const CopyTask& task, auto copy) {
     return Gather(task.offsets, task.windows, task.count, source, copy,
                   task.out)
@@ -90,8 +88,8 @@ Status CopyWindows(const Resources& resources, const Selection& selection,
                : MissingRow(task.windows[0].anchor);
   };
   // Copying objects allocates, so it stays on this thread.
-  if (!IsPlain(target.dtype))
-    return WithCopier(target.dtype,
+  if (!IsPlain(read.dtype))
+    return WithCopier(read.dtype,
                       [&](auto copy) { return gather(whole, copy); });
 
   std::vector<Block> blocks;
@@ -109,16 +107,15 @@ Status CopyWindows(const Resources& resources, const Selection& selection,
   }
   const RowDecoder* decoder = read.converts() ? &converted : column.decoder();
   // Decoded rows get past the cache only by a second copy, which costs more.
-  const bool scattered = windows.shift() == 0 && decoder == nullptr;
-  const CopyBytes copy(
-      IsPastCache(target.capacity * target.window_bytes, scattered, resources));
+  const bool scattered = whole.windows.shift() == 0 && decoder == nullptr;
+  const CopyBytes copy(IsPastCache(output_bytes, scattered, resources));
   const auto copy_task = [&](const CopyTask& task) {
     if (decoder == nullptr) return gather(task, copy);
     const KeepSubnormals keep(read.converts() ||
                               selection.columns[read.sources[0]].widens_floats);
     return DecodeWindows(task, *decoder, source, copy);
   };
-  const int64_t bytes = count * target.window_bytes;
+  const int64_t bytes = whole.count * read.offsets.size() * row_bytes;
   if (!IsWorthSharing(bytes, resources)) return copy_task(whole);
   const CopyTasks tasks(whole, source.row_bytes);
   return ShareCopy(resources, bytes, decoder != nullptr, tasks.size(),

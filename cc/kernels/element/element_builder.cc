@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cc/kernels/common/values.h"
+#include "cc/kernels/element/copy_windows.h"
 
 namespace tf_sliding {
 namespace {
@@ -50,23 +51,6 @@ Status FindRowShape(size_t component, const Read& read,
 
 }  // namespace
 
-bool ElementBuilder::Output::Fits(const Read& read,
-                                  const TensorShape& shape) const {
-  return num_offsets == read.offsets.size() && row_shape == shape;
-}
-
-Status ElementBuilder::Output::SetShape(const Read& read,
-                                        const TensorShape& shape) {
-  dtype = read.dtype;
-  num_offsets = read.offsets.size();
-  window_shape = row_shape = shape;
-  if (read.adds_axis) {
-    SLIDE_TRY(JoinShape({num_offsets}, shape, &window_shape));
-  }
-  window_bytes = window_shape.num_elements() * ValueBytes(dtype);
-  return OkStatus();
-}
-
 // Only after a full batch, so that the next is allocated once, at its size.
 int64_t ElementBuilder::HeadStart() const {
   if (largest_count_ < batching_.size) return 0;
@@ -110,9 +94,13 @@ Status ElementBuilder::AddAlike(const Resources& resources,
     const TensorShape* row_shape;
     SLIDE_TRY(FindOutputRow(i, selection, columns, windows, &row_shape));
     Output& output = outputs_[i];
-    if (output.Fits(read, *row_shape)) continue;
-    Output changed;
-    SLIDE_TRY(changed.SetShape(read, *row_shape));
+    const int64_t size = read.offsets.size();
+    if (output.num_offsets == size && output.row_shape == *row_shape) continue;
+    Output changed{read.dtype, size, *row_shape, *row_shape};
+    if (read.adds_axis)
+      SLIDE_TRY(JoinShape({size}, *row_shape, &changed.window_shape));
+    changed.window_bytes =
+        changed.window_shape.num_elements() * ValueBytes(read.dtype);
     if (count_ == 0) {
       output = std::move(changed);
     } else if (mismatch_.ok() || i < mismatch_component_) {
@@ -138,12 +126,13 @@ Status ElementBuilder::AddAlike(const Resources& resources,
     if (read.is_mask()) {
       WriteMasks(read.offsets, windows, count, reinterpret_cast<bool*>(out));
     } else {
-      const CopyTarget target{output.dtype, output.window_bytes, capacity_,
-                              out};
-      SLIDE_TRY(CopyWindows(
-          resources, selection, read, columns, output.row_shape,
+      const CopyTask task{
+          read.offsets,
           AsReadBy(selection.columns[read.sources[0]], windows, count), count,
-          target));
+          out};
+      SLIDE_TRY(CopyWindows(resources, selection, read, columns,
+                            output.row_shape, task,
+                            capacity_ * output.window_bytes));
     }
   }
   count_ = new_count;

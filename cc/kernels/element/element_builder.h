@@ -1,18 +1,16 @@
 #ifndef TF_SLIDING_CC_KERNELS_ELEMENT_ELEMENT_BUILDER_H_
 #define TF_SLIDING_CC_KERNELS_ELEMENT_ELEMENT_BUILDER_H_
 
-#include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "cc/core/geometry/window.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/element/buffer_pool.h"
 #include "cc/kernels/element/column_rows.h"
-#include "cc/kernels/element/copy_windows.h"
 #include "cc/kernels/element/selection.h"
+#include "cc/kernels/element/threaded_copy.h"
 
 namespace tf_sliding {
 
@@ -52,15 +50,12 @@ class ElementBuilder {
   // The shapes are those of the element's first window. They are kept for the
   // next element, as working them out costs more than copying a small window.
   struct Output {
-    bool Fits(const Read& read, const TensorShape& shape) const;
-    Status SetShape(const Read& read, const TensorShape& shape);
-
     DataType dtype = tensorflow::DT_INVALID;
     int64_t num_offsets = 0;
     TensorShape row_shape;
     TensorShape window_shape;
     int64_t window_bytes = 0;
-    Tensor tensor;
+    Tensor tensor = Tensor();
   };
 
   Status AddAlike(const Resources& resources, const Selection& selection,

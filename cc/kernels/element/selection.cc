@@ -1,6 +1,5 @@
 #include "cc/kernels/element/selection.h"
 
-#include <algorithm>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -8,18 +7,12 @@
 
 #include "absl/strings/str_join.h"
 #include "cc/kernels/common/op_call.h"
-#include "cc/kernels/common/values.h"
 
 namespace tf_sliding {
 namespace {
 
 constexpr char kReadComponents[] = "read_components";
 constexpr char kReadOffsets[] = "read_offsets";
-constexpr char kPadValues[] = "pad_values";
-constexpr char kPadModes[] = "pad_modes";
-constexpr char kPadSides[] = "pad_sides";
-constexpr char kConverts[] = "converts";
-constexpr char kCheckLists[] = "check_lists";
 constexpr char kBatchSize[] = "batch_size";
 constexpr char kDropShortBatch[] = "drop_short_batch";
 constexpr char kBatched[] = "batched";
@@ -122,7 +115,7 @@ Status ParseSources(const Tensor& tensor, const DataTypeVector& row_dtypes,
 
 // An attribute with one entry for each read, or with none for `fallback`.
 template <typename T>
-Status GetForEachRead(tensorflow::OpKernelContext* ctx, absl::string_view name,
+Status GetForEachRead(OpKernelContext* ctx, absl::string_view name,
                       size_t num_reads, T fallback, std::vector<T>* values) {
   if (ctx->op_kernel().def().attr().count(std::string(name)))
     SLIDE_TRY(GetAttr(ctx, name, values));
@@ -163,16 +156,15 @@ Status Selection::Plain(const DataTypeVector& row_dtypes, int64_t size,
   return OkStatus();
 }
 
-Status Selection::Parse(tensorflow::OpKernelContext* ctx,
-                        const DataTypeVector& row_dtypes,
+Status Selection::Parse(OpKernelContext* ctx, const DataTypeVector& row_dtypes,
                         const DataTypeVector& output_dtypes,
                         Selection* selection) {
   tensorflow::OpInputList components, offset_tensors, pad_values;
   SLIDE_TRY(ctx->input_list(kReadComponents, &components));
   SLIDE_TRY(ctx->input_list(kReadOffsets, &offset_tensors));
-  SLIDE_TRY(ctx->input_list(kPadValues, &pad_values));
+  SLIDE_TRY(ctx->input_list("pad_values", &pad_values));
   std::vector<std::string> pad_modes;
-  SLIDE_TRY(GetAttr(ctx, kPadModes, &pad_modes));
+  SLIDE_TRY(GetAttr(ctx, "pad_modes", &pad_modes));
   const size_t num_reads = components.size();
   if (pad_modes.size() != num_reads || output_dtypes.size() != num_reads ||
       std::count(pad_modes.begin(), pad_modes.end(), "value") !=
@@ -187,11 +179,10 @@ Status Selection::Parse(tensorflow::OpKernelContext* ctx,
 
   std::vector<std::string> pad_sides;
   std::vector<bool> converts;
-  SLIDE_TRY(GetForEachRead<std::string>(ctx, kPadSides, num_reads, "both",
+  SLIDE_TRY(GetForEachRead<std::string>(ctx, "pad_sides", num_reads, "both",
                                         &pad_sides));
-  SLIDE_TRY(GetForEachRead(ctx, kConverts, num_reads, false, &converts));
-  bool check_lists = false;
-  tensorflow::TryGetNodeAttr(ctx->op_kernel().def(), kCheckLists, &check_lists);
+  SLIDE_TRY(GetForEachRead(ctx, "converts", num_reads, false, &converts));
+  const bool check_lists = AttrOrZero<bool>(ctx, "check_lists");
 
   int next_pad_value = 0;
   for (size_t i = 0; i < num_reads; ++i) {
@@ -314,8 +305,7 @@ void Selection::Describe(ArgumentList* arguments) const {
   }
 }
 
-Status Batching::Parse(tensorflow::OpKernelContext* ctx, Batching* batching) {
-  using ::tensorflow::data::ParseScalarArgument;
+Status Batching::Parse(OpKernelContext* ctx, Batching* batching) {
   SLIDE_TRY(GetAttr(ctx, kBatched, &batching->adds_axis));
   SLIDE_TRY(ParseScalarArgument(ctx, kBatchSize, &batching->size));
   SLIDE_TRY(ParseScalarArgument(ctx, kDropShortBatch, &batching->drop_short));

@@ -2,17 +2,14 @@
 #define TF_SLIDING_CC_KERNELS_ELEMENT_SELECTION_H_
 
 #include <algorithm>
-#include <cstdint>
 #include <vector>
 
 #include "cc/core/geometry/anchors.h"
 #include "cc/core/geometry/offsets.h"
 #include "cc/core/geometry/window.h"
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/values.h"
 #include "cc/kernels/element/conversion.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
@@ -37,6 +34,7 @@ struct Column {
   bool widens_floats = false;
   // Whether it has one value for a whole run, stored as the run's first row.
   bool is_static = false;
+  bool is_time = false;  // That of a lookback, which is one value in each row.
 };
 
 // One component of the output: a column at some offsets, or a mask.
@@ -68,8 +66,7 @@ struct Selection {
                       int64_t stride, Selection* selection);
 
   // The reads in an op's arguments, checked against the rows' dtypes.
-  static Status Parse(tensorflow::OpKernelContext* ctx,
-                      const DataTypeVector& row_dtypes,
+  static Status Parse(OpKernelContext* ctx, const DataTypeVector& row_dtypes,
                       const DataTypeVector& output_dtypes,
                       Selection* selection);
 
@@ -93,7 +90,7 @@ struct Selection {
 
 // How windows are grouped into elements.
 struct Batching {
-  static Status Parse(tensorflow::OpKernelContext* ctx, Batching* batching);
+  static Status Parse(OpKernelContext* ctx, Batching* batching);
 
   // The number of elements that `windows` windows make.
   int64_t Count(int64_t windows) const {

@@ -1,8 +1,6 @@
 #ifndef TF_SLIDING_CC_KERNELS_ELEMENT_THREADED_COPY_H_
 #define TF_SLIDING_CC_KERNELS_ELEMENT_THREADED_COPY_H_
 
-#include <cstdint>
-
 #include "absl/functional/function_ref.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/common/common.h"

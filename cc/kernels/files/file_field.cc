@@ -95,8 +95,8 @@ Status FileField::Decode(RowRange rows, int64_t next_row,
     const size_t index = &block - blocks_.data();
     const int64_t next = block.Holds(next_row) ? next_row : part.first;
     const TimeError error = pieces_[index].Decode(
-        {part.first - block.first_row, part.count, part.stride}, 0, row_size,
-        out, next - block.first_row);
+        {part.first - block.first_row, part.count, part.stride}, row_size, out,
+        next - block.first_row);
     if (error != TimeError::kNone)
       status.Update(BadTime(error, files_[index]->path(), part));
     out += part.count * row_size * pieces_[index].value_bytes;
@@ -104,15 +104,14 @@ Status FileField::Decode(RowRange rows, int64_t next_row,
   return status;
 }
 
-void FileField::WillRead(int64_t begin, int64_t end) const {
-  blocks().ForEachPart(
-      {begin, end - begin, 1}, [&](const Block& block, RowRange part) {
-        const Piece& piece = pieces_[&block - blocks_.data()];
-        if (piece.step <= 0 || piece.layout.strides != nullptr) return;
-        MappedFile::WillRead(piece.Address(part.first - block.first_row),
-                             piece.Address(part.last() - block.first_row,
-                                           row_shape_.num_elements()));
-      });
+void FileField::WillRead(RowRange rows) const {
+  blocks().ForEachPart(rows, [&](const Block& block, RowRange part) {
+    const Piece& piece = pieces_[&block - blocks_.data()];
+    if (piece.step <= 0 || piece.layout.strides != nullptr) return;
+    MappedFile::WillRead(piece.Address(part.first - block.first_row),
+                         piece.Address(part.last() - block.first_row,
+                                       row_shape_.num_elements()));
+  });
 }
 
 }  // namespace tf_sliding

@@ -1,12 +1,15 @@
 #ifndef TF_SLIDING_CC_KERNELS_FILES_FILE_FIELD_H_
 #define TF_SLIDING_CC_KERNELS_FILES_FILE_FIELD_H_
 
+#include <memory>
+#include <set>
 #include <vector>
 
 #include "cc/core/copying/blocks.h"
 #include "cc/core/copying/piece.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/element/column_rows.h"
+#include "cc/kernels/element/selection.h"
 #include "cc/kernels/files/mapped_file.h"
 
 namespace tf_sliding {
@@ -29,9 +32,11 @@ class FileField final : public ColumnRows, public RowDecoder {
   DataType dtype() const { return dtype_; }
   const TensorShape& row_shape() const { return row_shape_; }
 
-  // The file that holds `row`, which must exist.
-  const MappedFile& FileOf(int64_t row) const {
-    return *files_[blocks().Find(row) - blocks_.data()];
+  // Adds the files that hold `rows`.
+  void FindFiles(RowRange rows, std::set<const MappedFile*>* files) const {
+    blocks().ForEachPart(rows, [&](const Block& block, RowRange) {
+      files->insert(files_[&block - blocks_.data()]);
+    });
   }
 
   // The rows of each piece, and whether `other` has pieces of the same rows.
@@ -49,8 +54,8 @@ class FileField final : public ColumnRows, public RowDecoder {
   const TensorShape* CommonShape() const override { return &row_shape_; }
   Status Decode(RowRange rows, int64_t next_row, std::byte* out) const override;
 
-  // Tells the system that the rows `[begin, end)` are about to be read.
-  void WillRead(int64_t begin, int64_t end) const;
+  // Tells the system that `rows` are about to be read.
+  void WillRead(RowRange rows) const;
 
  private:
   DataType dtype_ = tensorflow::DT_INVALID;
@@ -62,6 +67,12 @@ class FileField final : public ColumnRows, public RowDecoder {
   std::vector<Piece> pieces_;
   std::vector<const MappedFile*> files_;
 };
+
+// Several fields, stacked as they are read. They are complete, have one shape
+// and number of rows, and outlive the result.
+std::unique_ptr<ColumnRows> StackFields(
+    const Column& column, const std::vector<const FileField*>& fields,
+    const TensorShape& row_shape);
 
 }  // namespace tf_sliding
 

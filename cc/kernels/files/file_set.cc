@@ -36,7 +36,7 @@ Status OpenFileSet(const std::string& id, const std::vector<FileSpec>& specs,
   return OkStatus();
 }
 
-Status OpenFileSet(tensorflow::OpKernelContext* ctx,
+Status OpenFileSet(OpKernelContext* ctx,
                    std::shared_ptr<const FileSet>* files) {
   constexpr size_t kNumbersPerChecksum = 4;
   const Tensor* paths;

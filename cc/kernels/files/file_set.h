@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "cc/kernels/files/mapped_file.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
@@ -20,8 +19,7 @@ Status OpenFileSet(const std::string& id, const std::vector<FileSpec>& specs,
 
 // Likewise, for an op's `file_set_id`, `file_paths`, `file_sizes` and
 // `file_checksums`.
-Status OpenFileSet(tensorflow::OpKernelContext* ctx,
-                   std::shared_ptr<const FileSet>* files);
+Status OpenFileSet(OpKernelContext* ctx, std::shared_ptr<const FileSet>* files);
 
 // Fails if any file has changed.
 Status CheckUnchanged(const FileSet& files);

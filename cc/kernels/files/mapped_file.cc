@@ -68,72 +68,53 @@ auto IdentityOf(const struct stat& file) {
                     WriteTime(file).tv_nsec);
 }
 
-}  // namespace
+// The process's maps, by path and version. Some file systems give different
+// files one inode number, so the version alone would not do.
+struct OpenMaps {
+  using Key = std::pair<std::string, decltype(VersionOf({}))>;
 
-// The memory of one version of one file.
-class MappedFile::Map {
- public:
-  // Some file systems give different files one inode number, so the path counts
-  // too.
-  using Key = std::pair<std::string, Version>;
-
-  // Sets `*map`, which is null, to the process's map of `key`.
-  static Status FindOrMake(const Key& key, int descriptor,
-                           std::shared_ptr<const Map>* map) {
-    // Made before the lock is taken, as its destructor takes that too.
-    const auto fresh = std::make_shared<Map>(key);
-    Registry& all = registry();
-    const Lock lock(all.mutex);
-    std::weak_ptr<const Map>& known = all.maps[key];
-    if ((*map = known.lock())) return OkStatus();
-    if (all.maps.size() > kMaxFiles) {
-      return ResourceExhausted("Cannot map ", key.first,
-                               ": a process may have at most ", kMaxFiles,
-                               " files mapped. Join small files, or delete the "
-                               "datasets that are no longer read.");
-    }
-    if (fresh->size() > 0) {
-      // A FUSE mount with `direct_io` refuses a shared map, even to read.
-      void* data =
-          mmap(nullptr, fresh->size(), PROT_READ, MAP_PRIVATE, descriptor, 0);
-      if (data == MAP_FAILED) return CannotMap(key.first);
-      fresh->data_ = static_cast<std::byte*>(data);
-    }
-    known = *map = fresh;
-    return OkStatus();
-  }
-
-  explicit Map(Key key) : key_(std::move(key)), registry_(registry()) {}
-  Map(const Map&) = delete;
-  Map& operator=(const Map&) = delete;
-
-  ~Map() {
-    if (data_ != nullptr) munmap(data_, size());
-    const Lock lock(registry_.mutex);
-    const auto known = registry_.maps.find(key_);
-    if (known != registry_.maps.end() && known->second.expired())
-      registry_.maps.erase(known);
-  }
-
-  const std::byte* data() const { return data_; }
-
- private:
-  struct Registry {
-    Mutex mutex;
-    std::map<Key, std::weak_ptr<const Map>> maps SLIDE_GUARDED_BY(mutex);
-  };
-
-  static Registry& registry() {
-    static Registry& registry = *new Registry();
-    return registry;
-  }
-
-  int64_t size() const { return std::get<2>(key_.second); }
-
-  const Key key_;
-  Registry& registry_;
-  std::byte* data_ = nullptr;
+  Mutex mutex;
+  std::map<Key, std::weak_ptr<std::byte*>> by_key SLIDE_GUARDED_BY(mutex);
 };
+
+// Sets `*map`, which is null, to the process's map of this version of the file.
+Status FindOrMakeMap(const std::string& path, int descriptor,
+                     const struct stat& file,
+                     std::shared_ptr<std::byte*>* map) {
+  static OpenMaps& maps = *new OpenMaps();
+  const OpenMaps::Key key{path, VersionOf(file)};
+  const size_t size = file.st_size;
+  const auto release = [key, size](std::byte** data) {
+    if (*data != nullptr) munmap(*data, size);
+    delete data;
+    const Lock lock(maps.mutex);
+    const auto known = maps.by_key.find(key);
+    if (known != maps.by_key.end() && known->second.expired())
+      maps.by_key.erase(known);
+  };
+  // Made before the lock is taken, as its release takes that too.
+  const std::shared_ptr<std::byte*> fresh(new std::byte*(), release);
+  const Lock lock(maps.mutex);
+  std::weak_ptr<std::byte*>& known = maps.by_key[key];
+  if ((*map = known.lock())) return OkStatus();
+  if (maps.by_key.size() > MappedFile::kMaxFiles) {
+    return ResourceExhausted("Cannot map ", path,
+                             ": a process may have at most ",
+                             MappedFile::kMaxFiles,
+                             " files mapped. Join small files, or delete the "
+                             "datasets that are no longer read.");
+  }
+  if (size > 0) {
+    // A FUSE mount with `direct_io` refuses a shared map, even to read.
+    void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED) return CannotMap(path);
+    *fresh = static_cast<std::byte*>(data);
+  }
+  known = *map = fresh;
+  return OkStatus();
+}
+
+}  // namespace
 
 template <typename Use>
 Status MappedFile::Verify(Use use) const {
@@ -171,11 +152,7 @@ Status MappedFile::Open(bool pins) {
   }
   return Verify([this, pins](int descriptor, const struct stat& found) {
     if (pins) pinned_ = IdentityOf(found);
-    std::shared_ptr<const Map> map;
-    const Status status =
-        Map::FindOrMake({path(), VersionOf(found)}, descriptor, &map);
-    map_ = std::move(map);
-    return status;
+    return FindOrMakeMap(path(), descriptor, found, &map_);
   });
 }
 
@@ -186,8 +163,6 @@ Status MappedFile::CheckUnchanged() const {
     return OkStatus();
   return Verify([](int, const struct stat&) { return OkStatus(); });
 }
-
-const std::byte* MappedFile::data() const { return map_->data(); }
 
 void MappedFile::WillRead(const std::byte* begin, const std::byte* end) {
   static const uintptr_t page_bytes = sysconf(_SC_PAGESIZE);

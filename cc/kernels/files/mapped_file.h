@@ -2,7 +2,6 @@
 #define TF_SLIDING_CC_KERNELS_FILES_MAPPED_FILE_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,14 +52,12 @@ class MappedFile {
 
   const std::string& path() const { return spec_.path; }
   int64_t size() const { return spec_.size; }
-  const std::byte* data() const;
+  const std::byte* data() const { return *map_; }
 
   // Has the system start to read these bytes of some map, without waiting.
   static void WillRead(const std::byte* begin, const std::byte* end);
 
  private:
-  class Map;
-
   // A file's device, inode and size, and the second and the nanosecond of its
   // last change.
   using Version = std::tuple<uint64_t, uint64_t, int64_t, int64_t, int64_t>;
@@ -75,7 +72,7 @@ class MappedFile {
   Status Verify(Use use) const;
 
   const FileSpec spec_;
-  std::shared_ptr<const Map> map_;
+  std::shared_ptr<std::byte*> map_;  // Its address, which is null for no bytes.
   std::optional<Identity> pinned_;
   mutable Mutex mutex_;
   // While the file has this version, its headers need not be read again.

@@ -1,11 +1,11 @@
 // How Python reaches a `DirectReader`: an op opens it, and ctypes reads it.
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <utility>
 
 #include "cc/kernels/common/values.h"
+#include "cc/kernels/indexed/epoch_source.h"
 #include "cc/kernels/indexed/indexed_dataset.h"
 #include "tensorflow/core/framework/resource_base.h"
 #include "tensorflow/core/framework/resource_handle.h"
@@ -46,23 +46,24 @@ class DirectReader final : public tensorflow::ResourceBase {
  public:
   // `dataset` must come from `MakeIndexedDataset`, and give single windows of
   // numbers. One fetch reads up to `fetch_size` windows, in whole batches.
-  DirectReader(const tensorflow::data::DatasetBase& dataset, Batching batching,
+  DirectReader(const data::DatasetBase& dataset, Batching batching,
                int64_t fetch_size, tensorflow::thread::ThreadPool& threads)
       : dataset_(tsl::core::GetNewRef(&dataset)),
-        parts_(PartsOf(dataset)),
+        plan_(PlanOf(dataset)),
+        epoch_(*static_cast<const EpochSource&>(dataset).counter()),
         batching_(batching),
         fetch_size_(fetch_size),
         runner_([&threads](std::function<void()> work) {
           threads.Schedule(std::move(work));
         }),
         num_threads_(threads.NumThreads()),
-        reader_(parts_.plan.MakeReader({true, fetch_size, false},
-                                       std::make_shared<BufferPool>(0))) {}
+        reader_(plan_.MakeReader({true, fetch_size, false},
+                                 std::make_shared<BufferPool>(0))) {}
 
   Status Start() {
-    SLIDE_TRY(parts_.plan.CheckFiles());
-    const int64_t size = parts_.plan.order->size();
-    ticket_ = parts_.epochs.whole.Draw(pipeline_, {}, /*restoring=*/false);
+    SLIDE_TRY(plan_.CheckFiles());
+    const int64_t size = plan_.order->size();
+    epoch_.StartAlone();
     remaining_ = {0, 0,
                   batching_.drop_short ? size - size % batching_.size : size};
     return OkStatus();
@@ -73,8 +74,7 @@ class DirectReader final : public tensorflow::ResourceBase {
   // Writes the next windows to `outputs`, and sets `count` to their number, or
   // to 0 at the end. A failure loses only the batch that is at fault.
   Status Fetch(const OutputMemory* outputs, int64_t* count) {
-    if (!std::exchange(has_read_, true))
-      remaining_.epoch = parts_.epochs.whole.Read(pipeline_, {}, ticket_);
+    remaining_.epoch = epoch_.Read();
     Split split;
     if (retrying_.size() == 0) {
       split = remaining_.TakeFront(fetch_size_);
@@ -93,7 +93,7 @@ class DirectReader final : public tensorflow::ResourceBase {
 
  private:
   Status Read(Split split, const OutputMemory* outputs) {
-    SLIDE_TRY(file_check_.Before(parts_.plan, split));
+    SLIDE_TRY(file_check_.Before(plan_, split));
     lender_.Lend({outputs, dataset_->output_dtypes().size()});
     Status status = CatchOutOfMemory([&] {
       return reader_->Read({&lender_, &runner_, num_threads_}, split,
@@ -109,17 +109,13 @@ class DirectReader final : public tensorflow::ResourceBase {
     return status;
   }
 
-  const tensorflow::core::RefCountPtr<const tensorflow::data::DatasetBase>
-      dataset_;
-  const IndexedParts parts_;
+  const tensorflow::core::RefCountPtr<const data::DatasetBase> dataset_;
+  const IndexedPlan& plan_;
+  IteratorEpoch epoch_;
   const Batching batching_;
   const int64_t fetch_size_;
   const Runner runner_;
   const int num_threads_;
-  // The epoch counter tells pipelines apart by such an object.
-  const std::shared_ptr<const int> pipeline_ = std::make_shared<int>();
-  EpochCounter::Ticket ticket_;
-  bool has_read_ = false;
   Split remaining_;
   Split retrying_;  // The rest of a fetch that failed.
   EpochFileCheck file_check_;
@@ -131,11 +127,11 @@ class DirectReader final : public tensorflow::ResourceBase {
 namespace {
 
 // Lanes, which cannot be split, add an output that is not a window's.
-Status CheckReadable(const tensorflow::data::DatasetBase& dataset) {
+Status CheckReadable(const data::DatasetBase& dataset) {
   const std::string& op = dataset.type_string();
   bool fits = (op == "SlideTableDatasetV2" || op == "SlidePatchDataset") &&
-              !PartsOf(dataset).plan.batching.adds_axis &&
-              PartsOf(dataset).plan.CheckSplittable().ok();
+              !PlanOf(dataset).batching.adds_axis &&
+              PlanOf(dataset).CheckSplittable().ok();
   for (DataType dtype : dataset.output_dtypes()) fits &= IsPlain(dtype);
   return fits ? OkStatus()
               : InvalidArgument(
@@ -148,17 +144,15 @@ class OpenReaderOp : public tensorflow::OpKernel {
  public:
   using OpKernel::OpKernel;
 
-  void Compute(tensorflow::OpKernelContext* ctx) override {
+  void Compute(OpKernelContext* ctx) override {
     const Status status = CatchOutOfMemory([&] { return Open(ctx); });
     OP_REQUIRES_OK(ctx, status);
   }
 
  private:
-  static Status Open(tensorflow::OpKernelContext* ctx) {
-    using ::tensorflow::data::ParseScalarArgument;
-    tensorflow::data::DatasetBase* dataset;
-    SLIDE_TRY(
-        tensorflow::data::GetDatasetFromVariantTensor(ctx->input(0), &dataset));
+  static Status Open(OpKernelContext* ctx) {
+    data::DatasetBase* dataset;
+    SLIDE_TRY(data::GetDatasetFromVariantTensor(ctx->input(0), &dataset));
     SLIDE_TRY(CheckReadable(*dataset));
     Batching batching{/*adds_axis=*/true};
     int64_t fetch_size = 0;

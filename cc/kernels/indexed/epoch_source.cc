@@ -15,17 +15,9 @@ constexpr char kFirstEpochKey[] = "first_epoch";
 // Far beyond any real count, and safe to add to.
 constexpr int64_t kMaxEpoch = int64_t{1} << 62;
 
-// Older ops lack some attributes.
-template <typename T>
-T AttrOrZero(tensorflow::OpKernelContext* ctx, absl::string_view name) {
-  T value{};
-  tensorflow::TryGetNodeAttr(ctx->op_kernel().def(), name, &value);
-  return value;
-}
-
 // Only dynamic sharding has splits. But under any policy, a worker runs its
 // dataset outside a session, and so with no configuration and no collectives.
-bool IsServed(tensorflow::data::IteratorContext* ctx) {
+bool IsServed(IteratorContext* ctx) {
   return !ctx->split_providers().empty() ||
          (ctx->flr() && !ctx->flr()->config_proto() &&
           !ctx->collective_executor());
@@ -33,9 +25,9 @@ bool IsServed(tensorflow::data::IteratorContext* ctx) {
 
 }  // namespace
 
-EpochSource::EpochSource(tensorflow::OpKernelContext* ctx, OpCall call,
+EpochSource::EpochSource(OpKernelContext* ctx, OpCall call,
                          std::shared_ptr<EpochCounters> counter)
-    : DatasetBase(tensorflow::data::DatasetContext(ctx)),
+    : DatasetBase(data::DatasetContext(ctx)),
       call_(std::move(call)),
       counter_(std::move(counter)),
       table_id_(AttrOrZero<std::string>(ctx, kTableId)),
@@ -48,8 +40,7 @@ EpochSource::EpochSource(tensorflow::OpKernelContext* ctx, OpCall call,
   checks_.global_seed = AttrOrZero<std::string>(ctx, "global_seed");
 }
 
-Status EpochSource::CheckPlace(tensorflow::data::IteratorContext* ctx,
-                               const std::string& prefix,
+Status EpochSource::CheckPlace(IteratorContext* ctx, const std::string& prefix,
                                std::shared_ptr<const ZipInput>* in_zip) const {
   if (checks_process_ && counter_->process != getpid()) {
     return FailedPrecondition(
@@ -70,7 +61,7 @@ Status EpochSource::CheckPlace(tensorflow::data::IteratorContext* ctx,
   return *in_zip ? OkStatus() : FailedPrecondition(ZipInput::kRefusal);
 }
 
-Status EpochSource::FindCounter(tensorflow::OpKernelContext* ctx,
+Status EpochSource::FindCounter(OpKernelContext* ctx,
                                 std::shared_ptr<EpochCounters>* counter) {
   tensorflow::OpInputList sources;
   SLIDE_TRY(ctx->input_list(kEpochSource, &sources));
@@ -85,7 +76,7 @@ Status EpochSource::FindCounter(tensorflow::OpKernelContext* ctx,
     return OkStatus();
   }
   DatasetBase* source;
-  SLIDE_TRY(tensorflow::data::GetDatasetFromVariantTensor(sources[0], &source));
+  SLIDE_TRY(data::GetDatasetFromVariantTensor(sources[0], &source));
   const std::string& op = ctx->op_kernel().type_string();
   if (sources.size() > 1 || source->type_string() != op) {
     return InvalidArgument(kEpochSource, " must be one ", op, ", got ",
@@ -96,22 +87,33 @@ Status EpochSource::FindCounter(tensorflow::OpKernelContext* ctx,
   return OkStatus();
 }
 
-// Each pipeline is rewritten before it runs. Its copy of this dataset must go
-// on counting our epochs, or `ds.take(n)` would never reshuffle.
-Status EpochSource::AddEpochSource(
-    tensorflow::data::SerializationContext* ctx,
-    DatasetGraphDefBuilder* builder,
-    std::vector<tensorflow::Node*>* nodes) const {
-  if (!ctx->is_graph_rewrite()) return OkStatus();
-  Tensor self(tensorflow::DT_VARIANT, {});
-  Ref();
-  SLIDE_TRY(tensorflow::data::StoreDatasetInVariantTensor(
-      const_cast<EpochSource*>(this), &self));
-  return AddFedInput(self, ctx, builder, &nodes->emplace_back());
+std::shared_ptr<BufferPool> EpochSource::Pool() const {
+  // Two to alternate with a consumer, and one for an epoch's short last batch.
+  const size_t spare = 3 * output_dtypes().size();
+  const Lock lock(mutex_);
+  std::shared_ptr<BufferPool> pool = pool_.lock();
+  if (pool == nullptr) pool_ = pool = std::make_shared<BufferPool>(spare);
+  return pool;
 }
 
-void IteratorEpoch::Start(tensorflow::data::IteratorContext* ctx,
-                          const std::string& prefix) {
+Status EpochSource::AddCall(std::vector<std::vector<tensorflow::Node*>> inputs,
+                            data::SerializationContext* ctx,
+                            DatasetGraphDefBuilder* builder,
+                            tensorflow::Node** output) const {
+  auto& epoch_source = inputs.emplace_back();
+  // Each pipeline is rewritten before it runs. Its copy of this dataset must go
+  // on counting our epochs, or `ds.take(n)` would never reshuffle.
+  if (counter_ && ctx->is_graph_rewrite()) {
+    Tensor self(tensorflow::DT_VARIANT, {});
+    Ref();
+    SLIDE_TRY(data::StoreDatasetInVariantTensor(const_cast<EpochSource*>(this),
+                                                &self));
+    SLIDE_TRY(AddFedInput(self, ctx, builder, &epoch_source.emplace_back()));
+  }
+  return call_.AddToGraph(this, inputs, ctx, builder, output);
+}
+
+void IteratorEpoch::Start(IteratorContext* ctx, const std::string& prefix) {
   // Every iterator under one `iter(dataset)` or restore has the same registry.
   pipeline_ = ctx->id_registry();
   path_ = ParseIteratorPrefix(prefix);

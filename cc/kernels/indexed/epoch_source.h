@@ -9,16 +9,15 @@
 #include "cc/core/orders/epochs.h"
 #include "cc/core/orders/iterator_path.h"
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/op_call.h"
-#include "tensorflow/core/framework/dataset.h"
+#include "cc/kernels/element/buffer_pool.h"
 
 namespace tf_sliding {
 
 // The base of our datasets. It counts their epochs. The count is shared,
 // through the op's input `epoch_source`, with its batches and with the copies
 // that rewrites make.
-class EpochSource : public tensorflow::data::DatasetBase {
+class EpochSource : public data::DatasetBase {
  public:
   const DataTypeVector& output_dtypes() const final {
     return call_.output_dtypes();
@@ -28,30 +27,35 @@ class EpochSource : public tensorflow::data::DatasetBase {
   }
   std::string DebugString() const final { return type_string(); }
 
+  // Null for an op that has no epochs.
+  EpochCounters* counter() const { return counter_.get(); }
+
   // The counter of the op's `epoch_source`, or else a new one.
-  static Status FindCounter(tensorflow::OpKernelContext* ctx,
+  static Status FindCounter(OpKernelContext* ctx,
                             std::shared_ptr<EpochCounters>* counter);
 
   // Fails if an iterator with this prefix would give wrong windows. Otherwise
   // it must keep `in_zip`.
-  Status CheckPlace(tensorflow::data::IteratorContext* ctx,
-                    const std::string& prefix,
+  Status CheckPlace(IteratorContext* ctx, const std::string& prefix,
                     std::shared_ptr<const ZipInput>* in_zip) const;
 
  protected:
-  EpochSource(tensorflow::OpKernelContext* ctx, OpCall call,
+  EpochSource(OpKernelContext* ctx, OpCall call,
               std::shared_ptr<EpochCounters> counter);
 
   // Tells apart the choices of windows from one table.
   virtual uint64_t DigestOfWindows() const { return 0; }
 
-  // Null for an op that has no epochs.
-  EpochCounters* counter() const { return counter_.get(); }
+  // Carries over from one repetition to the next, and is freed with the last
+  // iterator and element that use it.
+  std::shared_ptr<BufferPool> Pool() const;
 
-  // Adds the `epoch_source` of this dataset's copy, if it is to have one.
-  Status AddEpochSource(tensorflow::data::SerializationContext* ctx,
-                        DatasetGraphDefBuilder* builder,
-                        std::vector<tensorflow::Node*>* nodes) const;
+  // Repeats the op's call in a graph. `inputs` are the nodes of the datasets
+  // that come before its `epoch_source`.
+  Status AddCall(std::vector<std::vector<tensorflow::Node*>> inputs,
+                 data::SerializationContext* ctx,
+                 DatasetGraphDefBuilder* builder,
+                 tensorflow::Node** output) const;
 
   const OpCall call_;
 
@@ -60,6 +64,8 @@ class EpochSource : public tensorflow::data::DatasetBase {
   EpochChecks checks_;
   const std::string table_id_;
   const bool checks_process_;
+  mutable Mutex mutex_;
+  mutable std::weak_ptr<BufferPool> pool_ SLIDE_GUARDED_BY(mutex_);
 };
 
 // The epoch of one iterator, and its pipeline's count. Not thread-safe.
@@ -67,7 +73,12 @@ class IteratorEpoch {
  public:
   explicit IteratorEpoch(EpochCounters& counters) : counters_(counters) {}
 
-  void Start(tensorflow::data::IteratorContext* ctx, const std::string& prefix);
+  void Start(IteratorContext* ctx, const std::string& prefix);
+  // For a reader that is a pipeline by itself.
+  void StartAlone() {
+    pipeline_ = std::make_shared<int>();
+    ticket_ = counter().Draw(pipeline_, path_, /*restoring=*/false);
+  }
 
   // Returns the epoch, which later pipelines will now not repeat.
   int64_t Read();

@@ -1,5 +1,6 @@
 #include "cc/kernels/indexed/indexed_dataset.h"
 
+#include <functional>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -7,14 +8,11 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "cc/core/orders/epochs.h"
 #include "cc/kernels/common/guarded_iterator.h"
 #include "cc/kernels/indexed/epoch_source.h"
 
 namespace tf_sliding {
 namespace {
-
-namespace data = ::tensorflow::data;
 
 constexpr int64_t kIndexedFormat = 1;
 constexpr char kPartKey[] = "part";
@@ -56,14 +54,13 @@ std::string ExplainMismatch(const IndexedPlan& plan,
 
 class IndexedDataset : public EpochSource {
  public:
-  IndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
+  IndexedDataset(OpKernelContext* ctx, OpCall call,
                  std::unique_ptr<const IndexedPlan> plan,
                  std::shared_ptr<EpochCounters> epochs)
       : EpochSource(ctx, std::move(call), std::move(epochs)),
         plan_(std::move(plan)) {}
 
   const IndexedPlan& plan() const { return *plan_; }
-  using EpochSource::counter;
 
   int64_t CardinalityInternal(data::CardinalityOptions) const override {
     if (plan_->order->is_endless()) return data::kInfiniteCardinality;
@@ -84,7 +81,7 @@ class IndexedDataset : public EpochSource {
   }
 
   using DatasetBase::Get;
-  Status Get(tensorflow::OpKernelContext* ctx, int64_t index,
+  Status Get(OpKernelContext* ctx, int64_t index,
              std::vector<Tensor>* element) const override {
     SLIDE_TRY(CheckRandomAccessCompatible(index));
     element->clear();
@@ -103,8 +100,6 @@ class IndexedDataset : public EpochSource {
   Status AsGraphDefInternal(data::SerializationContext* ctx,
                             DatasetGraphDefBuilder* builder,
                             tensorflow::Node** output) const override {
-    std::vector<tensorflow::Node*> epoch_source;
-    SLIDE_TRY(AddEpochSource(ctx, builder, &epoch_source));
     if (const int64_t bytes = call_.TotalBytes();
         bytes > kMaxStoredBytes && !ctx->is_graph_rewrite()) {
       return InvalidArgument("This ", plan_->words().noun, " takes ", bytes,
@@ -113,7 +108,7 @@ class IndexedDataset : public EpochSource {
                              "saved nor sent to another. ",
                              plan_->words().if_too_large);
     }
-    return call_.AddToGraph(this, {epoch_source}, ctx, builder, output);
+    return AddCall({}, ctx, builder, output);
   }
 
   std::unique_ptr<data::IteratorBase> MakeIteratorInternal(
@@ -135,7 +130,6 @@ class IndexedDataset : public EpochSource {
   }
 
   const std::unique_ptr<const IndexedPlan> plan_;
-  mutable SharedPool pool_;
   mutable std::once_flag described_;
   mutable Tensor arguments_;
   mutable std::once_flag digested_;
@@ -148,8 +142,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
       : GuardedIterator(params),
         plan_(*dataset()->plan_),
         epoch_(*dataset()->counter()),
-        reader_(plan_.MakeReader(
-            plan_.batching, dataset()->pool_.Get(output_dtypes().size()))) {}
+        reader_(plan_.MakeReader(plan_.batching, dataset()->Pool())) {}
 
  protected:
   Status Start(IteratorContext* ctx) override SLIDE_REQUIRES(mutex_) {
@@ -196,11 +189,12 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
   }
 
   std::shared_ptr<data::model::Node> CreateNode(
-      data::IteratorContext*, data::model::Node::Args args) const override {
+      IteratorContext*, data::model::Node::Args args) const override {
     return data::model::MakeSourceNode(std::move(args));
   }
 
-  Status SaveState(SerializationContext*, IteratorStateWriter* writer) override
+  Status SaveState(data::SerializationContext*,
+                   data::IteratorStateWriter* writer) override
       SLIDE_REQUIRES(mutex_) {
     StateWriter state(writer, prefix());
     SLIDE_TRY(state.WriteHeader(kIndexedFormat, dataset()->arguments()));
@@ -209,10 +203,12 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
     SLIDE_TRY(epoch_.Save(state));
     SLIDE_TRY(state.WriteInt(kPositionKey, remaining_.begin));
     SLIDE_TRY(state.WriteInt(kEndKey, remaining_.end));
-    return split_provider_ ? state.WriteSplits(*split_provider_) : OkStatus();
+    return split_provider_ ? split_provider_->Save(FullName(), writer)
+                           : OkStatus();
   }
 
-  Status RestoreState(IteratorContext*, IteratorStateReader* reader) override
+  Status RestoreState(IteratorContext*,
+                      data::IteratorStateReader* reader) override
       SLIDE_REQUIRES(mutex_) {
     const StateReader state(reader, prefix());
     std::string part;
@@ -232,10 +228,15 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
     }
     remaining_ = saved;
     SLIDE_TRY(epoch_.Restore(state));
-    return split_provider_ ? state.ReadSplits(*split_provider_) : OkStatus();
+    return split_provider_ ? split_provider_->Restore(FullName(), reader)
+                           : OkStatus();
   }
 
  private:
+  std::function<std::string(std::string)> FullName() const {
+    return [this](const std::string& key) { return full_name(key); };
+  }
+
   // Takes the positions of the next element.
   Status Claim(Split* claimed, bool* end_of_sequence) SLIDE_REQUIRES(mutex_) {
     remaining_.epoch = epoch_.Read();
@@ -271,9 +272,9 @@ std::unique_ptr<data::IteratorBase> IndexedDataset::MakeIteratorInternal(
 
 }  // namespace
 
-Status MakeIndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
+Status MakeIndexedDataset(OpKernelContext* ctx, OpCall call,
                           std::unique_ptr<const IndexedPlan> plan,
-                          tensorflow::data::DatasetBase** dataset) {
+                          data::DatasetBase** dataset) {
   std::shared_ptr<EpochCounters> epochs;
   SLIDE_TRY(EpochSource::FindCounter(ctx, &epochs));
   *dataset = new IndexedDataset(ctx, std::move(call), std::move(plan),
@@ -281,9 +282,8 @@ Status MakeIndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
   return OkStatus();
 }
 
-IndexedParts PartsOf(const tensorflow::data::DatasetBase& dataset) {
-  const auto& indexed = static_cast<const IndexedDataset&>(dataset);
-  return {indexed.plan(), *indexed.counter()};
+const IndexedPlan& PlanOf(const data::DatasetBase& dataset) {
+  return static_cast<const IndexedDataset&>(dataset).plan();
 }
 
 }  // namespace tf_sliding

@@ -3,38 +3,28 @@
 
 #include <memory>
 
-#include "cc/core/orders/epochs.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/indexed/indexed_plan.h"
-#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 
 // The dataset of `plan` as tf.data sees it, with its epochs, checkpoints,
 // splits and random access.
-Status MakeIndexedDataset(tensorflow::OpKernelContext* ctx, OpCall call,
+Status MakeIndexedDataset(OpKernelContext* ctx, OpCall call,
                           std::unique_ptr<const IndexedPlan> plan,
-                          tensorflow::data::DatasetBase** dataset);
-
-// What reading such a dataset takes. The dataset owns both.
-struct IndexedParts {
-  const IndexedPlan& plan;
-  EpochCounters& epochs;
-};
+                          data::DatasetBase** dataset);
 
 // `dataset` must come from `MakeIndexedDataset`.
-IndexedParts PartsOf(const tensorflow::data::DatasetBase& dataset);
+const IndexedPlan& PlanOf(const data::DatasetBase& dataset);
 
 // The kernel of an op whose own arguments `Plan::Parse` reads.
 template <typename Plan>
-class IndexedDatasetOp : public tensorflow::data::DatasetOpKernel {
+class IndexedDatasetOp : public data::DatasetOpKernel {
  public:
   using DatasetOpKernel::DatasetOpKernel;
 
  protected:
-  void MakeDataset(tensorflow::OpKernelContext* ctx,
-                   tensorflow::data::DatasetBase** output) override {
+  void MakeDataset(OpKernelContext* ctx, data::DatasetBase** output) override {
     const Status status = CatchOutOfMemory([&] {
       OpCall call;
       SLIDE_TRY(OpCall::Record(ctx, &call));

@@ -2,13 +2,11 @@
 #define TF_SLIDING_CC_KERNELS_INDEXED_INDEXED_PLAN_H_
 
 #include <chrono>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/element/buffer_pool.h"
 #include "cc/kernels/element/selection.h"
 #include "cc/kernels/element/threaded_copy.h"

@@ -19,54 +19,43 @@ namespace {
 // that lie `every` apart, from a first one that each epoch draws.
 class WholeOrder final : public EpochOrder {
  public:
-  WholeOrder(int64_t num_windows, const OrderArguments& arguments)
-      : num_windows_(num_windows),
-        shuffle_(arguments.shuffle),
-        seed_(shuffle_ ? arguments.seed : 0),
-        every_(arguments.every) {}
+  using EpochOrder::EpochOrder;
 
-  int64_t size() const override { return num_windows_ / every_; }
-  bool is_random() const override { return shuffle_; }
+  int64_t size() const override { return num_windows_ / given_.every; }
   void Apply(int64_t epoch, absl::Span<int64_t> positions) const override {
-    if (!shuffle_) return;
-    Permutation(size(), seed_, epoch).Apply(positions.data(), positions.size());
-    if (every_ == 1) return;
-    const int64_t first =
-        DrawPhase(every_ + num_windows_ % every_, seed_, epoch);
-    for (int64_t& number : positions) number = first + number * every_;
+    if (!given_.shuffle) return;
+    Permutation(size(), given_.seed, epoch)
+        .Apply(positions.data(), positions.size());
+    if (given_.every == 1) return;
+    const int64_t first = DrawPhase(given_.every + num_windows_ % given_.every,
+                                    given_.seed, epoch);
+    for (int64_t& number : positions) number = first + number * given_.every;
   }
   void Describe(ArgumentList* arguments) const override {
-    arguments->push_back(absl::StrCat("shuffle=", int{shuffle_}));
-    arguments->push_back(absl::StrCat("seed=", seed_));
-    if (every_ > 1) arguments->push_back(absl::StrCat("every=", every_));
+    arguments->push_back(absl::StrCat("shuffle=", int{given_.shuffle}));
+    arguments->push_back(
+        absl::StrCat("seed=", given_.shuffle ? given_.seed : 0));
+    if (given_.every > 1)
+      arguments->push_back(absl::StrCat("every=", given_.every));
   }
-
- private:
-  const int64_t num_windows_;
-  const bool shuffle_;
-  const int64_t seed_;
-  const int64_t every_;
 };
 
 // Cuts table order into equal parts, which take turns.
 class LaneOrder final : public EpochOrder {
  public:
-  LaneOrder(int64_t num_windows, int64_t lanes)
-      : lanes_(lanes), length_(num_windows / lanes) {}
+  using EpochOrder::EpochOrder;
 
-  int64_t size() const override { return lanes_ * length_; }
-  bool is_random() const override { return false; }
+  int64_t size() const override { return given_.lanes * length_; }
   void Apply(int64_t, absl::Span<int64_t> positions) const override {
     for (int64_t& position : positions)
-      position = position % lanes_ * length_ + position / lanes_;
+      position = position % given_.lanes * length_ + position / given_.lanes;
   }
   void Describe(ArgumentList* arguments) const override {
-    arguments->push_back(absl::StrCat("lanes=", lanes_));
+    arguments->push_back(absl::StrCat("lanes=", given_.lanes));
   }
 
  private:
-  const int64_t lanes_;
-  const int64_t length_;
+  const int64_t length_ = num_windows_ / given_.lanes;
 };
 
 // Joins the epochs of another order, and visits every `step`th position of them
@@ -75,16 +64,11 @@ class EndlessOrder final : public EpochOrder {
  public:
   EndlessOrder(std::unique_ptr<const EpochOrder> epochs,
                const OrderArguments& arguments)
-      : epochs_(std::move(epochs)),
-        first_epoch_(arguments.first_epoch),
-        start_(arguments.endless_start),
-        step_(arguments.endless_step) {}
+      : EpochOrder(epochs->size(), arguments), epochs_(std::move(epochs)) {}
 
   int64_t size() const override { return kEndless; }
-  bool is_endless() const override { return true; }
-  bool is_random() const override { return epochs_->is_random(); }
   int64_t EpochAt(int64_t position) const override {
-    return static_cast<int64_t>(first_epoch_ +
+    return static_cast<int64_t>(given_.first_epoch +
                                 Place(position) / epochs_->size());
   }
 
@@ -94,73 +78,64 @@ class EndlessOrder final : public EpochOrder {
     while (!positions.empty()) {
       const int64_t epoch = EpochAt(positions[0]);
       const int64_t first = Place(positions[0]) % size;
-      const auto some = positions.subspan(0, (size - 1 - first) / step_ + 1);
-      for (size_t i = 0; i < some.size(); ++i) some[i] = first + i * step_;
+      const auto some =
+          positions.subspan(0, (size - 1 - first) / given_.endless_step + 1);
+      for (size_t i = 0; i < some.size(); ++i)
+        some[i] = first + i * given_.endless_step;
       epochs_->Apply(epoch, some);
       positions.remove_prefix(some.size());
     }
   }
 
   void Describe(ArgumentList* arguments) const override {
-    arguments->push_back(absl::StrCat("endless start=", start_));
-    arguments->push_back(absl::StrCat("endless count=", step_));
-    arguments->push_back(absl::StrCat("epoch=", first_epoch_));
+    arguments->push_back(absl::StrCat("endless start=", given_.endless_start));
+    arguments->push_back(absl::StrCat("endless count=", given_.endless_step));
+    arguments->push_back(absl::StrCat("epoch=", given_.first_epoch));
     epochs_->Describe(arguments);
   }
 
  private:
   __int128_t Place(int64_t position) const {
-    return start_ + __int128_t{position} * step_;
+    return given_.endless_start + __int128_t{position} * given_.endless_step;
   }
 
   const std::unique_ptr<const EpochOrder> epochs_;
-  const int64_t first_epoch_;
-  const int64_t start_;
-  const int64_t step_;
 };
 
 // Draws independently: a group, and then one of its windows by weight.
 class DrawnOrder final : public EpochOrder {
  public:
-  explicit DrawnOrder(const OrderArguments& arguments)
-      : size_(arguments.draws),
-        seed_(arguments.seed),
-        groups_(arguments.group_ends),
-        group_weights_(arguments.group_weights),
-        weights_(arguments.cumulative_weights) {
-    if (const auto totals = weights_.values(); !totals.empty())
+  DrawnOrder(int64_t num_windows, const OrderArguments& arguments)
+      : EpochOrder(num_windows, arguments) {
+    if (const auto totals = given_.cumulative_weights.values(); !totals.empty())
       by_weight_.emplace(totals.data(), totals.size());
   }
 
-  int64_t size() const override { return size_; }
-  bool is_random() const override { return true; }
+  int64_t size() const override { return given_.draws; }
 
   void Apply(int64_t epoch, absl::Span<int64_t> positions) const override {
-    const auto mix = group_weights_.values();
-    Draws(groups_.values().data(), mix.empty() ? nullptr : mix.data(),
-          groups_.values().size(), seed_, epoch)
-        .Apply(positions.data(), positions.size());
+    const auto mix = given_.group_weights.values();
+    const auto groups = given_.group_ends.values();
+    DrawNumbers(groups.data(), mix.empty() ? nullptr : mix.data(),
+                groups.size(), given_.seed, epoch, positions.data(),
+                positions.size());
     if (!by_weight_) return;
     for (int64_t& number : positions) number = by_weight_->Find(number);
   }
 
   void Describe(ArgumentList* arguments) const override {
-    arguments->push_back(absl::StrCat("draws=", size_));
-    arguments->push_back(absl::StrCat("seed=", seed_));
-    arguments->push_back(absl::StrCat("digest of series=", groups_.Digest()));
-    arguments->push_back(absl::StrCat("digest of weights=", weights_.Digest()));
-    if (group_weights_.values().empty()) return;
+    arguments->push_back(absl::StrCat("draws=", given_.draws));
+    arguments->push_back(absl::StrCat("seed=", given_.seed));
     arguments->push_back(
-        absl::StrCat("weights of series=", group_weights_.Digest()));
+        absl::StrCat("digest of series=", given_.group_ends.Digest()));
+    arguments->push_back(
+        absl::StrCat("digest of weights=", given_.cumulative_weights.Digest()));
+    if (given_.group_weights.values().empty()) return;
+    arguments->push_back(
+        absl::StrCat("weights of series=", given_.group_weights.Digest()));
   }
 
  private:
-  const int64_t size_;
-  const int64_t seed_;
-  const IntVector groups_;
-  // Each is cumulative, or empty.
-  const IntVector group_weights_;
-  const IntVector weights_;
   std::optional<RangeIndex> by_weight_;
 };
 
@@ -195,8 +170,8 @@ Status CheckWeights(int64_t num_windows, const OrderArguments& arguments) {
   return OkStatus();
 }
 
-Status GetCount(tensorflow::OpKernelContext* ctx, absl::string_view name,
-                int64_t most, int64_t* value) {
+Status GetCount(OpKernelContext* ctx, absl::string_view name, int64_t most,
+                int64_t* value) {
   SLIDE_TRY(GetAttr(ctx, name, value));
   if (*value >= 0 && *value <= most) return OkStatus();
   return InvalidArgument(name, " must be from 0 to ", most, ", got ", *value,
@@ -205,22 +180,21 @@ Status GetCount(tensorflow::OpKernelContext* ctx, absl::string_view name,
 
 }  // namespace
 
-Status OrderArguments::ParseBasic(tensorflow::OpKernelContext* ctx) {
-  SLIDE_TRY(tensorflow::data::ParseScalarArgument(ctx, "seed", &seed));
+Status OrderArguments::ParseBasic(OpKernelContext* ctx) {
+  SLIDE_TRY(ParseScalarArgument(ctx, "seed", &seed));
   SLIDE_TRY(GetAttr(ctx, "shuffle", &shuffle));
   SLIDE_TRY(GetCount(ctx, "first_epoch", EpochCounter::kFirstDerived / 2,
                      &first_epoch));
   return GetCount(ctx, "draws", kMaxRunRows, &draws);
 }
 
-Status OrderArguments::Parse(tensorflow::OpKernelContext* ctx) {
+Status OrderArguments::Parse(OpKernelContext* ctx) {
   SLIDE_TRY(ParseBasic(ctx));
   SLIDE_TRY(GetCount(ctx, "every", kMaxRunRows, &every));
   if (tensorflow::HasNodeAttr(ctx->op_kernel().def(), "lanes"))
     SLIDE_TRY(GetCount(ctx, "lanes", kMaxRunRows, &lanes));
   SLIDE_TRY(GetCount(ctx, "endless_step", kMaxRunRows, &endless_step));
-  SLIDE_TRY(tensorflow::data::ParseScalarArgument(ctx, "endless_start",
-                                                  &endless_start));
+  SLIDE_TRY(ParseScalarArgument(ctx, "endless_start", &endless_start));
   SLIDE_TRY(IntVector::Parse(ctx, "group_ends", &group_ends));
   SLIDE_TRY(IntVector::Parse(ctx, "group_weights", &group_weights));
   return IntVector::Parse(ctx, "cumulative_weights", &cumulative_weights);
@@ -228,19 +202,19 @@ Status OrderArguments::Parse(tensorflow::OpKernelContext* ctx) {
 
 Status EpochOrder::Make(const OrderArguments& arguments, int64_t num_windows,
                         std::unique_ptr<const EpochOrder>* order) {
-  const bool is_random = arguments.shuffle || arguments.draws > 0;
   if (arguments.every < 1 || (arguments.every > 1 && !arguments.shuffle) ||
-      (arguments.lanes > 0 && (is_random || arguments.endless_step > 0))) {
+      (arguments.lanes > 0 &&
+       (arguments.is_random() || arguments.endless_step > 0))) {
     return InvalidArgument(
         "every must be positive, and 1 without shuffle, and lanes go with no "
         "other order. Got ",
         arguments.every, " and ", arguments.lanes, ".");
   }
   if (arguments.lanes > 0) {
-    *order = std::make_unique<LaneOrder>(num_windows, arguments.lanes);
+    *order = std::make_unique<LaneOrder>(num_windows, arguments);
   } else if (arguments.draws > 0) {
     SLIDE_TRY(CheckWeights(num_windows, arguments));
-    *order = std::make_unique<DrawnOrder>(arguments);
+    *order = std::make_unique<DrawnOrder>(num_windows, arguments);
   } else {
     *order = std::make_unique<WholeOrder>(num_windows, arguments);
   }

@@ -1,13 +1,10 @@
 #ifndef TF_SLIDING_CC_KERNELS_INDEXED_ORDER_H_
 #define TF_SLIDING_CC_KERNELS_INDEXED_ORDER_H_
 
-#include <cstdint>
 #include <memory>
 
-#include "absl/types/span.h"
 #include "cc/kernels/common/checkpoint.h"
 #include "cc/kernels/common/int_vector.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
@@ -15,8 +12,9 @@ namespace tf_sliding {
 // them.
 struct OrderArguments {
   // Reads those that every op has, the first table op included.
-  Status ParseBasic(tensorflow::OpKernelContext* ctx);
-  Status Parse(tensorflow::OpKernelContext* ctx);
+  Status ParseBasic(OpKernelContext* ctx);
+  Status Parse(OpKernelContext* ctx);
+  bool is_random() const { return shuffle || draws > 0; }
 
   int64_t seed = 0;
   int64_t first_epoch = 0;
@@ -24,7 +22,7 @@ struct OrderArguments {
   int64_t every = 1;
   int64_t draws = 0;
   IntVector group_ends;
-  IntVector group_weights;
+  IntVector group_weights;  // Cumulative too, or empty.
   IntVector cumulative_weights;
   int64_t lanes = 0;
   int64_t endless_start = 0;
@@ -41,6 +39,8 @@ class EpochOrder {
   static Status Make(const OrderArguments& arguments, int64_t num_windows,
                      std::unique_ptr<const EpochOrder>* order);
 
+  EpochOrder(int64_t num_windows, const OrderArguments& arguments)
+      : num_windows_(num_windows), given_(arguments) {}
   virtual ~EpochOrder() = default;
 
   // The number of positions in an epoch.
@@ -52,12 +52,16 @@ class EpochOrder {
 
   // Of an endless order, the epoch that `position` lies in.
   virtual int64_t EpochAt(int64_t /*position*/) const { return 0; }
-  virtual bool is_endless() const { return false; }
+  bool is_endless() const { return given_.endless_step > 0; }
 
   // Whether successive windows lie far apart.
-  virtual bool is_random() const = 0;
+  bool is_random() const { return given_.is_random(); }
 
   virtual void Describe(ArgumentList* arguments) const = 0;
+
+ protected:
+  const int64_t num_windows_;
+  const OrderArguments given_;
 };
 
 }  // namespace tf_sliding

@@ -19,7 +19,7 @@ int64_t WindowsPerSplit(int64_t num_windows, int64_t batch_size) {
   return std::max<int64_t>(windows / batch_size, 1) * batch_size;
 }
 
-class WindowSplitProvider : public tensorflow::data::SplitProvider {
+class WindowSplitProvider : public data::SplitProvider {
  public:
   WindowSplitProvider(int64_t num_windows, int64_t batch_size)
       : num_windows_(num_windows),
@@ -41,14 +41,14 @@ class WindowSplitProvider : public tensorflow::data::SplitProvider {
   }
 
   Status Save(std::function<std::string(std::string)> full_name,
-              tensorflow::data::IteratorStateWriter* writer) override {
+              data::IteratorStateWriter* writer) override {
     const Lock lock(mutex_);
     return writer->WriteTensor(full_name(kRemainingKey),
                                remaining_.EncodePositions());
   }
 
   Status Restore(std::function<std::string(std::string)> full_name,
-                 tensorflow::data::IteratorStateReader* reader) override {
+                 data::IteratorStateReader* reader) override {
     const Lock lock(mutex_);
     Tensor encoded;
     SLIDE_TRY(reader->ReadTensor(full_name(kRemainingKey), &encoded));
@@ -87,8 +87,8 @@ Tensor Split::EncodePositions() const {
   return encoded;
 }
 
-std::unique_ptr<tensorflow::data::SplitProvider> MakeSplitProvider(
-    int64_t num_windows, int64_t batch_size) {
+std::unique_ptr<data::SplitProvider> MakeSplitProvider(int64_t num_windows,
+                                                       int64_t batch_size) {
   return std::make_unique<WindowSplitProvider>(num_windows, batch_size);
 }
 

@@ -2,11 +2,9 @@
 #define TF_SLIDING_CC_KERNELS_INDEXED_SPLITS_H_
 
 #include <algorithm>
-#include <cstdint>
 #include <memory>
 
 #include "cc/kernels/common/common.h"
-#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 
@@ -32,8 +30,8 @@ struct Split {
 // Deals a table's windows out to the workers of the tf.data service. A split is
 // whole batches. It names no epoch: a dispatcher that restarts makes a new
 // provider, and replays the current pass alone.
-std::unique_ptr<tensorflow::data::SplitProvider> MakeSplitProvider(
-    int64_t num_windows, int64_t batch_size);
+std::unique_ptr<data::SplitProvider> MakeSplitProvider(int64_t num_windows,
+                                                       int64_t batch_size);
 
 }  // namespace tf_sliding
 

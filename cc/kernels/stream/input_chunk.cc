@@ -1,6 +1,7 @@
 #include "cc/kernels/stream/input_chunk.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -136,37 +137,31 @@ bool InputChunk::HoldsInPlace(const Column& column, int64_t begin,
 Status InputChunk::Store(Allocator* allocator, const Column& column,
                          int64_t begin, int64_t count, int64_t first_row,
                          RowStore* store) const {
-  if (column.stacked()) {
-    return StoreStacked(allocator, column, begin, count, first_row, store);
-  }
   const RowTensor& rows = components_[column.components[0]];
-  if (HoldsInPlace(column, begin, count)) {
+  if (!column.stacked() && HoldsInPlace(column, begin, count)) {
     store->Hold(first_row, rows, begin, count);
     return OkStatus();
   }
+  // Stacking each row once, here, leaves a window of stacked rows one copy.
+  std::optional<TensorShape> stacked;
+  if (column.stacked()) {
+    for (int i : column.components) {
+      if (components_[i].row_shape() != rows.row_shape())
+        return UnlikeFields(rows.row_shape(), components_[i].row_shape());
+    }
+    stacked = rows.row_shape();
+    SLIDE_TRY(stacked->AddDimWithStatus(column.components.size()));
+  }
   std::byte* room;
   SLIDE_TRY(store->Pack(allocator, first_row, count, column.dtype,
-                        rows.row_shape(), rows.Weight(begin, count), &room));
+                        stacked ? *stacked : rows.row_shape(),
+                        Weight(column, begin, count), &room));
+  if (stacked) {
+    return column.Stack([&](int i) { return components_[i].row(begin); },
+                        count * rows.row_size(), room);
+  }
   CopyValues(column.dtype, rows.row(begin), count * rows.row_bytes(), room);
   return OkStatus();
-}
-
-// Stacking each row once, here, leaves a window of stacked rows one copy.
-Status InputChunk::StoreStacked(Allocator* allocator, const Column& column,
-                                int64_t begin, int64_t count, int64_t first_row,
-                                RowStore* store) const {
-  TensorShape shape = components_[column.components[0]].row_shape();
-  for (int i : column.components) {
-    if (components_[i].row_shape() != shape)
-      return UnlikeFields(shape, components_[i].row_shape());
-  }
-  const int64_t values = count * shape.num_elements();
-  SLIDE_TRY(shape.AddDimWithStatus(column.components.size()));
-  std::byte* room;
-  SLIDE_TRY(store->Pack(allocator, first_row, count, column.dtype, shape,
-                        Weight(column, begin, count), &room));
-  return column.Stack([&](int i) { return components_[i].row(begin); }, values,
-                      room);
 }
 
 void InputChunk::Advance(int64_t count) {

@@ -1,12 +1,9 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_INPUT_CHUNK_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_INPUT_CHUNK_H_
 
-#include <cstdint>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/row_tensor.h"
 #include "cc/kernels/stream/row_store.h"
 #include "cc/kernels/stream/stream_plan.h"
@@ -62,8 +59,6 @@ class InputChunk {
   Status Split(std::vector<Tensor>& element);
   Status CheckType(int component, const Tensor& value) const;
   int64_t Weight(const Column& column, int64_t begin, int64_t count) const;
-  Status StoreStacked(Allocator* allocator, const Column& column, int64_t begin,
-                      int64_t count, int64_t first_row, RowStore* store) const;
 
   const StreamPlan& plan_;
   std::vector<RowTensor> owned_;

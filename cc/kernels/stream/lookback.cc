@@ -22,8 +22,7 @@ Status LookbackFilter::Filter(BlockFinder times, WindowList windows,
   indexes_.clear();
   for (int64_t i = 0; i < count; ++i) {
     Window window = windows[i];
-    const int64_t first =
-        std::max(window.run_begin, window.anchor + plan_.rule.full.lowest);
+    const int64_t first = window.Rows(plan_.rule.full).first;
     const int64_t young =
         FirstYoungRow(first, window.anchor, time_at, *plan_.lookback);
     if (!complete) return MissingRow(window.anchor);

@@ -1,7 +1,6 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_LOOKBACK_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_LOOKBACK_H_
 
-#include <cstdint>
 #include <vector>
 
 #include "cc/kernels/element/element_builder.h"

@@ -27,9 +27,7 @@ std::string KeyScope(int64_t index) {
 class OpenKeys final : public RunSource {
  public:
   OpenKeys(const StreamPlan& plan, std::atomic<bool>* warned)
-      : plan_(plan), warned_(warned) {}
-  OpenKeys(const OpenKeys&) = delete;
-  OpenKeys& operator=(const OpenKeys&) = delete;
+      : RunSource(plan), warned_(warned) {}
 
   OpenRun* current() override {
     return current_ == entries_.end() ? nullptr : &current_->run;
@@ -65,9 +63,6 @@ class OpenKeys final : public RunSource {
     return fault;
   }
 
-  int64_t RowsLacking(int64_t windows) const override {
-    return RunProgress().RowsLacking(plan_.rule, windows);
-  }
   void MoveWindows(ShuffleBuffer& buffer) override {
     // Only as many keys can have windows as rows have arrived for the buffer.
     const int64_t recent = std::min<int64_t>(buffer.arrived(), entries_.size());
@@ -79,26 +74,21 @@ class OpenKeys final : public RunSource {
 
   // The runs end one by one, the least recent first.
   void EndAll() override {
-    is_ending_ = true;
+    RunSource::EndAll();
     EndLeastRecent();
   }
 
-  bool is_ending() const override { return is_ending_; }
   bool CloseCurrent() override {
     if (current() == nullptr) return false;
     by_key_.erase(current_->key);
     entries_.erase(current_);
     current_ = entries_.end();
-    if (is_ending_) EndLeastRecent();
+    if (is_ending()) EndLeastRecent();
     return true;
   }
 
-  void Reopen() override { is_ending_ = false; }
   Status Save(StateWriter& writer) const override {
-    // The format has a run with no rows say whether all are ending.
-    OpenRun stand_in(plan_);
-    if (is_ending_) stand_in.End();
-    SLIDE_TRY(stand_in.Save(writer));
+    SLIDE_TRY(RunSource::Save(writer));
     int64_t index = 0, current_index = 0;
     for (const Entry& entry : entries_) {
       writer.set_scope(KeyScope(index++));
@@ -113,8 +103,7 @@ class OpenKeys final : public RunSource {
   }
 
   Status Restore(const StateReader& reader) override {
-    OpenRun stand_in(plan_);
-    SLIDE_TRY(stand_in.Restore(reader));
+    SLIDE_TRY(RunSource::Restore(reader));
     by_key_.clear();
     entries_.clear();
     current_ = entries_.end();
@@ -133,7 +122,7 @@ class OpenKeys final : public RunSource {
                    ? entries_.end()
                    : std::next(entries_.begin(), current_index - 1);
     // The input may be gone, so no run may go on.
-    if ((is_ending_ = stand_in.ended())) EndLeastRecent();
+    if (is_ending()) EndLeastRecent();
     return OkStatus();
   }
 
@@ -175,13 +164,10 @@ class OpenKeys final : public RunSource {
     if (OpenRun* run = current()) run->End();
   }
 
-  const StreamPlan& plan_;
   std::atomic<bool>* const warned_;
-  bool is_ending_ = false;
   Entries entries_;  // The least recently seen first.
   Entries::iterator current_ = entries_.end();
-  std::unordered_map<std::string_view, Entries::iterator>
-      by_key_;  // Into `entries_`.
+  std::unordered_map<std::string_view, Entries::iterator> by_key_;
 
   // Only a warning depends on these keys, so no checkpoint holds them.
   RecentSet evicted_;

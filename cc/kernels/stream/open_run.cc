@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <string>
 
 #include "cc/kernels/common/values.h"
 
@@ -170,7 +169,7 @@ Status OpenRun::Save(StateWriter& writer) const {
   SLIDE_TRY(writer.WriteInt(kRunEndedKey, progress_.ended));
   if (rows() > 0) SLIDE_TRY(scanner_.Save(plan_.row_dtypes, writer));
   for (size_t i = 0; i < stores_.size(); ++i) {
-    SLIDE_TRY(stores_[i].Save(ColumnName(i), rows(), writer));
+    SLIDE_TRY(stores_[i].Save(i, rows(), writer));
   }
   return OkStatus();
 }
@@ -184,15 +183,12 @@ Status OpenRun::Restore(const StateReader& reader) {
   for (size_t i = 0; i < stores_.size(); ++i) {
     const Column& column = plan_.selection.columns[i];
     SLIDE_TRY(column.is_static
-                  ? stores_[i].Restore(ColumnName(i), column.dtype, {}, 0,
+                  ? stores_[i].Restore(i, column, {}, 0,
                                        std::min<int64_t>(rows(), 1), reader)
-                  : stores_[i].Restore(ColumnName(i), column.dtype,
-                                       plan_.demands[i], NextAnchor(), rows(),
-                                       reader));
+                  : stores_[i].Restore(i, column, plan_.demands[i],
+                                       NextAnchor(), rows(), reader));
   }
-  return plan_.lookback ? stores_.back().CheckScalars(
-                              ColumnName(stores_.size() - 1), reader)
-                        : OkStatus();
+  return OkStatus();
 }
 
 }  // namespace tf_sliding

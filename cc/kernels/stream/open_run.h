@@ -1,15 +1,11 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_OPEN_RUN_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_OPEN_RUN_H_
 
-#include <cstdint>
 #include <vector>
 
 #include "cc/core/geometry/anchors.h"
-#include "cc/core/geometry/window.h"
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/element/column_rows.h"
-#include "cc/kernels/element/element_builder.h"
 #include "cc/kernels/stream/input_chunk.h"
 #include "cc/kernels/stream/lookback.h"
 #include "cc/kernels/stream/row_store.h"

@@ -30,13 +30,12 @@ std::set<int64_t> RowsRead(const Selection& selection,
 
 }  // namespace
 
-Status StreamPlan::GetElement(tensorflow::OpKernelContext* ctx,
-                              const tensorflow::data::DatasetBase& input,
-                              int64_t index,
+Status StreamPlan::GetElement(OpKernelContext* ctx,
+                              const data::DatasetBase& input, int64_t index,
                               std::vector<Tensor>* element) const {
-  tensorflow::data::CardinalityOptions options;
+  data::CardinalityOptions options;
   options.set_compute_level(
-      tensorflow::data::CardinalityOptions::CARDINALITY_COMPUTE_MODERATE);
+      data::CardinalityOptions::CARDINALITY_COMPUTE_MODERATE);
   const int64_t num_rows = input.Cardinality(options);
   const int64_t first = index * batching.size;
   const int64_t count =

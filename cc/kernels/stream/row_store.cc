@@ -11,14 +11,10 @@ namespace {
 // Below this, a page's bookkeeping would outweigh it.
 constexpr int64_t kMinPageWeight = 1 << 10;
 
-std::string CountKey(const std::string& name) { return name + ".blocks"; }
-
-std::string FirstRowKey(const std::string& name, int64_t block) {
-  return absl::StrCat(name, ".first_row[", block, "]");
-}
-
-std::string RowsKey(const std::string& name, int64_t block) {
-  return absl::StrCat(name, ".rows[", block, "]");
+// The key of a column's part in a checkpoint.
+template <typename... Parts>
+std::string ColumnKey(size_t column, const Parts&... parts) {
+  return absl::StrCat("column[", column, "]", parts...);
 }
 
 }  // namespace
@@ -130,57 +126,50 @@ void RowStore::DropBelow(int64_t row) {
 
 // A symbolic checkpoint is saved after every element and keeps its old keys.
 // Numbering the blocks from 0 each time bounds how many there are.
-Status RowStore::Save(const std::string& name, int64_t end_row,
+Status RowStore::Save(size_t column, int64_t end_row,
                       StateWriter& writer) const {
   int64_t saved = 0;
   for (size_t i = first_block_; i < blocks_.size(); ++i, ++saved) {
     const Block& block = blocks_[i];
     const int64_t count = std::min(block.end_row, end_row) - block.first_row;
     if (count <= 0) break;
-    SLIDE_TRY(writer.WriteInt(FirstRowKey(name, saved), block.first_row));
-    SLIDE_TRY(writer.WriteRows(RowsKey(name, saved), owners_[i].rows,
-                               owners_[i].begin, count));
+    SLIDE_TRY(writer.WriteInt(ColumnKey(column, ".first_row[", saved, "]"),
+                              block.first_row));
+    SLIDE_TRY(writer.WriteRows(ColumnKey(column, ".rows[", saved, "]"),
+                               owners_[i].rows, owners_[i].begin, count));
   }
-  return writer.WriteInt(CountKey(name), saved);
+  return writer.WriteInt(ColumnKey(column, ".blocks"), saved);
 }
 
-Status RowStore::Restore(const std::string& name, DataType dtype,
-                         RowDemand demand, int64_t anchor, int64_t end_row,
+Status RowStore::Restore(size_t column, const Column& held, RowDemand demand,
+                         int64_t anchor, int64_t end_row,
                          const StateReader& reader) {
   Clear();
   int64_t num_blocks = 0;
-  SLIDE_TRY(reader.ReadInt(CountKey(name), 0, end_row, &num_blocks));
+  SLIDE_TRY(
+      reader.ReadInt(ColumnKey(column, ".blocks"), 0, end_row, &num_blocks));
   int64_t next_row = 0;
   const auto check_gap_until = [&](int64_t row) {
     const int64_t unread = demand.Unread(anchor, next_row);
     return unread >= row - next_row
                ? OkStatus()
-               : reader.Damaged(name, "lacks row ", next_row + unread);
+               : reader.Damaged(ColumnKey(column), "lacks row ",
+                                next_row + unread);
   };
   for (int64_t i = 0; i < num_blocks; ++i) {
     RowTensor rows;
-    SLIDE_TRY(reader.ReadRows(RowsKey(name, i), dtype, &rows));
+    SLIDE_TRY(reader.ReadRows(ColumnKey(column, ".rows[", i, "]"), held.dtype,
+                              &rows));
+    if (held.is_time && rows.row_size() != 1)
+      return reader.Damaged(ColumnKey(column), "is not one value in each row");
     int64_t first_row = 0;
-    SLIDE_TRY(reader.ReadInt(FirstRowKey(name, i), next_row,
+    SLIDE_TRY(reader.ReadInt(ColumnKey(column, ".first_row[", i, "]"), next_row,
                              end_row - rows.num_rows(), &first_row));
     SLIDE_TRY(check_gap_until(first_row));
     Hold(first_row, rows, 0, rows.num_rows());
     next_row = first_row + rows.num_rows();
   }
   return check_gap_until(end_row);
-}
-
-Status RowStore::CheckScalars(const std::string& name,
-                              const StateReader& reader) const {
-  for (size_t i = first_block_; i < owners_.size(); ++i) {
-    if (owners_[i].rows.row_size() != 1)
-      return reader.Damaged(name, "is not one value in each row");
-  }
-  return OkStatus();
-}
-
-std::string ColumnName(size_t column) {
-  return absl::StrCat("column[", column, "]");
 }
 
 std::vector<const ColumnRows*> AsColumns(const std::vector<RowStore>& stores) {

@@ -2,16 +2,14 @@
 #define TF_SLIDING_CC_KERNELS_STREAM_ROW_STORE_H_
 
 #include <cstddef>
-#include <cstdint>
-#include <string>
 #include <vector>
 
 #include "cc/core/copying/blocks.h"
 #include "cc/core/geometry/anchors.h"
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/row_tensor.h"
 #include "cc/kernels/element/column_rows.h"
+#include "cc/kernels/element/selection.h"
 
 namespace tf_sliding {
 
@@ -80,15 +78,11 @@ class RowStore final : public ColumnRows {
   }
 
   // Saves the rows below `end_row`.
-  Status Save(const std::string& name, int64_t end_row,
-              StateWriter& writer) const;
+  Status Save(size_t column, int64_t end_row, StateWriter& writer) const;
   // Refuses a state that lacks a row below `end_row` which `demand` asks for
   // from `anchor` on.
-  Status Restore(const std::string& name, DataType dtype, RowDemand demand,
+  Status Restore(size_t column, const Column& held, RowDemand demand,
                  int64_t anchor, int64_t end_row, const StateReader& reader);
-
-  // Refuses restored rows that are not one value each.
-  Status CheckScalars(const std::string& name, const StateReader& reader) const;
 
  private:
   // A block's memory: its first row is row `begin` of `rows`.
@@ -116,9 +110,6 @@ class RowStore final : public ColumnRows {
   int64_t page_rows_used_ = 0;
   int64_t page_weight_ = 0;
 };
-
-// The name of a stored column in a checkpoint.
-std::string ColumnName(size_t column);
 
 // The address of each store, for `Columns`.
 std::vector<const ColumnRows*> AsColumns(const std::vector<RowStore>& stores);

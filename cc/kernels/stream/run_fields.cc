@@ -15,8 +15,6 @@ constexpr char kTimeComponent[] = "time_component";
 constexpr char kStartComponent[] = "start_component";
 constexpr char kMaxGap[] = "max_gap";
 constexpr char kAllowTies[] = "allow_ties";
-constexpr char kCheckSteps[] = "check_steps";
-constexpr char kCheckKeys[] = "check_keys";
 
 Status CheckRole(absl::string_view name, int component,
                  const DataTypeVector& row_dtypes, bool (*fits)(DataType)) {
@@ -27,7 +25,7 @@ Status CheckRole(absl::string_view name, int component,
                          ".");
 }
 
-Status ParseMaxGap(tensorflow::OpKernelContext* ctx, MaxGap* max_gap) {
+Status ParseMaxGap(OpKernelContext* ctx, MaxGap* max_gap) {
   const Tensor* gap;
   SLIDE_TRY(ctx->input(kMaxGap, &gap));
   if (gap->dims() == 0) {
@@ -62,28 +60,27 @@ void AppendValue(const T& value, std::string* key) {
 
 }  // namespace
 
-Status RunFields::Parse(tensorflow::OpKernelContext* ctx,
-                        const DataTypeVector& row_dtypes, RunFields* fields) {
-  SLIDE_TRY(GetAttr(ctx, kKeyComponents, &fields->keys));
-  SLIDE_TRY(GetAttr(ctx, kTimeComponent, &fields->time));
-  SLIDE_TRY(GetAttr(ctx, kStartComponent, &fields->start));
-  SLIDE_TRY(GetAttr(ctx, kAllowTies, &fields->allow_ties));
-  SLIDE_TRY(GetAttr(ctx, kCheckSteps, &fields->check_steps));
-  SLIDE_TRY(GetAttr(ctx, kCheckKeys, &fields->check_keys));
-  SLIDE_TRY(ParseMaxGap(ctx, &fields->max_gap));
-  for (int key : fields->keys) {
+Status RunFields::Parse(OpKernelContext* ctx,
+                        const DataTypeVector& row_dtypes) {
+  SLIDE_TRY(GetAttr(ctx, kKeyComponents, &keys));
+  SLIDE_TRY(GetAttr(ctx, kTimeComponent, &time));
+  SLIDE_TRY(GetAttr(ctx, kStartComponent, &start));
+  SLIDE_TRY(GetAttr(ctx, kAllowTies, &allow_ties));
+  SLIDE_TRY(GetAttr(ctx, "check_steps", &check_steps));
+  SLIDE_TRY(GetAttr(ctx, "check_keys", &check_keys));
+  SLIDE_TRY(ParseMaxGap(ctx, &max_gap));
+  for (int key : keys) {
     SLIDE_TRY(CheckRole(kKeyComponents, key, row_dtypes, [](DataType t) {
       return IsPlain(t) || t == tensorflow::DT_STRING;
     }));
   }
-  if (fields->time != kNone) {
-    SLIDE_TRY(
-        CheckRole(kTimeComponent, fields->time, row_dtypes, [](DataType t) {
-          return t != tensorflow::DT_BOOL && WithRealType(t, [](auto) {});
-        }));
+  if (time != kNone) {
+    SLIDE_TRY(CheckRole(kTimeComponent, time, row_dtypes, [](DataType t) {
+      return t != tensorflow::DT_BOOL && WithRealType(t, [](auto) {});
+    }));
   }
-  if (fields->start != kNone) {
-    SLIDE_TRY(CheckRole(kStartComponent, fields->start, row_dtypes,
+  if (start != kNone) {
+    SLIDE_TRY(CheckRole(kStartComponent, start, row_dtypes,
                         [](DataType t) { return t == tensorflow::DT_BOOL; }));
   }
   return OkStatus();
@@ -123,17 +120,12 @@ void RunFields::EncodeKey(absl::Span<const RowTensor> components, int64_t row,
     key->push_back(shape.dims());
     for (int axis = 0; axis < shape.dims(); ++axis)
       AppendBytes(shape.dim_size(axis), key);
-    const auto append_as = [&](auto zero) {
+    WithKeyType(rows.dtype(), [&](auto zero) {
       using T = decltype(zero);
       const int64_t count = rows.row_bytes() / sizeof(T);
       for (int64_t i = 0; i < count; ++i)
         AppendValue(rows.values<T>(row)[i], key);
-    };
-    if (rows.dtype() == tensorflow::DT_STRING) {
-      append_as(tstring{});
-    } else if (!WithNumberType(rows.dtype(), append_as)) {
-      append_as(char{});
-    }
+    });
   }
 }
 

@@ -4,12 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "cc/core/geometry/boundaries.h"
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/row_tensor.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
@@ -17,8 +14,7 @@ namespace tf_sliding {
 struct RunFields {
   static constexpr int kNone = -1;
 
-  static Status Parse(tensorflow::OpKernelContext* ctx,
-                      const DataTypeVector& row_dtypes, RunFields* fields);
+  Status Parse(OpKernelContext* ctx, const DataTypeVector& row_dtypes);
 
   bool empty() const { return keys.empty() && time == kNone && start == kNone; }
   std::vector<int> Components() const;

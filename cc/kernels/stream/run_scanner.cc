@@ -64,17 +64,12 @@ int64_t RunScanner::CountContinuing(absl::Span<const RowTensor> rows,
     const Row& key = keys_[i];
     const RowTensor& found = rows[fields_.keys[i]];
     if (found.row_shape() != key.rows.row_shape()) return 0;
-    const auto compare_as = [&](auto zero) {
+    WithKeyType(found.dtype(), [&](auto zero) {
       using T = decltype(zero);
       count =
           CountSameKey(key.rows.values<T>(key.index), found.values<T>(begin),
                        count, found.row_bytes() / sizeof(T));
-    };
-    if (found.dtype() == tensorflow::DT_STRING) {
-      compare_as(tstring{});
-    } else if (!WithNumberType(found.dtype(), compare_as)) {
-      compare_as(std::byte{});
-    }
+    });
   }
   if (fields_.start != RunFields::kNone) {
     count = CountNotStarting(rows[fields_.start].values<bool>(begin), count);

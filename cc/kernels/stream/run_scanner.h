@@ -2,12 +2,9 @@
 #define TF_SLIDING_CC_KERNELS_STREAM_RUN_SCANNER_H_
 
 #include <array>
-#include <cstdint>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/row_tensor.h"
 #include "cc/kernels/stream/run_fields.h"
 

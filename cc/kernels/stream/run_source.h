@@ -13,6 +13,7 @@ namespace tf_sliding {
 // Not thread-safe.
 class RunSource {
  public:
+  explicit RunSource(const StreamPlan& plan) : plan_(plan), run_(plan) {}
   virtual ~RunSource() = default;
 
   // The run that windows are due from, or null.
@@ -23,20 +24,29 @@ class RunSource {
   virtual Status Extend(Allocator* allocator, InputChunk& chunk,
                         int64_t most) = 0;
   // About the rows that must still arrive for `windows` windows to be ready.
-  virtual int64_t RowsLacking(int64_t windows) const = 0;
+  int64_t RowsLacking(int64_t windows) const {
+    return run_.progress().RowsLacking(plan_.rule, windows);
+  }
   // Leaves the ready windows of all runs to `buffer`.
   virtual void MoveWindows(ShuffleBuffer& buffer) = 0;
 
   // Ends every run. No rows are taken until `Reopen`.
-  virtual void EndAll() = 0;
-  virtual bool is_ending() const = 0;
+  virtual void EndAll() { run_.End(); }
+  bool is_ending() const { return run_.ended(); }
   // Lets go of the current run, which has ended and given all its windows.
   // Returns false if nothing is left to do but to `Reopen`.
   virtual bool CloseCurrent() = 0;
-  virtual void Reopen() = 0;
+  void Reopen() { run_.Reopen(); }
 
-  virtual Status Save(StateWriter& writer) const = 0;
-  virtual Status Restore(const StateReader& reader) = 0;
+  virtual Status Save(StateWriter& writer) const { return run_.Save(writer); }
+  virtual Status Restore(const StateReader& reader) {
+    return run_.Restore(reader);
+  }
+
+ protected:
+  const StreamPlan& plan_;
+  // With open keys it has no rows, and only says whether all runs are ending.
+  OpenRun run_;
 };
 
 // One run at a time, each in the memory of the one before.

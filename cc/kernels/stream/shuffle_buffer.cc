@@ -53,7 +53,6 @@ void ShuffleBuffer::Seal() {
   for (const Stretch& stretch : stretches_)
     ends_.push_back(size() + stretch.count);
   index_.emplace(ends_.data(), ends_.size());
-  sealed_ = true;
 }
 
 Status ShuffleBuffer::CopyWindows(const Resources& resources, bool last,
@@ -101,7 +100,7 @@ WindowList ShuffleBuffer::ListWindows(int64_t count) {
 void ShuffleBuffer::BeginFilling(int64_t filling) {
   filling_ = filling;
   arrived_ = end_row_ = position_ = 0;
-  sealed_ = false;
+  index_.reset();
   stretches_.clear();
   ends_.clear();
   for (RowStore& store : stores_) store.Clear();
@@ -113,7 +112,7 @@ Status ShuffleBuffer::Save(StateWriter& writer) const {
   const int64_t count = stretches_.size();
   SLIDE_TRY(writer.WriteInt(kFillingKey, filling_));
   SLIDE_TRY(writer.WriteInt(kArrivedKey, arrived_));
-  SLIDE_TRY(writer.WriteInt(kSealedKey, sealed_));
+  SLIDE_TRY(writer.WriteInt(kSealedKey, sealed()));
   SLIDE_TRY(writer.WriteInt(kFillingPositionKey, position_));
   SLIDE_TRY(writer.WriteInt(kNumStretchesKey, count));
   if (count > 0) {
@@ -132,7 +131,7 @@ Status ShuffleBuffer::Save(StateWriter& writer) const {
   }
   const int64_t end_row = count > 0 ? stretches_.back().first.run_end : 0;
   for (size_t i = 0; i < stores_.size(); ++i) {
-    SLIDE_TRY(stores_[i].Save(ColumnName(i), end_row, writer));
+    SLIDE_TRY(stores_[i].Save(i, end_row, writer));
   }
   writer.set_scope({});
   return OkStatus();
@@ -152,13 +151,9 @@ Status ShuffleBuffer::Restore(const StateReader& whole) {
   for (size_t i = 0; i < stores_.size(); ++i) {
     // Rows may have gaps here. One that a window needs is an error when it is
     // read.
-    SLIDE_TRY(stores_[i].Restore(ColumnName(i),
-                                 plan_.selection.columns[i].dtype, {}, end_row_,
+    SLIDE_TRY(stores_[i].Restore(i, plan_.selection.columns[i], {}, end_row_,
                                  end_row_, reader));
   }
-  if (plan_.lookback)
-    SLIDE_TRY(
-        stores_.back().CheckScalars(ColumnName(stores_.size() - 1), reader));
   return epoch_.Restore(whole);
 }
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "cc/core/geometry/range_index.h"
-#include "cc/kernels/element/element_builder.h"
 #include "cc/kernels/indexed/epoch_source.h"
 #include "cc/kernels/stream/lookback.h"
 #include "cc/kernels/stream/row_store.h"
@@ -35,7 +34,7 @@ class ShuffleBuffer {
   void Add(Window first, int64_t count, const std::vector<RowStore>& stores);
 
   void Seal();
-  bool sealed() const { return sealed_; }
+  bool sealed() const { return index_.has_value(); }
 
   // Adds some windows of a sealed filling to `output`. After its last, the
   // next filling begins. `last` says that no other filling has windows.
@@ -67,10 +66,9 @@ class ShuffleBuffer {
   std::vector<RowStore> stores_;
   const std::vector<const ColumnRows*> columns_;  // Points into `stores_`.
 
-  bool sealed_ = false;
-  std::vector<int64_t>
-      ends_;  // For each stretch, the number after its last window.
-  std::optional<RangeIndex> index_;  // Over `ends_`.
+  // For each stretch, the number after its last window.
+  std::vector<int64_t> ends_;
+  std::optional<RangeIndex> index_;  // Over `ends_`, once it is sealed.
   int64_t position_ = 0;             // In the filling's order.
 
   // Kept only for their memory.

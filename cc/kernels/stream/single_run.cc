@@ -10,7 +10,7 @@ namespace {
 
 class SingleRun final : public RunSource {
  public:
-  explicit SingleRun(const StreamPlan& plan) : plan_(plan), run_(plan) {}
+  using RunSource::RunSource;
 
   OpenRun* current() override { return &run_; }
   Status Extend(Allocator* allocator, InputChunk& chunk,
@@ -20,18 +20,8 @@ class SingleRun final : public RunSource {
     }
     return run_.Extend(allocator, chunk, most);
   }
-  int64_t RowsLacking(int64_t windows) const override {
-    return run_.progress().RowsLacking(plan_.rule, windows);
-  }
   void MoveWindows(ShuffleBuffer& buffer) override { run_.MoveWindows(buffer); }
-  void EndAll() override { run_.End(); }
-  bool is_ending() const override { return run_.ended(); }
   bool CloseCurrent() override { return false; }
-  void Reopen() override { run_.Reopen(); }
-  Status Save(StateWriter& writer) const override { return run_.Save(writer); }
-  Status Restore(const StateReader& reader) override {
-    return run_.Restore(reader);
-  }
 
  private:
   // Opens the key of `row`, the first of a run, and closes the one before. It
@@ -62,8 +52,6 @@ class SingleRun final : public RunSource {
         "as after a `repeat`, pass open_keys=1.");
   }
 
-  const StreamPlan& plan_;
-  OpenRun run_;
   // Hashes of keys. They are only for a check, so no checkpoint holds them.
   std::optional<uint64_t> open_;
   RecentSet closed_;

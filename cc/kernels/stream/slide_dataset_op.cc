@@ -11,39 +11,30 @@
 
 #include "cc/core/mutex.h"
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/guarded_iterator.h"
 #include "cc/kernels/common/op_call.h"
-#include "cc/kernels/element/buffer_pool.h"
 #include "cc/kernels/indexed/epoch_source.h"
 #include "cc/kernels/stream/stream_plan.h"
 #include "cc/kernels/stream/window_stream.h"
 #include "cc/kernels/unpublished/iterator_prefix.h"
-#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 namespace {
 
-namespace data = ::tensorflow::data;
-
 class SlideDataset : public EpochSource {
  public:
-  SlideDataset(tensorflow::OpKernelContext* ctx, const DatasetBase* input,
-               OpCall call, StreamPlan plan,
-               std::shared_ptr<EpochCounters> epochs)
+  SlideDataset(OpKernelContext* ctx, const DatasetBase* input, OpCall call,
+               StreamPlan plan, std::shared_ptr<EpochCounters> epochs)
       : EpochSource(ctx, std::move(call), std::move(epochs)),
-        input_(input),
-        plan_(std::move(plan)) {
-    input_->Ref();
-  }
-  ~SlideDataset() override { input_->Unref(); }
+        input_(tsl::core::GetNewRef(input)),
+        plan_(std::move(plan)) {}
 
   int64_t CardinalityInternal(data::CardinalityOptions options) const override {
     return plan_.Cardinality(input_->Cardinality(options));
   }
 
   Status InputDatasets(std::vector<const DatasetBase*>* inputs) const override {
-    inputs->push_back(input_);
+    inputs->push_back(input_.get());
     return OkStatus();
   }
   Status CheckExternalState() const override {
@@ -64,7 +55,7 @@ class SlideDataset : public EpochSource {
   // `RandomIndexingCompatible` is left refusing: under an index mapper, a
   // `take` or `repeat` upstream silently loses windows.
   using DatasetBase::Get;
-  Status Get(tensorflow::OpKernelContext* ctx, int64_t index,
+  Status Get(OpKernelContext* ctx, int64_t index,
              std::vector<Tensor>* element) const override {
     if (plan_.input_elements != InputElements::kRows ||
         !plan_.run_fields.empty() || plan_.shuffle_rows > 0) {
@@ -84,11 +75,8 @@ class SlideDataset : public EpochSource {
                             DatasetGraphDefBuilder* builder,
                             tensorflow::Node** output) const override {
     tensorflow::Node* input;
-    SLIDE_TRY(builder->AddInputDataset(ctx, input_, &input));
-    std::vector<tensorflow::Node*> epoch_source;
-    if (counter()) SLIDE_TRY(AddEpochSource(ctx, builder, &epoch_source));
-    return call_.AddToGraph(this, {{input}, epoch_source}, ctx, builder,
-                            output);
+    SLIDE_TRY(builder->AddInputDataset(ctx, input_.get(), &input));
+    return AddCall({{input}}, ctx, builder, output);
   }
 
   std::unique_ptr<data::IteratorBase> MakeIteratorInternal(
@@ -108,9 +96,8 @@ class SlideDataset : public EpochSource {
                : nullptr;
   }
 
-  const DatasetBase* const input_;
+  const tensorflow::core::RefCountPtr<const DatasetBase> input_;
   const StreamPlan plan_;
-  mutable SharedPool pool_;
   mutable std::once_flag looked_for_tensors_;
   mutable std::vector<RowTensor> input_tensors_;
   mutable std::atomic<bool> warned_ = false;
@@ -120,8 +107,8 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
  public:
   explicit Iterator(const Params& params)
       : GuardedIterator(params),
-        stream_(dataset()->plan_, dataset()->pool_.Get(output_dtypes().size()),
-                dataset()->counter(), &dataset()->warned_) {}
+        stream_(dataset()->plan_, dataset()->Pool(), dataset()->counter(),
+                &dataset()->warned_) {}
 
  protected:
   Status Start(IteratorContext* ctx) override SLIDE_REQUIRES(mutex_) {
@@ -142,7 +129,8 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
     // Under `replicate_on_split`, the input's iterator keeps a position of its
     // own, and so would not save ours.
     reads_in_place_ = sliced.use_count() > 1;
-    stream_.Start(ctx, prefix(), reads_in_place_ ? sliced : nullptr);
+    stream_.Start(ctx, prefix(), input_.get(),
+                  reads_in_place_ ? sliced : nullptr);
     return OkStatus();
   }
 
@@ -150,14 +138,14 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
       SLIDE_REQUIRES(mutex_) {
     const Status status = ctx->symbolic_checkpoint()
                               ? NextWithInputState(ctx, element)
-                              : stream_.Next(ctx, input_.get(), element);
+                              : stream_.Next(ctx, element);
     if (stream_.input_ended()) input_.reset();
     return status;
   }
 
   // Skipping moves the input's symbolic checkpoint on, so ours must follow.
-  Status SkipInternal(data::IteratorContext* ctx, int count,
-                      bool* end_of_sequence, int* skipped) override {
+  Status SkipInternal(IteratorContext* ctx, int count, bool* end_of_sequence,
+                      int* skipped) override {
     const Status status =
         DatasetIterator::SkipInternal(ctx, count, end_of_sequence, skipped);
     ctx->SaveCheckpoint(this);
@@ -165,7 +153,7 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
   }
 
   std::shared_ptr<data::model::Node> CreateNode(
-      data::IteratorContext*, data::model::Node::Args args) const override {
+      IteratorContext*, data::model::Node::Args args) const override {
     if (IsPlainSource(*dataset()->input_)) {
       return data::model::MakeSourceNode(std::move(args));
     }
@@ -179,8 +167,8 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
         static_cast<double>(plan.rule.shift) * plan.batching.size);
   }
 
-  Status SaveState(SerializationContext* ctx,
-                   IteratorStateWriter* writer) override
+  Status SaveState(data::SerializationContext* ctx,
+                   data::IteratorStateWriter* writer) override
       SLIDE_REQUIRES(mutex_) {
     StateWriter state(writer, prefix());
     SLIDE_TRY(stream_.Save(state));
@@ -188,7 +176,7 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
   }
 
   Status RestoreState(IteratorContext* ctx,
-                      IteratorStateReader* reader) override
+                      data::IteratorStateReader* reader) override
       SLIDE_REQUIRES(mutex_) {
     SLIDE_TRY(stream_.Restore(StateReader(reader, prefix())));
     if (stream_.input_ended()) input_.reset();
@@ -215,11 +203,10 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
   // TensorFlow forgets the symbolic state of a call that fails, here or further
   // down. The next call may pull no row, and would then pair our new state with
   // the input's old one. So each call reports the input's state in full.
-  Status NextWithInputState(data::IteratorContext* ctx,
-                            std::vector<Tensor>* element)
+  Status NextWithInputState(IteratorContext* ctx, std::vector<Tensor>* element)
       SLIDE_REQUIRES(mutex_) {
-    data::IteratorContext input_ctx(*ctx);
-    const Status status = stream_.Next(&input_ctx, input_.get(), element);
+    IteratorContext input_ctx(*ctx);
+    const Status status = stream_.Next(&input_ctx, element);
     if (reads_in_place_ && input_) input_ctx.SaveCheckpoint(input_.get());
     if (!input_state_) input_state_.emplace(ctx->id_registry());
     input_state_->Merge(input_ctx.checkpoint());
@@ -242,12 +229,11 @@ std::unique_ptr<data::IteratorBase> SlideDataset::MakeIteratorInternal(
 
 class SlideDatasetOp : public data::UnaryDatasetOpKernel {
  public:
-  explicit SlideDatasetOp(tensorflow::OpKernelConstruction* ctx)
-      : UnaryDatasetOpKernel(ctx) {}
+  using UnaryDatasetOpKernel::UnaryDatasetOpKernel;
 
  protected:
   using UnaryDatasetOpKernel::MakeDataset;
-  void MakeDataset(tensorflow::OpKernelContext* ctx, data::DatasetBase* input,
+  void MakeDataset(OpKernelContext* ctx, data::DatasetBase* input,
                    data::DatasetBase** output) override {
     const Status status = CatchOutOfMemory([&] {
       OpCall call;

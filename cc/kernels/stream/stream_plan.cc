@@ -6,43 +6,36 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 namespace {
 
-using ::tensorflow::data::kInfiniteCardinality;
-using ::tensorflow::data::kUnknownCardinality;
-
 constexpr char kWindowSize[] = "window_size";
 constexpr char kWindowShift[] = "window_shift";
 constexpr char kWindowStride[] = "window_stride";
-constexpr char kNumReads[] = "num_reads";
 constexpr char kInputElements[] = "input_elements";
 constexpr char kChunkRows[] = "chunk_rows";
 constexpr char kDropRemainder[] = "drop_remainder";
-constexpr char kWorkersDiffer[] = "workers_differ";
 constexpr char kLookback[] = "lookback";
 constexpr char kOpenKeys[] = "open_keys";
 constexpr char kShuffleRows[] = "shuffle_rows";
 constexpr char kShuffleSeed[] = "seed";
 constexpr char kStaticComponents[] = "static_components";
 
-Status ParsePositive(tensorflow::OpKernelContext* ctx, absl::string_view name,
+Status ParsePositive(OpKernelContext* ctx, absl::string_view name,
                      int64_t* value) {
-  SLIDE_TRY(tensorflow::data::ParseScalarArgument(ctx, name, value));
+  SLIDE_TRY(ParseScalarArgument(ctx, name, value));
   if (*value > 0) return OkStatus();
   return InvalidArgument(name, " must be greater than zero, got ", *value, ".");
 }
 
 // Sets the selection and the anchor rule.
-Status ParseWindow(tensorflow::OpKernelContext* ctx, const OpCall& call,
-                   StreamPlan* plan) {
+Status ParseWindow(OpKernelContext* ctx, const OpCall& call, StreamPlan* plan) {
   int64_t size = 0, shift = 0, stride = 0, num_reads = 0;
   SLIDE_TRY(ParsePositive(ctx, kWindowSize, &size));
   SLIDE_TRY(ParsePositive(ctx, kWindowShift, &shift));
   SLIDE_TRY(ParsePositive(ctx, kWindowStride, &stride));
-  SLIDE_TRY(GetAttr(ctx, kNumReads, &num_reads));
+  SLIDE_TRY(GetAttr(ctx, "num_reads", &num_reads));
   SLIDE_TRY(GetAttr(ctx, kDropRemainder, &plan->drop_remainder));
   if (!plan->drop_remainder && (num_reads > 0 || plan->batching.adds_axis)) {
     return InvalidArgument(kDropRemainder,
@@ -65,7 +58,7 @@ Status ParseWindow(tensorflow::OpKernelContext* ctx, const OpCall& call,
                                       call.output_shapes());
 }
 
-Status ParseShuffle(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
+Status ParseShuffle(OpKernelContext* ctx, StreamPlan* plan) {
   if (ctx->op_kernel().type_string() != StreamPlan::kShuffleOp)
     return OkStatus();
   if (!plan->drop_remainder)
@@ -73,10 +66,10 @@ Status ParseShuffle(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
   SLIDE_TRY(ParsePositive(ctx, kShuffleRows, &plan->shuffle_rows));
   // No memory holds as many, and the buffer's row numbers then cannot overflow.
   plan->shuffle_rows = std::min(plan->shuffle_rows, kMaxRunRows / 4);
-  return tensorflow::data::ParseScalarArgument(ctx, kShuffleSeed, &plan->seed);
+  return ParseScalarArgument(ctx, kShuffleSeed, &plan->seed);
 }
 
-Status ParseOpenKeys(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
+Status ParseOpenKeys(OpKernelContext* ctx, StreamPlan* plan) {
   SLIDE_TRY(GetAttr(ctx, kOpenKeys, &plan->open_keys));
   const bool may_have_several = !plan->run_fields.keys.empty() &&
                                 plan->drop_remainder &&
@@ -88,7 +81,7 @@ Status ParseOpenKeys(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
                          "windows or with chunks that are runs.");
 }
 
-Status ParseLookback(tensorflow::OpKernelContext* ctx, StreamPlan* plan,
+Status ParseLookback(OpKernelContext* ctx, StreamPlan* plan,
                      std::string* text) {
   SLIDE_TRY(GetAttr(ctx, kLookback, text));
   if (text->empty()) return OkStatus();
@@ -105,10 +98,11 @@ Status ParseLookback(tensorflow::OpKernelContext* ctx, StreamPlan* plan,
   plan->lookback = absl::SimpleAtoi(*text, &whole) ? MaxGap::FromInteger(whole)
                                                    : MaxGap::FromReal(real);
   plan->selection.columns.push_back({{time}, plan->row_dtypes[time], {}});
+  plan->selection.columns.back().is_time = true;
   return OkStatus();
 }
 
-Status ParseStatic(tensorflow::OpKernelContext* ctx, StreamPlan* plan) {
+Status ParseStatic(OpKernelContext* ctx, StreamPlan* plan) {
   std::vector<int> listed;
   SLIDE_TRY(GetAttr(ctx, kStaticComponents, &listed));
   if (listed.empty()) return OkStatus();
@@ -170,7 +164,7 @@ void Derive(StreamPlan* plan) {
 
 }  // namespace
 
-Status StreamPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
+Status StreamPlan::Parse(OpKernelContext* ctx, const OpCall& call,
                          const DataTypeVector& row_dtypes, StreamPlan* plan) {
   plan->row_dtypes = row_dtypes;
   std::string elements;
@@ -184,9 +178,9 @@ Status StreamPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
     return InvalidArgument(kChunkRows, " is out of range: ", plan->chunk_rows,
                            ".");
   }
-  SLIDE_TRY(GetAttr(ctx, kWorkersDiffer, &plan->workers_differ));
+  SLIDE_TRY(GetAttr(ctx, "workers_differ", &plan->workers_differ));
   SLIDE_TRY(Batching::Parse(ctx, &plan->batching));
-  SLIDE_TRY(RunFields::Parse(ctx, row_dtypes, &plan->run_fields));
+  SLIDE_TRY(plan->run_fields.Parse(ctx, row_dtypes));
   SLIDE_TRY(ParseWindow(ctx, call, plan));
   SLIDE_TRY(ParseShuffle(ctx, plan));
   SLIDE_TRY(ParseOpenKeys(ctx, plan));
@@ -225,25 +219,27 @@ int64_t StreamPlan::Cardinality(int64_t elements) const {
   const int64_t rows_each =
       input_elements == InputElements::kRows ? 1 : chunk_rows;
   if (elements == 0 || rows_each == 0) return 0;
-  if (rows_each == kUnknownRows) return kUnknownCardinality;
+  if (rows_each == kUnknownRows) return data::kUnknownCardinality;
   const bool runs = input_elements == InputElements::kRuns;
   if (runs && rule.WindowsIn(rows_each) == 0) return 0;
-  if (elements == kUnknownCardinality) return kUnknownCardinality;
+  if (elements == data::kUnknownCardinality) return data::kUnknownCardinality;
   // Only the times can say which windows these would drop.
-  if (lookback && rule.required.lowest < 0) return kUnknownCardinality;
+  if (lookback && rule.required.lowest < 0) return data::kUnknownCardinality;
 
   // With every offset padded, even a run of one row has a window.
   const bool no_run_is_too_short = rule.required.span() == 1;
-  if (elements == kInfiniteCardinality) {
-    return no_run_is_too_short || !run_fields.CanSplit() ? kInfiniteCardinality
-                                                         : kUnknownCardinality;
+  if (elements == data::kInfiniteCardinality) {
+    return no_run_is_too_short || !run_fields.CanSplit()
+               ? data::kInfiniteCardinality
+               : data::kUnknownCardinality;
   }
-  if (elements > kMaxRunRows / rows_each) return kUnknownCardinality;
+  if (elements > kMaxRunRows / rows_each) return data::kUnknownCardinality;
   const int64_t windows = runs ? elements * rule.WindowsIn(rows_each)
                                : rule.WindowsIn(elements * rows_each);
   const bool boundaries_matter = run_fields.CanSplit() && windows > 0 &&
                                  !(no_run_is_too_short && rule.shift == 1);
-  return boundaries_matter ? kUnknownCardinality : batching.Count(windows);
+  return boundaries_matter ? data::kUnknownCardinality
+                           : batching.Count(windows);
 }
 
 bool StreamPlan::AcceptsAll(absl::Span<const RowTensor> rows) const {

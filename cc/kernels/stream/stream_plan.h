@@ -1,16 +1,13 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_STREAM_PLAN_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_STREAM_PLAN_H_
 
-#include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "cc/core/geometry/anchors.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/element/selection.h"
 #include "cc/kernels/stream/run_fields.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
@@ -23,7 +20,7 @@ struct StreamPlan {
 
   static constexpr char kShuffleOp[] = "SlideShuffleDataset";
 
-  static Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call,
+  static Status Parse(OpKernelContext* ctx, const OpCall& call,
                       const DataTypeVector& row_dtypes, StreamPlan* plan);
 
   // The number of elements for an input of `input_elements`. Either may be
@@ -32,9 +29,8 @@ struct StreamPlan {
 
   // Builds element `index` from just the rows that it reads. `index` is in
   // range, and `input` is one run of rows, of known length.
-  Status GetElement(tensorflow::OpKernelContext* ctx,
-                    const tensorflow::data::DatasetBase& input, int64_t index,
-                    std::vector<Tensor>* element) const;
+  Status GetElement(OpKernelContext* ctx, const data::DatasetBase& input,
+                    int64_t index, std::vector<Tensor>* element) const;
 
   // Whether these rows have the shapes that lists, `time` and `start` need.
   bool AcceptsAll(absl::Span<const RowTensor> rows) const;

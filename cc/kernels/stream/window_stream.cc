@@ -13,7 +13,7 @@ constexpr char kInputEndedKey[] = "input_ended";
 constexpr char kFaultCodeKey[] = "fault.code";
 constexpr char kFaultMessageKey[] = "fault.message";
 
-bool IsCancelled(tensorflow::data::IteratorContext* ctx) {
+bool IsCancelled(IteratorContext* ctx) {
   tensorflow::CancellationManager* manager = ctx->cancellation_manager();
   return manager != nullptr && manager->IsCancelled();
 }
@@ -33,21 +33,19 @@ WindowStream::WindowStream(const StreamPlan& plan,
   if (plan.shuffle_rows > 0) shuffle_.emplace(plan, *epochs);
 }
 
-void WindowStream::Start(tensorflow::data::IteratorContext* ctx,
-                         const std::string& prefix,
+void WindowStream::Start(IteratorContext* ctx, const std::string& prefix,
+                         data::IteratorBase* input,
                          std::shared_ptr<SlicedInput> sliced) {
+  input_ = input;
   sliced_ = std::move(sliced);
   if (ctx->symbolic_checkpoint()) chunk_.PackLargeRows();
   if (shuffle_) shuffle_->epoch().Start(ctx, prefix);
 }
 
-Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
-                          tensorflow::data::IteratorBase* input,
-                          std::vector<Tensor>* element) {
+Status WindowStream::Next(IteratorContext* ctx, std::vector<Tensor>* element) {
   const Resources resources{ctx->allocator({}), ctx->runner(),
                             ctx->runner_threadpool_size(), &team_};
-  const Status status =
-      CatchOutOfMemory([&] { return Fill(ctx, input, resources); });
+  const Status status = CatchOutOfMemory([&] { return Fill(ctx, resources); });
   if (sliced_) sliced_->Advance(-chunk_.ReturnBorrowed());
   if (status.ok()) return builder_.Finish(resources, element);
   builder_.Discard();
@@ -55,9 +53,7 @@ Status WindowStream::Next(tensorflow::data::IteratorContext* ctx,
 }
 
 // Each turn does the first thing that is due, so all state is in the members.
-Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
-                          tensorflow::data::IteratorBase* input,
-                          const Resources& resources) {
+Status WindowStream::Fill(IteratorContext* ctx, const Resources& resources) {
   // A conversion reads the columns' own lists, which reading on would change.
   const bool may_overlap = !plan_.selection.Converts() &&
                            resources.threads > 1 && plan_.collects_batch &&
@@ -70,11 +66,11 @@ Status WindowStream::Fill(tensorflow::data::IteratorContext* ctx,
     }
     const OpenRun* run = runs_->current();
     if (head_start > 0 && run->ready() >= head_start) {
-      SLIDE_TRY(CopyWhileReading(ctx, input, resources));
+      SLIDE_TRY(CopyWhileReading(ctx, resources));
     } else if (HasWindowsDue(run)) {
       SLIDE_TRY(MoveWindows(resources));
     } else if (run ? !run->ended() : !runs_->is_ending()) {
-      Read(ctx, input, resources.allocator);
+      Read(ctx, resources.allocator);
     } else if (!runs_->CloseCurrent()) {
       // The end of the input, or an error, comes after all windows before it.
       if ((input_ended_ || !fault_.ok()) && shuffle_ && !shuffle_->empty()) {
@@ -112,8 +108,7 @@ Status WindowStream::MoveWindows(const Resources& resources) {
 
 // Helpers copy the ready windows, while this thread reads on. It reads only the
 // rows that this batch needs, so what is held between elements stays the same.
-Status WindowStream::CopyWhileReading(tensorflow::data::IteratorContext* ctx,
-                                      tensorflow::data::IteratorBase* input,
+Status WindowStream::CopyWhileReading(IteratorContext* ctx,
                                       Resources resources) {
   const OpenRun& run = *runs_->current();
   Status reading;
@@ -122,7 +117,7 @@ Status WindowStream::CopyWhileReading(tensorflow::data::IteratorContext* ctx,
         IsCancelled(ctx))
       return false;
     reading = CatchOutOfMemory([&] {
-      Read(ctx, input, resources.allocator);
+      Read(ctx, resources.allocator);
       return OkStatus();
     });
     return true;
@@ -132,10 +127,8 @@ Status WindowStream::CopyWhileReading(tensorflow::data::IteratorContext* ctx,
   return reading;
 }
 
-void WindowStream::Read(tensorflow::data::IteratorContext* ctx,
-                        tensorflow::data::IteratorBase* input,
-                        Allocator* allocator) {
-  if (chunk_.remaining() == 0) sliced_ ? Borrow() : Pull(ctx, input);
+void WindowStream::Read(IteratorContext* ctx, Allocator* allocator) {
+  if (chunk_.remaining() == 0) sliced_ ? Borrow() : Pull(ctx);
   if (chunk_.remaining() == 0) return;
   Status fault = Admit(allocator);
   if (runs_->is_ending() || !fault.ok()) EndRuns(std::move(fault));
@@ -158,11 +151,10 @@ Status WindowStream::Admit(Allocator* allocator) {
 
 // Rows between windows are pulled like any other, and then not stored. `Skip`
 // would neither poll for cancellation nor update a symbolic checkpoint.
-void WindowStream::Pull(tensorflow::data::IteratorContext* ctx,
-                        tensorflow::data::IteratorBase* input) {
+void WindowStream::Pull(IteratorContext* ctx) {
   bool end_of_input = false;
   Status status = CatchOutOfMemory(
-      [&] { return input->GetNext(ctx, &pulled_, &end_of_input); });
+      [&] { return input_->GetNext(ctx, &pulled_, &end_of_input); });
   input_ended_ = status.ok() && end_of_input;
   if (status.ok() && !end_of_input) {
     if (appends_ && runs_->current()->Append(pulled_)) return pulled_.clear();

@@ -8,7 +8,6 @@
 
 #include "cc/kernels/stream/run_source.h"
 #include "cc/kernels/unpublished/sliced_input.h"
-#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 
@@ -21,14 +20,13 @@ class WindowStream {
   WindowStream(const StreamPlan& plan, std::shared_ptr<BufferPool> pool,
                EpochCounters* epochs, std::atomic<bool>* warned);
 
-  // If `sliced` is not null, rows are borrowed from it, and none is pulled.
-  void Start(tensorflow::data::IteratorContext* ctx, const std::string& prefix,
-             std::shared_ptr<SlicedInput> sliced);
+  // `input` is not used once it has ended. If `sliced` is not null, rows are
+  // borrowed from it, and none is pulled.
+  void Start(IteratorContext* ctx, const std::string& prefix,
+             data::IteratorBase* input, std::shared_ptr<SlicedInput> sliced);
 
-  // Leaves `element` empty at the end. `input` is not used once it has ended.
-  Status Next(tensorflow::data::IteratorContext* ctx,
-              tensorflow::data::IteratorBase* input,
-              std::vector<Tensor>* element);
+  // Leaves `element` empty at the end.
+  Status Next(IteratorContext* ctx, std::vector<Tensor>* element);
 
   bool input_ended() const { return input_ended_; }
 
@@ -37,19 +35,13 @@ class WindowStream {
   Status Restore(const StateReader& reader);
 
  private:
-  Status Fill(tensorflow::data::IteratorContext* ctx,
-              tensorflow::data::IteratorBase* input,
-              const Resources& resources);
+  Status Fill(IteratorContext* ctx, const Resources& resources);
   // Whether some windows should move on before more rows are read.
   bool HasWindowsDue(const OpenRun* run) const;
   Status MoveWindows(const Resources& resources);
-  Status CopyWhileReading(tensorflow::data::IteratorContext* ctx,
-                          tensorflow::data::IteratorBase* input,
-                          Resources resources);
-  void Read(tensorflow::data::IteratorContext* ctx,
-            tensorflow::data::IteratorBase* input, Allocator* allocator);
-  void Pull(tensorflow::data::IteratorContext* ctx,
-            tensorflow::data::IteratorBase* input);
+  Status CopyWhileReading(IteratorContext* ctx, Resources resources);
+  void Read(IteratorContext* ctx, Allocator* allocator);
+  void Pull(IteratorContext* ctx);
   void Borrow();
   // Lets the runs take some rows of the chunk, as `RunSource::Extend` does.
   Status Admit(Allocator* allocator);
@@ -60,6 +52,7 @@ class WindowStream {
 
   const StreamPlan& plan_;
   const bool appends_;  // Whether rows may take `OpenRun::Append`.
+  data::IteratorBase* input_ = nullptr;
   std::shared_ptr<SlicedInput> sliced_;
   InputChunk chunk_;
   bool input_ended_ = false;

@@ -8,12 +8,12 @@
 
 namespace tf_sliding {
 
-Status TableAnchors::Parse(tensorflow::OpKernelContext* ctx,
-                           const TableRuns& runs, Reach required,
-                           int64_t overshoot) {
+Status TableAnchors::Parse(OpKernelContext* ctx, const TableRuns& runs,
+                           Reach required) {
   SLIDE_TRY(IntVector::Parse(ctx, "anchors", &given_));
   SLIDE_TRY(GetAttr(ctx, "anchor_step", &step_));
-  if (step_ != 0) return Space(runs, required, overshoot);
+  if (step_ != 0)
+    return Space(runs, required, AttrOrZero<int64_t>(ctx, "anchor_overshoot"));
   size_ = given_.values().size();
   return CheckListed(runs, required);
 }

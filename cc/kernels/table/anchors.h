@@ -1,11 +1,9 @@
 #ifndef TF_SLIDING_CC_KERNELS_TABLE_ANCHORS_H_
 #define TF_SLIDING_CC_KERNELS_TABLE_ANCHORS_H_
 
-#include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "cc/core/geometry/offsets.h"
 #include "cc/core/geometry/range_index.h"
 #include "cc/kernels/table/runs.h"
@@ -18,8 +16,7 @@ class TableAnchors {
  public:
   // The op's `anchors`: listed one by one or, with an `anchor_step`, the first
   // of each run. Refuses one whose `required` offsets leave its run.
-  Status Parse(tensorflow::OpKernelContext* ctx, const TableRuns& runs,
-               Reach required, int64_t overshoot);
+  Status Parse(OpKernelContext* ctx, const TableRuns& runs, Reach required);
 
   int64_t size() const { return size_; }
 

@@ -9,9 +9,8 @@ namespace {
 
 // The entry of the op's `table` that the attribute `name` gives the index
 // of, or null for -1.
-Status FindEntry(tensorflow::OpKernelContext* ctx,
-                 const tensorflow::OpInputList& table, absl::string_view name,
-                 const Tensor** entry) {
+Status FindEntry(OpKernelContext* ctx, const tensorflow::OpInputList& table,
+                 absl::string_view name, const Tensor** entry) {
   int64_t index = 0;
   SLIDE_TRY(GetAttr(ctx, name, &index));
   if (index < -1 || index >= table.size()) {
@@ -22,8 +21,7 @@ Status FindEntry(tensorflow::OpKernelContext* ctx,
   return OkStatus();
 }
 
-Status ParseFirstVersion(tensorflow::OpKernelContext* ctx,
-                         TableInputs* inputs) {
+Status ParseFirstVersion(OpKernelContext* ctx, TableInputs* inputs) {
   SLIDE_TRY(ctx->input_list("table", &inputs->components));
   const auto parse = [&](absl::string_view name, IntVector* vector) {
     const Tensor* entry = nullptr;
@@ -62,7 +60,7 @@ Status ParseFirstVersion(tensorflow::OpKernelContext* ctx,
 }
 
 struct FirstTablePlan final : TablePlan {
-  Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call) {
+  Status Parse(OpKernelContext* ctx, const OpCall& call) {
     TableInputs inputs;
     SLIDE_TRY(ParseFirstVersion(ctx, &inputs));
     return Complete(ctx, call, inputs);

@@ -1,11 +1,9 @@
 #include "cc/kernels/table/rows.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "cc/kernels/common/row_tensor.h"
-#include "cc/kernels/files/file_column.h"
 
 namespace tf_sliding {
 namespace {
@@ -142,7 +140,7 @@ Status TableRows::AddFileColumn(const Column& column, int64_t num_rows) {
   }
   if (column.stacked()) {
     SLIDE_TRY(shape.AddDimWithStatus(fields.size()));
-    owned_.push_back(std::make_unique<FileColumn>(column, fields, shape));
+    owned_.push_back(StackFields(column, fields, shape));
     columns_.push_back(owned_.back().get());
   } else {
     columns_.push_back(fields[0]);
@@ -154,27 +152,16 @@ Status TableRows::CheckFilesOf(WindowList windows, int64_t count,
                                Reach reach) const {
   std::set<const MappedFile*> used;
   for (int64_t i = 0; i < count; ++i) {
-    const Window window = windows[i];
-    const int64_t first =
-        std::max(window.anchor + reach.lowest, window.run_begin);
-    const int64_t end =
-        std::min(window.anchor + reach.highest + 1, window.run_end);
-    for (const auto& entry : fields_) {
-      const FileField& field = entry.second;
-      field.blocks().ForEachPart({first, end - first, 1},
-                                 [&](const Block&, RowRange part) {
-                                   used.insert(&field.FileOf(part.first));
-                                 });
-    }
+    for (const auto& entry : fields_)
+      entry.second.FindFiles(windows[i].Rows(reach), &used);
   }
   for (const MappedFile* file : used) SLIDE_TRY(file->CheckUnchanged());
   return OkStatus();
 }
 
-void TableRows::WillRead(const Column& column, int64_t begin,
-                         int64_t end) const {
+void TableRows::WillRead(const Column& column, RowRange rows) const {
   if (column.is_static) return;
-  for (int i : column.components) fields_.at(i).WillRead(begin, end);
+  for (int i : column.components) fields_.at(i).WillRead(rows);
 }
 
 }  // namespace tf_sliding

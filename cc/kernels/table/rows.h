@@ -41,7 +41,7 @@ class TableRows {
   Status CheckFilesOf(WindowList windows, int64_t count, Reach reach) const;
 
   // Starts to fetch some rows of a column in files.
-  void WillRead(const Column& column, int64_t begin, int64_t end) const;
+  void WillRead(const Column& column, RowRange rows) const;
 
  private:
   Status FindFields(const tensorflow::OpInputList& components,

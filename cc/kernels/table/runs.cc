@@ -1,13 +1,10 @@
 #include "cc/kernels/table/runs.h"
 
-#include <algorithm>
-
 #include "cc/core/geometry/anchors.h"
 
 namespace tf_sliding {
 
-Status TableRuns::Parse(tensorflow::OpKernelContext* ctx,
-                        const Tensor& history) {
+Status TableRuns::Parse(OpKernelContext* ctx, const Tensor& history) {
   constexpr char kRunEnds[] = "run_ends";
   SLIDE_TRY(IntVector::Parse(ctx, kRunEnds, &ends_));
   int64_t begin = 0;

@@ -2,21 +2,17 @@
 #define TF_SLIDING_CC_KERNELS_TABLE_RUNS_H_
 
 #include <algorithm>
-#include <cstdint>
 #include <optional>
 
-#include "absl/types/span.h"
 #include "cc/core/geometry/window.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/int_vector.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
 // The runs of a table. They are not empty, and together hold every row.
 class TableRuns {
  public:
-  Status Parse(tensorflow::OpKernelContext* ctx, const Tensor& history);
+  Status Parse(OpKernelContext* ctx, const Tensor& history);
 
   // For each run, the row after its last.
   absl::Span<const int64_t> ends() const { return ends_.values(); }

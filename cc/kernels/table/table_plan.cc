@@ -4,20 +4,17 @@
 
 namespace tf_sliding {
 
-Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call) {
+Status TablePlan::Parse(OpKernelContext* ctx, const OpCall& call) {
   TableInputs inputs;
   SLIDE_TRY(ctx->input_list("components", &inputs.components));
   SLIDE_TRY(inputs.order.Parse(ctx));
   if (inputs.order.lanes > 0)
     SLIDE_TRY(GetAttr(ctx, "lane_shift", &lane_shift.emplace()));
   SLIDE_TRY(GetAttr(ctx, "part", &part));
-  SLIDE_TRY(GetAttr(ctx, "anchor_overshoot", &inputs.anchor_overshoot));
   const Tensor* history;
   SLIDE_TRY(ctx->input("history", &history));
   inputs.history = *history;
-  bool in_files = false;
-  SLIDE_TRY(GetAttr(ctx, "in_files", &in_files));
-  if (in_files) {
+  if (AttrOrZero<bool>(ctx, "in_files")) {
     FileInputs& files = inputs.files;
     SLIDE_TRY(IntVector::Parse(ctx, "pieces", &files.pieces));
     SLIDE_TRY(IntVector::Parse(ctx, "row_strides", &files.row_strides));
@@ -28,7 +25,7 @@ Status TablePlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call) {
   return Complete(ctx, call, inputs);
 }
 
-Status TablePlan::Complete(tensorflow::OpKernelContext* ctx, const OpCall& call,
+Status TablePlan::Complete(OpKernelContext* ctx, const OpCall& call,
                            const TableInputs& inputs) {
   DataTypeVector dtypes;
   for (const Tensor& component : inputs.components) {
@@ -49,8 +46,7 @@ Status TablePlan::Complete(tensorflow::OpKernelContext* ctx, const OpCall& call,
   SLIDE_TRY(selection.CheckOutputs(output_dtypes, output_shapes));
 
   SLIDE_TRY(runs.Parse(ctx, inputs.history));
-  SLIDE_TRY(anchors.Parse(ctx, runs, selection.Anchors(1).required,
-                          inputs.anchor_overshoot));
+  SLIDE_TRY(anchors.Parse(ctx, runs, selection.Anchors(1).required));
   SLIDE_TRY(EpochOrder::Make(inputs.order, anchors.size(), &order));
   return rows.Set(inputs.components, inputs.files, runs, selection);
 }

@@ -5,14 +5,12 @@
 #include <optional>
 
 #include "cc/kernels/common/checkpoint.h"
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/element/selection.h"
 #include "cc/kernels/indexed/indexed_plan.h"
 #include "cc/kernels/table/anchors.h"
 #include "cc/kernels/table/rows.h"
 #include "cc/kernels/table/runs.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
@@ -22,14 +20,13 @@ struct TableInputs {
   OrderArguments order;
   FileInputs files;
   Tensor history;  // Empty with no lookback.
-  int64_t anchor_overshoot = 0;
 };
 
 // The arguments of `SlideTableDatasetV2`, checked.
 struct TablePlan : IndexedPlan {
-  Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call);
+  Status Parse(OpKernelContext* ctx, const OpCall& call);
   // Takes `inputs`, and reads the arguments that both versions have.
-  Status Complete(tensorflow::OpKernelContext* ctx, const OpCall& call,
+  Status Complete(OpKernelContext* ctx, const OpCall& call,
                   const TableInputs& inputs);
 
   Words words() const override;

@@ -121,12 +121,9 @@ class TableReader final : public ElementReader {
           reach.span() > kMaxRowsPerOffset * read.offsets.size())
         continue;
       for (int64_t i = 0; i < count; ++i) {
-        const Window window = windows[i];
         for (int column : read.sources)
-          plan_.rows.WillRead(
-              plan_.selection.columns[column],
-              std::max(window.anchor + reach.lowest, window.run_begin),
-              std::min(window.anchor + reach.highest + 1, window.run_end));
+          plan_.rows.WillRead(plan_.selection.columns[column],
+                              windows[i].Rows(reach));
       }
     }
   }

@@ -5,8 +5,6 @@
 namespace tf_sliding {
 namespace {
 
-namespace data = ::tensorflow::data;
-
 // As TensorFlow's own provider names it.
 constexpr char kNextRowKey[] = "index";
 
@@ -70,22 +68,13 @@ std::vector<RowTensor> FindSlicedTensors(const data::DatasetBase& input) {
   return components;
 }
 
-Status SlicedInput::GetNext(Tensor*, bool*) {
-  return FailedPrecondition("The rows of this input are read in place.");
-}
-
-Status SlicedInput::Reset() {
-  next_row_ = 0;
-  return OkStatus();
-}
-
 Status SlicedInput::Save(std::function<std::string(std::string)> full_name,
-                         tensorflow::data::IteratorStateWriter* writer) {
+                         data::IteratorStateWriter* writer) {
   return writer->WriteScalar(full_name(kNextRowKey), next_row_);
 }
 
 Status SlicedInput::Restore(std::function<std::string(std::string)> full_name,
-                            tensorflow::data::IteratorStateReader* reader) {
+                            data::IteratorStateReader* reader) {
   int64_t row = 0;
   SLIDE_TRY(reader->ReadScalar(full_name(kNextRowKey), &row));
   if (row < 0)

@@ -2,25 +2,22 @@
 #define TF_SLIDING_CC_KERNELS_UNPUBLISHED_SLICED_INPUT_H_
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "cc/kernels/common/row_tensor.h"
-#include "tensorflow/core/framework/dataset.h"
 
 namespace tf_sliding {
 
 // Whether `input` is a source with nothing to tune. The autotuner would time
 // each of its rows, which costs more than windowing them. Left out of the
 // model, its time counts as ours, and the totals stay the same.
-bool IsPlainSource(const tensorflow::data::DatasetBase& input);
+bool IsPlainSource(const data::DatasetBase& input);
 
 // The tensors of `input` if it is, for certain, a `from_tensor_slices`, and so
 // long that finding them pays. Otherwise none.
-std::vector<RowTensor> FindSlicedTensors(
-    const tensorflow::data::DatasetBase& input);
+std::vector<RowTensor> FindSlicedTensors(const data::DatasetBase& input);
 
 // The tensors of a `from_tensor_slices`, whose rows are read where they lie.
 //
@@ -28,7 +25,7 @@ std::vector<RowTensor> FindSlicedTensors(
 // its position in a split provider, so given this one, it saves and restores
 // ours under its own keys. A checkpoint is thus the same as if it had given
 // each row.
-class SlicedInput final : public tensorflow::data::SplitProvider {
+class SlicedInput final : public data::SplitProvider {
  public:
   explicit SlicedInput(std::vector<RowTensor> components)
       : components_(std::move(components)) {}
@@ -38,12 +35,17 @@ class SlicedInput final : public tensorflow::data::SplitProvider {
   // Moves on by `rows`, or back if that is negative.
   void Advance(int64_t rows) { next_row_ += rows; }
 
-  Status GetNext(Tensor* split, bool* end_of_splits) override;
-  Status Reset() override;
+  Status GetNext(Tensor*, bool*) override {
+    return FailedPrecondition("The rows of this input are read in place.");
+  }
+  Status Reset() override {
+    next_row_ = 0;
+    return OkStatus();
+  }
   Status Save(std::function<std::string(std::string)> full_name,
-              tensorflow::data::IteratorStateWriter* writer) override;
+              data::IteratorStateWriter* writer) override;
   Status Restore(std::function<std::string(std::string)> full_name,
-                 tensorflow::data::IteratorStateReader* reader) override;
+                 data::IteratorStateReader* reader) override;
 
  private:
   std::vector<RowTensor> components_;

@@ -88,6 +88,25 @@ def _speeds(array: np.ndarray, size: tuple[int, ...], effort: Effort) -> list[fl
     ]
 
 
+def _margin_ratio(volume: np.ndarray, effort: Effort) -> float:
+    """Returns the speed of cubes with a reflected margin, over that of larger ones."""
+    batches = max(1, int(64 * effort.scale))
+    kinds = {
+        "margin": tfs.patches(volume, CUBE, margin=8, pad="reflect"),
+        "plain": tfs.patches(volume, (48, 48, 48)),
+    }
+    entries = {
+        name: Contender(
+            patches.shuffled().endless().batch(BATCH).take(batches),
+            batches * BATCH,
+            BATCH,
+        )
+        for name, patches in kinds.items()
+    }
+    rates = timing.rates(entries, effort)
+    return rates["margin"] / rates["plain"]
+
+
 def _blend_in_numpy(
     shape: tuple[int, ...], corners: list[list[int]], outputs: np.ndarray
 ) -> np.ndarray:
@@ -148,6 +167,13 @@ def run(effort: Effort, pages: report.Pages) -> None:
     header = ["patches", "`tf.slice`", "bare copy"]
     pages.table(
         "patches", [*header, "in Python: NumPy loop", "in Python: xbatcher"], lines
+    )
+
+    pages.text(
+        "patch margins",
+        'Shuffled 32³ patches of the volume with `margin=8, pad="reflect"` come at '
+        f"{report.number(_margin_ratio(volume, effort))} times the speed of 48³ "
+        "patches with no margin.",
     )
 
     gain = _stitching_gain(volume, effort)

@@ -62,23 +62,46 @@ bool PatchField::AddItem(const int64_t* extents, const std::byte* memory,
   return true;
 }
 
+inline CropAxis PatchField::Crop(int index, int64_t item, const int64_t* corner,
+                                 int64_t begin, int64_t end) const {
+  const Axis& axis = axes_[index];
+  const int64_t first =
+      axis.grid_axis < 0 ? 0 : corner[axis.grid_axis] - axis.margin;
+  const int64_t at = item * axes_.size() + index;
+  if (index > 0) return {first, axis.size, extents_[at], strides_[at], 0};
+  return {first + begin, end - begin, extents_[at], strides_[at], 0};
+}
+
 Status PatchField::Copy(int64_t item, const int64_t* corner, int64_t begin,
                         int64_t end, CopyBytes copy, std::byte* out) const {
-  const int rank = axes_.size();
-  CropAxis crop[kMaxBoxAxes];
-  bool is_padded = false;
-  for (int i = 0; i < rank; ++i) {
-    const Axis& axis = axes_[i];
-    int64_t first = i == 0 ? begin : 0;
-    if (axis.grid_axis >= 0) first += corner[axis.grid_axis] - axis.margin;
-    crop[i] = {first, i == 0 ? end - begin : axis.size,
-               extents_[item * rank + i], strides_[item * rank + i], 0};
-    is_padded |= first < 0 || first + crop[i].count > crop[i].extent;
+  // Most patches are one box. `ForEachBox` would take longer than a small one's
+  // copy.
+  Box box(stored_bytes_);
+  const std::byte* in = origins_[item];
+  int64_t out_stride = stored_bytes_;
+  for (int i = axes_.size(); i-- > 0;) {
+    const CropAxis axis = Crop(i, item, corner, begin, end);
+    if (axis.first < 0 || axis.first + axis.count > axis.extent)
+      return CopyPadded(item, corner, begin, end, copy, out);
+    box.AddOuter({axis.count, axis.in_stride, out_stride});
+    in += axis.first * axis.in_stride;
+    out_stride *= axis.count;
   }
-  if (is_padded && border_ == Border::kValue) {
+  if (converts()) return Convert(box, in, out);
+  box.ForEachLine(in, out, copy);
+  return OkStatus();
+}
+
+Status PatchField::CopyPadded(int64_t item, const int64_t* corner,
+                              int64_t begin, int64_t end, CopyBytes copy,
+                              std::byte* out) const {
+  if (border_ == Border::kValue) {
     CopyBytes()(out, BytesOf(pad_), value_bytes_,
                 (end - begin) * slice_bytes_ / value_bytes_, 0);
   }
+  const int rank = axes_.size();
+  CropAxis crop[kMaxBoxAxes];
+  for (int i = 0; i < rank; ++i) crop[i] = Crop(i, item, corner, begin, end);
   Status status;
   // The boxes are laid out for values as they are stored.
   ForEachBox(crop, rank, stored_bytes_, border_,

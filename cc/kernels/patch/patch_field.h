@@ -52,6 +52,11 @@ class PatchField {
     int64_t margin = 0;
   };
 
+  // Returns what those slices read along the axis `index`.
+  CropAxis Crop(int index, int64_t item, const int64_t* corner, int64_t begin,
+                int64_t end) const;
+  Status CopyPadded(int64_t item, const int64_t* corner, int64_t begin,
+                    int64_t end, CopyBytes copy, std::byte* out) const;
   Status Convert(const Box& box, const std::byte* in, std::byte* out) const;
 
   DataType dtype_ = tensorflow::DT_INVALID;

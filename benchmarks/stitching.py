@@ -12,8 +12,8 @@ from benchmarks.timing import Effort
 STEPS = range(64)
 
 
-def _windows(count: int) -> tfs.TableWindows:
-    return tfs.from_table(np.zeros(count + STEPS[-1], np.int8), tfs.at(..., STEPS))
+def _windows(count: int, steps: range = STEPS) -> tfs.TableWindows:
+    return tfs.from_table(np.zeros(count + steps[-1], np.int8), tfs.at(..., steps))
 
 
 def _by_bincount(windows: tfs.TableWindows, outputs: np.ndarray) -> np.ndarray:
@@ -39,12 +39,16 @@ def run(effort: Effort, pages: report.Pages) -> None:
         windows.stitch(outputs, STEPS), _by_bincount(windows, outputs), 1e-6
     )
     batches = np.array_split(outputs, count // timing.BATCH)
+    scores, long = outputs[:, 0].copy(), range(4096)
+    long_windows = _windows(count, long)
     seconds = timing.median_seconds(
         {
             "NumPy": lambda: _by_bincount(windows, outputs),
             "`stitch`": lambda: windows.stitch(outputs, STEPS),
             "`stitch`, from batches of 256": lambda: windows.stitch(batches, STEPS),
             "reading the outputs once": outputs.max,
+            "one score for each window": lambda: windows.stitch(scores, STEPS),
+            "the same, for 4,096 rows": lambda: long_windows.stitch(scores, long),
         },
         effort,
     )

@@ -320,7 +320,8 @@ table_id: If not empty, the datasets of one process that have this id and the
 anchor_step: If not 0, a run's anchors lie this far apart, for as long as their
   windows fit.
 anchor_overshoot: A run's last anchor may lie up to this many rows after the
-  last that fits, and is then moved back to that one.
+  last that fits, and is then moved back to that one. If it is negative, a
+  run's anchors end that many rows early, but it keeps the first that fits.
 part: The calls of `part` that chose the anchors. It serves only to explain a
   checkpoint that does not fit.
 shuffle: Whether each epoch visits the anchors in a pseudo-random order.

@@ -86,6 +86,28 @@ class ChoosingTest(tf.test.TestCase):
             )
             self.assertEqual(read(covered), [list(range(a, a + 4)) for a in anchors])
 
+    def test_a_padded_cover_ends_at_the_first_window_that_reaches_the_end(self):
+        keys = np.repeat(np.arange(9), np.arange(1, 10))
+        table = {"key": keys, "v": np.arange(len(keys))}
+        select = (at("v", range(-1, 4), pad=(None, -1)), at("v", 1))
+        for shift in (1, 2, 3, 4, 2**70):
+            anchors = []
+            for rows in (table["v"][keys == key].tolist() for key in range(9)):
+                for anchor in rows[1:-1:shift]:
+                    anchors.append(anchor)
+                    if anchor + 3 >= rows[-1]:
+                        break
+            with self.assertWarnsRegex(UserWarning, "too short"):
+                windows = tfs.from_table(
+                    table, select, key="key", shift=shift, cover="pad"
+                )
+            for some, expected in [
+                (windows, anchors),
+                (windows.part(index=1, count=3), anchors[1::3]),
+            ]:
+                self.assertEqual(some.positions(0).tolist(), expected)
+                self.assertEqual([w[1] for w, _ in some.as_numpy_iterator()], expected)
+
     def test_a_split_forecasts_its_first_row(self):
         # The sizes of the ETTh1 benchmark's validation split, at a horizon of 96.
         hours = np.arange(14_400)

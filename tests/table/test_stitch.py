@@ -291,6 +291,19 @@ class StitchTest(FilesTestCase):
 
 
 class DefaultsTest(FilesTestCase):
+    def test_one_score_for_each_window_reaches_only_its_rows(self):
+        steps, starts = range(-3, 9), np.arange(90) % 37 == 0
+        table = {"v": np.zeros(90), "start": starts}
+        scores = np.random.default_rng(0).random((90, 1, 2))
+        scores[20], scores[50] = np.nan, 1e30
+        for shift in (1, 5):
+            windows = tfs.from_table(
+                table, at("v", steps, pad=0), start="start", shift=shift
+            )
+            rows, given = windows.positions(steps, outside=-1), scores[: len(windows)]
+            expected = [given[(rows == row).any(1), 0].mean(0) for row in range(90)]
+            self.assertAllClose(windows.stitch(given, steps), expected)
+
     def test_an_end_is_refused_just_where_cover_would_reach_further(self):
         for length, shift, pad, offsets in itertools.product(
             (5, 6, 7), (2, 3), (None, 0), (range(2), range(3), range(-1, 2))

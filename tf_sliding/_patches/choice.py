@@ -164,7 +164,7 @@ class PatchChoice:
         blocks, count = [], 0
         for found in zip(*tests, strict=True):
             first = found[0][0]
-            kept = functools.reduce(np.logical_and, (x for _, x in found), np.True_)
+            kept = np.all([values for _, values in found], axis=0)
             begin, end = self._count_below(np.add(first, [0, len(kept)]))
             if end - begin < len(kept):
                 held = np.zeros_like(kept)

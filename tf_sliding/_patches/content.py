@@ -79,7 +79,8 @@ def _largest_between(values: Array, edges: Array, axis: int) -> Array:
     if (np.diff(edges)[1:-1] > 1).any():
         return np.maximum.reduceat(values, edges[:-1], axis)
     # That is slow for single elements, which all but the ends are at a shift of 1.
-    result, leading = values.take(edges[:-1], axis), (slice(None),) * axis
+    result = values.take(edges[:-1], axis)
+    leading: Any = (slice(None),) * axis
     for i in {0, len(edges) - 2}:
         result[*leading, i] = values[*leading, edges[i] : edges[i + 1]].max(axis)
     return result

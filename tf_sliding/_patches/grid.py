@@ -43,8 +43,6 @@ class Sliding:
             raise ValueError(
                 f"`size` needs a number for at least one axis, got {size}."
             )
-        if not isinstance(cover, bool | np.bool_) and str(cover) != "pad":
-            raise TypeError(f"`cover` must be True, False or 'pad', got {cover!r}.")
         sized = cls(size, axes, tuple(size[axis] for axis in axes), dims[: len(size)])
         shifts = sized.per_axis("shift", shift, 1)
         return dataclasses.replace(
@@ -52,7 +50,7 @@ class Sliding:
             by_name=by_name,
             shifts=tuple(min(validate.positive(n, "shift"), MOST) for n in shifts),
             margins=tuple(map(_margins, sized.per_axis("margin", margin, 0))),
-            cover=cover if isinstance(cover, str) else bool(cover),
+            cover=validate.cover(cover),
         )
 
     @property
@@ -82,7 +80,7 @@ class Sliding:
             )
         return entries
 
-    def with_sizes(self, shape: tuple[int, ...], sizes: Any) -> tuple[int, ...]:
+    def with_sizes(self, shape: tuple[Any, ...], sizes: Any) -> tuple[int, ...]:
         """Returns `shape` with `sizes` on the axes that have one."""
         replaced = dict(zip(self.axes, map(int, sizes), strict=True))
         return tuple(replaced.get(axis, n) for axis, n in enumerate(shape))

@@ -189,5 +189,5 @@ def _as_offsets(batch: Array, inside: list[int]) -> Iterator[Array]:
     batch = batch[:, *map(slice, inside)]
     sizes, row_shape = batch.shape[1 : 1 + count], batch.shape[1 + count :]
     # Flattening may have to copy.
-    for block in column.blocks(batch, batch[:1].size // 16):
+    for block in column.blocks(batch, batch[:1].size // 64):
         yield block.reshape(len(block), math.prod(sizes), *row_shape)

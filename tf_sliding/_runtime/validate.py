@@ -70,6 +70,13 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
+def cover(value: Any) -> bool | str:
+    """Returns True, False or "pad"."""
+    if not isinstance(value, bool | np.bool_) and str(value) != "pad":
+        raise TypeError(f"`cover` must be True, False or 'pad', got {value!r}.")
+    return value if isinstance(value, str) else bool(value)
+
+
 def time_field(time: Any) -> Any:
     """Returns None for `time=False`, which must not pass for the position 0."""
     return None if time is False or time is np.False_ else time

@@ -19,7 +19,7 @@ def from_files(
     select: Any,
     *,
     shift: int = 1,
-    cover: bool = False,
+    cover: bool | str = False,
     key: Any = None,
     time: Any = None,
     max_gap: Any = None,

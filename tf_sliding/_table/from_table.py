@@ -16,7 +16,7 @@ def from_table(
     select: Any,
     *,
     shift: int = 1,
-    cover: bool = False,
+    cover: bool | str = False,
     key: Any = None,
     time: Any = None,
     max_gap: Any = None,
@@ -50,7 +50,9 @@ def from_table(
         since 1970 in UTC, and text and categories as `tf.string`.
       shift: The number of rows from one anchor to the next.
       cover: Whether each run also gets its last possible window, if `shift` passes
-        over it. So no row at the end of a run is left out.
+        over it. So no row at the end of a run is left out. `"pad"` is for a
+        `select` that is padded at the end: a run keeps its windows up to the first
+        that reaches its last row.
       key: A field, or a list of them. The rows of one key are one series.
       time: A field of numbers, dates, datetimes, pandas periods, or ISO 8601 text,
         which may be as short as `1949-01`. With no `time`, the rows stay in their

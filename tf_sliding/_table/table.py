@@ -89,7 +89,7 @@ class Table(WindowSource):
 
 def prepare(storage: Storage, boundaries: Boundaries, shift: Any, cover: Any) -> Table:
     """Returns all windows, in table order."""
-    shift, cover = validate.positive(shift, "shift"), validate.flag(cover, "cover")
+    shift, cover = validate.positive(shift, "shift"), validate.cover(cover)
     selection = storage.selection
     layout, holes = storage.scan(boundaries)
     choice = TableChoice.of_all(layout, selection, shift, cover)

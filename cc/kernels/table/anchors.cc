@@ -45,10 +45,11 @@ Status TableAnchors::Space(const TableRuns& runs, Reach required,
         runs.ends().size(), " runs, got the step ", step_, " and ",
         given_.values().size(), ".");
   }
-  if (overshoot < 0 || overshoot >= step_ || overshoot > kMaxRunRows / 2) {
+  if (overshoot < -kMaxRunRows / 2 || overshoot >= step_ ||
+      overshoot > kMaxRunRows / 2) {
     return InvalidArgument(
-        "anchor_overshoot must be at least 0 and less than the step, ", step_,
-        ", got ", overshoot, ".");
+        "anchor_overshoot must be within 2^61 of 0 and less than the step, ",
+        step_, ", got ", overshoot, ".");
   }
   int64_t begin = 0;
   for (size_t run = 0; run < runs.ends().size(); begin = runs.ends()[run++]) {
@@ -58,9 +59,10 @@ Status TableAnchors::Space(const TableRuns& runs, Reach required,
                              " has a window that begins before its run.");
     }
     const int64_t limit = runs.ends()[run] - required.highest;
-    if (first >= limit + overshoot || limit <= begin - required.lowest)
-      continue;
-    const int64_t steps = (limit + overshoot - 1 - first) / step_;
+    const int64_t earliest = begin - required.lowest;
+    const int64_t latest = std::max(limit + overshoot - 1, earliest);
+    if (first > latest || limit <= earliest) continue;
+    const int64_t steps = (latest - first) / step_;
     if (overshoot > 0) caps_.push_back(limit - 1);
     lasts_.push_back(first + steps * step_);
     ends_.push_back(size_ += steps + 1);

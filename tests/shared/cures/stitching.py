@@ -66,3 +66,16 @@ def cure_outputs_at_another_resolution(test):
     message = test.drawn_by("a corner is 3", tiles.stitch, item[:3], scale=1 / 2)
     tiles = tfs.patches(item, 2, shift=2, pad=0, **argument("cover", message))
     test.assertAllEqual(tiles.stitch(item[:3], scale=1 / 2), item[:3])
+
+
+def cure_a_padded_cover_with_no_padding(test):
+    rows, steps, padded = np.arange(5), range(4), {"shift": 2, "cover": "pad"}
+    message = test.drawn_by(
+        "at the end", tfs.from_table, rows, at(..., steps), **padded
+    )
+    select = at(..., steps, pad=value_of(found(r"(?<=pad=)\(.*?\)", message)))
+    expected = [[0, 1, 2, 3], [2, 3, 4, 0]]
+    test.assert_gives(expected, tfs.from_table, rows, select, **padded)
+    cured = padded | argument("cover", message)
+    expected = [[0, 1, 2, 3], [1, 2, 3, 4]]
+    test.assert_gives(expected, tfs.from_table, rows, at(..., steps), **cured)

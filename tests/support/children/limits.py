@@ -263,7 +263,7 @@ STREAM_MISFITS = [
 SECOND_TABLE_MISFITS = [
     ("history needs a number for each of 10", {"history": np.zeros(3, np.uint16)}),
     ("anchor_overshoot must be", {"anchor_step": 2, "anchor_overshoot": 2}),
-    ("anchor_overshoot must be", {"anchor_step": 2, "anchor_overshoot": -1}),
+    ("anchor_overshoot must be", {"anchor_step": 2, "anchor_overshoot": -(2**63)}),
     ("every must be positive", {"every": 0}),
     ("every must be positive", {"every": 2}),
     ("lanes must be from 0", {"lanes": -1}),

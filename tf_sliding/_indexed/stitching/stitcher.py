@@ -85,7 +85,7 @@ class Stitcher:
         self._num_waiting = 0
 
     def _add(self, batch: Array) -> None:
-        for outputs in column.blocks(batch, batch.shape[1] * self._row_size // 16):
+        for outputs in column.blocks(batch, batch.shape[1] * self._row_size // 64):
             numbers = self._num_windows + np.arange(len(outputs))
             self._num_windows += len(outputs)
             anchors = self._target.anchors(numbers)

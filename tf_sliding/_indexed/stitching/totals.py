@@ -18,7 +18,7 @@ _REDUCE_CODES = {"mean": 0, "sum": 0, "min": 1, "max": 2, "nearest": 3}
 # The types of the values that the loop takes, in the order of its `StitchTypes`.
 _VALUE_TYPES = [np.dtype(name) for name in ("float32", "float64", "int64", "uint64")]
 # Fewer values are not worth starting a thread.
-_VALUES_PER_THREAD = 2**19
+_VALUES_PER_THREAD = 2**20
 
 
 class _StitchJob(ctypes.Structure):

@@ -68,7 +68,7 @@ class Spaced(Anchors):
     """For each run, the rows `range(first, limit, step)`.
 
     To cover a run, its limit lies `overshoot` rows too far, and an anchor among those
-    rows is moved back to the last that fits.
+    rows is moved back to the last that fits. A negative one ends a run's anchors early.
     """
 
     firsts: Array
@@ -79,15 +79,24 @@ class Spaced(Anchors):
 
     @classmethod
     def of_runs(
-        cls, run_ends: Array, reach: tuple[int, int], shift: int, cover: bool
+        cls,
+        run_ends: Array,
+        reach: tuple[int, int],
+        shift: int,
+        cover: bool,
+        padded: int,
     ) -> "Spaced":
-        """Returns every `shift`th row of each run from which `reach` fits."""
+        """Returns every `shift`th row of each run from which `reach` fits.
+
+        If windows read `padded` rows beyond it, only one of them reaches a run's end.
+        """
         firsts, limits = begins_of(run_ends) - reach[0], run_ends - reach[1]
         step = min(shift, _LONGEST_STEP)
-        overshoot = step - 1 if cover else 0
-        return cls(
-            firsts, limits + overshoot * (firsts < limits), step, run_ends, overshoot
+        overshoot = step - 1 if cover else min(0, step - 1 - padded)
+        moved = np.where(
+            firsts < limits, np.maximum(limits + overshoot, firsts + 1), limits
         )
+        return cls(firsts, moved, step, run_ends, overshoot)
 
     def __len__(self) -> int:
         return int(self._counts_before[-1])
@@ -101,7 +110,7 @@ class Spaced(Anchors):
         # The products may wrap around, but their sum does not.
         origins = self.firsts[first : last + 1] - before[first : last + 1] * self.step
         rows: Array = np.repeat(origins, lengths) + numbers * self.step
-        if self.overshoot:
+        if self.overshoot > 0:
             lasts = self.limits[first : last + 1] - self.overshoot - 1
             np.minimum(rows, np.repeat(lasts, lengths), out=rows)
         return rows

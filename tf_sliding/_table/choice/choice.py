@@ -32,11 +32,21 @@ class TableChoice:
 
     @classmethod
     def of_all(
-        cls, layout: Layout, selection: Selection, shift: int, cover: bool
+        cls, layout: Layout, selection: Selection, shift: int, cover: bool | str
     ) -> "TableChoice":
         """Returns every window of the runs that the lookback leaves."""
         reach = selection.required_reach()
-        spaced = Spaced.of_runs(layout.run_ends, reach, shift, cover)
+        highest = max(
+            (r.offsets.highest for r in selection.reads if r.fields), default=0
+        )
+        if cover == "pad" and highest <= reach[1]:
+            raise ValueError(
+                "cover='pad' needs windows that are padded at the end, but no padded "
+                f"offset lies above {reach[1]}. Give pad=(None, 0) to `at`, or pass "
+                "cover=True."
+            )
+        padded = highest - reach[1] if cover == "pad" else 0
+        spaced = Spaced.of_runs(layout.run_ends, reach, shift, cover is True, padded)
         choice = cls(
             layout,
             reach,

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 
 import numpy as np
+import scipy.ndimage
 import tensorflow as tf
 import xarray
 import xbatcher
@@ -132,6 +133,18 @@ def _stitching_gain(volume: np.ndarray, effort: Effort) -> float:
     return seconds["NumPy"] / seconds["ours"]
 
 
+def _choosing_gain(flags: np.ndarray, side: int, effort: Effort) -> float:
+    patches = tfs.patches(flags, (side,) * 3)
+    works = {
+        "ours": lambda: patches.where(any=flags),
+        "SciPy": lambda: scipy.ndimage.maximum_filter(flags, side),
+    }
+    centres = (slice(side // 2, 1 - side // 2),) * 3
+    np.testing.assert_equal(len(works["ours"]()), works["SciPy"]()[centres].sum())
+    seconds = timing.median_seconds(works, effort)
+    return seconds["SciPy"] / seconds["ours"]
+
+
 def _anonymous_bytes(side: int) -> tuple[int, int]:
     """Returns the memory for reading a large file shuffled, and for sparse weights."""
     list(
@@ -174,6 +187,14 @@ def run(effort: Effort, pages: report.Pages) -> None:
         'Shuffled 32³ patches of the volume with `margin=8, pad="reflect"` come at '
         f"{report.number(_margin_ratio(volume, effort))} times the speed of 48³ "
         "patches with no margin.",
+    )
+
+    flags, sides = volume > 0.99999, (4, 16) if is_quick else (16, 64)
+    small, large = (report.number(_choosing_gain(flags, n, effort)) for n in sides)
+    pages.text(
+        "choosing patches",
+        f"On 256³ flags at shift 1, `where(any=)` is {small} times as fast as SciPy's "
+        f"`maximum_filter` for patches of 16³, and {large} times for 64³.",
     )
 
     gain = _stitching_gain(volume, effort)

@@ -129,6 +129,11 @@ class JoinTest(FilesTestCase):
             files = self.parts(pd.DataFrame({"v": range(8), **columns}), 4)
             self.assertLen(tfs.from_files(files, PAIRS, **arguments), 6)
 
+    def test_a_start_ends_a_series_between_joined_files_too(self):
+        files = self.parts(pd.DataFrame({"v": range(4), "s": np.arange(4) == 2}), 2)
+        windows = tfs.from_files(files, PAIRS, start="s", join=True)
+        self.assertEqual(read(windows), [[0, 1], [2, 3]])
+
     def test_files_that_cannot_be_joined_are_told_to_convert(self):
         frame = pd.DataFrame({"k": [0, 0, 1, 1] * 2, "t": [1, 2, 1, 2, 3, 4, 3, 4]})
         files = self.parts(frame.assign(v=0), 4)

@@ -235,6 +235,14 @@ def threads(session: nox.Session) -> None:
     session.run(".ci/threads", session.create_tmp(), tests, external=True)
 
 
+@nox.session
+def stores(session: nox.Session) -> None:
+    """Reads arrays through TensorStore, and from an HTTP server on this machine."""
+    session.install("-e", ".[test]", "aiohttp", "fsspec", "tensorstore")
+    session.run("python", "-c", "import aiohttp, fsspec, tensorstore")
+    session.run("pytest", "-n", "0", "tests/patch/test_stores.py::OtherStoresTest")
+
+
 @nox.session(venv_backend="virtualenv")
 def frameworks(session: nox.Session) -> None:
     """Runs the tests that need another framework."""

@@ -1,0 +1,212 @@
+"""Patches of compressed arrays that are larger than `memory`, beside their peers.
+
+Writing the stores takes half a minute. To keep them for the next run, name a folder
+in the variable BENCHMARK_STORES.
+"""
+
+import dataclasses
+import itertools
+import os
+import pathlib
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+import h5py
+import numpy as np
+import tensorstore
+import xarray
+import xbatcher
+import zarr
+
+import tf_sliding as tfs
+from benchmarks import memory, report, timing
+from benchmarks.timing import Effort
+
+BATCH = 32
+STEPS, SIDE = 2880, 256
+CHUNKS, SIZE, SHIFT = (24, 128, 128), (6, 32, 32), (3, 16, 16)
+DIMS = ("time", "lat", "lon")
+
+
+class Counted:
+    """An array that counts the chunks which its slices touch."""
+
+    def __init__(self, array: Any) -> None:
+        self.shape, self.dtype, self.chunks = array.shape, array.dtype, array.chunks
+        self._array = array
+        self.reads = np.zeros(-(-np.array(self.shape) // self.chunks))
+
+    def __getitem__(self, box: tuple[slice, ...]) -> np.ndarray:
+        spans = (range(n)[part] for part, n in zip(box, self.shape, strict=True))
+        touched = (
+            slice(span.start // n, -(-span.stop // n))
+            for span, n in zip(spans, self.chunks, strict=True)
+        )
+        self.reads[*touched] += 1
+        return self._array[box]
+
+
+def write_stores(folder: pathlib.Path, steps: int) -> tuple[pathlib.Path, pathlib.Path]:
+    """Returns a Zarr store and an HDF5 file of a smooth field with noise."""
+    group, hdf5 = (folder / f"{steps}.{kind}" for kind in ("zarr", "h5"))
+    if not hdf5.exists():
+        t, y, x = np.ogrid[:steps, :SIDE, :SIDE]
+        field = np.random.default_rng(0).standard_normal((steps, SIDE, SIDE), "f4")
+        field *= 0.1
+        field += np.sin(t / 20)
+        field += np.sin(y / 20) * np.cos(x / 30)
+        zarr.open_group(group, mode="w").create_array(
+            "v", data=field, chunks=CHUNKS, dimension_names=DIMS
+        )
+        with h5py.File(unfinished := folder / "unfinished.h5", "w") as file:
+            file.create_dataset("v", data=field, chunks=CHUNKS, compression="gzip")
+        unfinished.rename(hdf5)
+    return group / "v", hdf5
+
+
+def _patches(array: Any, budget: int) -> tfs.Patches:
+    return tfs.patches(array, SIZE, shift=SHIFT, memory=budget)
+
+
+def _epoch(patches: tfs.Patches) -> int:
+    return sum(map(len, patches.shuffled().numpy_batches(BATCH)))
+
+
+def _shuffled(
+    array: Any, whole: np.ndarray, budget: int, effort: Effort
+) -> list[float]:
+    """Returns patches a second, their share of the limit, and reads of each chunk."""
+    counted, in_memory = Counted(array), _patches(whole, budget)
+    lazy = _patches(counted, budget)
+    for found, wanted in zip(
+        *(itertools.islice(each.numpy_batches(BATCH), 9) for each in (lazy, in_memory)),
+        strict=True,
+    ):
+        np.testing.assert_array_equal(found, wanted)
+    counted.reads[...] = 0
+    works = {
+        "ours": lambda: np.testing.assert_equal(_epoch(lazy), len(in_memory)),
+        "read": lambda: array[...],
+        "epoch": lambda: _epoch(in_memory),
+    }
+    seconds = timing.median_seconds(works, effort)
+    return [
+        len(lazy) / seconds["ours"],
+        (seconds["read"] + seconds["epoch"]) / seconds["ours"],
+        counted.reads.mean() / effort.turns,
+    ]
+
+
+def _peer_rates(
+    store: pathlib.Path, whole: np.ndarray, budget: int, effort: Effort
+) -> dict[str, float]:
+    """Returns the patches a second of peers, which take as long for each patch."""
+    corners = _patches(whole, budget).positions()[:, 1:]
+    order = iter(np.random.default_rng(0).permutation(len(corners)).tolist())
+    array = zarr.open_array(store)
+    cached = tensorstore.open(
+        {"driver": "zarr3", "kvstore": {"driver": "file", "path": str(store)}},
+        context=tensorstore.Context({"cache_pool": {"total_bytes_limit": budget}}),
+        recheck_cached_data="open",
+    ).result()
+    # xarray slices faster without dask. Listing the patches is not timed.
+    tiles = xbatcher.BatchGenerator(
+        xarray.open_zarr(store.parent, chunks=None, consolidated=False)["v"],
+        dict(zip(DIMS, SIZE, strict=True)),
+        dict(zip(DIMS, np.subtract(SIZE, SHIFT).tolist(), strict=True)),
+    )
+
+    def box(number: int) -> tuple[slice, ...]:
+        return tuple(map(slice, corners[number], corners[number] + SIZE))
+
+    def read_at_once(numbers: list[int]) -> list[np.ndarray]:
+        return [each.result() for each in [cached[box(i)].read() for i in numbers]]
+
+    def next_batches(read: Callable[..., list[np.ndarray]], count: int) -> None:
+        for _ in range(count):
+            numbers = list(itertools.islice(order, BATCH))
+            last = np.stack(read(numbers))[-1]
+            np.testing.assert_array_equal(last, whole[box(numbers[-1])])
+
+    peers = {
+        "slicing": lambda numbers: [array[box(i)] for i in numbers],
+        "TensorStore": read_at_once,
+        "xbatcher": lambda numbers: [tiles[i].values for i in numbers],
+    }
+    count = max(1, int(6 * effort.scale))
+    next_batches(read_at_once, count)  # Fills the cache.
+    works = {
+        name: lambda read=read: next_batches(read, count)
+        for name, read in peers.items()
+    }
+    seconds = timing.median_seconds(works, effort)
+    return {name: count * BATCH / each for name, each in seconds.items()}
+
+
+def _stitching_share(
+    store: pathlib.Path, whole: np.ndarray, budget: int, effort: Effort
+) -> float:
+    """Returns the speed of predicting from one store into another, over its limit."""
+    array = zarr.open_array(store)
+
+    def predict(patches: tfs.Patches, out: Any = None) -> None:
+        patches.stitch(patches.numpy_batches(BATCH), out=out)
+
+    lazy, in_memory = _patches(array, budget), _patches(whole, budget)
+    with tempfile.TemporaryDirectory() as folder:
+        out, copy = (
+            zarr.create_array(
+                pathlib.Path(folder, name), shape=whole.shape, dtype="f4", chunks=CHUNKS
+            )
+            for name in ("out", "copy")
+        )
+        works = {
+            "ours": lambda: predict(lazy, out),
+            "copy": lambda: copy.set_basic_selection(..., array[...]),
+            "in memory": lambda: predict(in_memory),
+        }
+        seconds = timing.median_seconds(works, effort)
+        np.testing.assert_allclose(out[-30:], whole[-30:], 1e-6)
+    return (seconds["copy"] + seconds["in memory"]) / seconds["ours"]
+
+
+def _growth(store: pathlib.Path, budget: int) -> int:
+    _epoch(_patches(np.zeros(SIZE), budget))  # Starts the runtime.
+    return memory.peak_of(lambda: _epoch(_patches(zarr.open_array(store), budget)))
+
+
+def run(effort: Effort, pages: report.Pages) -> None:
+    is_quick = effort.scale < 1
+    effort = dataclasses.replace(effort, turns=1)  # One pass takes seconds.
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = pathlib.Path(os.environ.get("BENCHMARK_STORES", temporary))
+        store, hdf5 = write_stores(folder, 96 if is_quick else STEPS)
+        whole = zarr.open_array(store)[...]
+        budget = whole.nbytes * 3 // 4 if is_quick else whole.nbytes // 4
+        of_zarr = _shuffled(zarr.open_array(store), whole, budget, effort)
+        with h5py.File(hdf5) as file:
+            of_hdf5 = _shuffled(file["v"], whole, budget, effort)
+        pages.table(
+            "lazy",
+            ["store", "patches a second", "share of the limit", "reads of each chunk"],
+            [["Zarr", *of_zarr], ["HDF5 with gzip", *of_hdf5]],
+        )
+        rates = _peer_rates(store, whole, budget, effort)
+        gains = {name: report.number(of_zarr[0] / rates[name]) for name in rates}
+        share = _stitching_share(store, whole, budget, effort)
+        if is_quick:
+            growth = _growth(store, budget)
+        else:
+            budget = whole.nbytes // 20
+            growth = memory.in_new_process(_growth, store, budget)
+    pages.text(
+        "lazy peers",
+        f"From Zarr, that is {gains['slicing']} times as fast as slicing for each "
+        f"patch, {gains['TensorStore']} times TensorStore with a cache as large as "
+        f"`memory`, and {gains['xbatcher']} times xbatcher. Stitching into another "
+        f"store runs at {report.number(share)} of the speed of one copy of the store "
+        f"plus the same job in memory. With {report.number(budget / 2**20)} MiB of "
+        "`memory`, a twentieth of the array, the process grows by "
+        f"{report.number(growth / 2**20)} MiB.",
+    )

@@ -18,6 +18,8 @@ import pyarrow.feather
 import pyarrow.parquet
 import soundfile
 import tensorflow as tf
+import xarray
+import zarr
 
 import tf_sliding as tfs
 from shared.cures.base import FRAME, VALUES, argument, found, last_code, value_of
@@ -92,11 +94,33 @@ def cure_windows_from_before_a_fork(test):
     test.assertCountEqual(own, [1, 3])
 
 
-def cure_arrays_in_other_formats(test):
+def cure_stores_that_patches_reads(test):
     def hdf5(path, **arguments):
         with h5py.File(path, "w", **arguments) as file:
             file["v"] = VALUES
 
+    def packed(path, **arguments):
+        encoding = {"v": {"dtype": "int16", "scale_factor": 0.5, "_FillValue": -1}}
+        grid = xarray.Dataset({"v": (("y", "x"), VALUES)})
+        grid.to_netcdf(path, encoding=encoding, **arguments)
+
+    for write, opener in [
+        (hdf5, "h5py"),
+        (lambda p: hdf5(p, userblock_size=512), "h5py"),
+        (packed, "xarray"),
+        (lambda p: packed(p, format="NETCDF3_CLASSIC"), "xarray"),
+        (lambda p: zarr.create_array(p, data=VALUES), "zarr"),
+        (lambda p: zarr.create_array(p, data=VALUES, zarr_format=2), "zarr"),
+    ]:
+        path = test.written(write)
+        message = test.drawn_by("`patches`", tfs.from_files, path, at(..., 0))
+        code = re.search(rf"{opener}\.\w+\(path\)[^. ]*", message)[0]
+        item = value_of(code, path=path, name="v", xarray=xarray, zarr=zarr)
+        (patch,) = tf.nest.flatten(tfs.patches(item, (3, 2)).get_single_element())
+        test.assertAllEqual(patch, VALUES)
+
+
+def cure_arrays_in_other_formats(test):
     def nifti(kind):
         return lambda path: kind(VALUES, np.eye(4)).to_filename(path)
 
@@ -104,8 +128,6 @@ def cure_arrays_in_other_formats(test):
     for write, suffix, cause in [
         (lambda p: np.savez(p, v=VALUES), ".npz", ".npz"),
         (lambda p: p.write_bytes(packed), "", "gzip"),
-        (hdf5, "", "HDF5"),
-        (lambda p: hdf5(p, userblock_size=512), "", "HDF5"),
         (nifti(nibabel.Nifti1Image), ".nii", "NIfTI"),
         (nifti(nibabel.Nifti2Image), ".nii", "NIfTI"),
     ]:

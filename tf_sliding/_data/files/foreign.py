@@ -11,6 +11,8 @@ JOIN = (
     "`tfs.convert_to_arrow(paths, 'new.arrow', key=key, time=time)`."
 )
 RECIPE = 'To convert it, see "Other formats and types" in docs/files.md.'
+PATCHES = "`patches` reads it where it lies, once it is opened"
+_NETCDF = f"{PATCHES}. xarray also unpacks NetCDF's values: xarray.open_dataset(path)"
 _RESAVE = "Read it with its own library, and save the values as an .npy file."
 
 # Each format has a cure, and signatures with the positions at which they lie.
@@ -20,7 +22,10 @@ _FORMATS = {
     "an .npz or another archive": (RECIPE, [(0, b"PK\3\4")]),
     "compressed with gzip": (RECIPE, [(0, b"\x1f\x8b\x08")]),
     # The second is as MATLAB writes it.
-    "an HDF5 file": (RECIPE, [(0, b"\x89HDF"), (512, b"\x89HDF")]),
+    "an HDF5 or NetCDF file": (
+        f"{_NETCDF}. For other HDF5 files: h5py.File(path)[name]",
+        [(0, b"\x89HDF"), (512, b"\x89HDF")],
+    ),
     "a NIfTI volume": (RECIPE, [(344, b"n+1\0"), (4, b"n+2\0")]),
     "compressed": (_RESAVE, [(0, b"BZh"), (0, b"\xfd7zXZ"), (0, b"\x28\xb5\x2f\xfd")]),
     "encoded audio": (
@@ -30,7 +35,7 @@ _FORMATS = {
     "an image": (_RESAVE, [(0, b"\x89PNG"), (0, b"\xff\xd8\xff"), (128, b"DICM")]),
     "a TIFF image": (_RESAVE, [(0, b"II*\0"), (0, b"MM\0*")]),
     "a video": (_RESAVE, [(4, b"ftyp"), (8, b"AVI "), (0, b"\x1a\x45\xdf\xa3")]),
-    "a netCDF file": (_RESAVE, [(0, b"CDF\1"), (0, b"CDF\2"), (0, b"CDF\5")]),
+    "a NetCDF file": (_NETCDF, [(0, b"CDF\1"), (0, b"CDF\2"), (0, b"CDF\5")]),
     "a MATLAB file": (_RESAVE, [(0, b"MATLAB")]),
     "a pickle": (_RESAVE, [(0, b"\x80\4\x95"), (0, b"\x80\5\x95")]),
     "an SQLite database": (_RESAVE, [(0, b"SQLite format")]),

@@ -135,9 +135,11 @@ def _open(table: Any, field: tuple[Any, ...]) -> Any:
             "`files` must be a path, a np.memmap or a dict of those, or a list of "
             f"such tables, but holds a {type(table).__name__}. Put several paths "
             "into a list, and sort those that come from a pattern. For a table in "
-            "memory, use `from_table`."
+            "memory, use `from_table`, and for a Zarr or h5py array, `patches`."
         )
     path = local_path(table)
+    if any((path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup")):
+        raise ValueError(f"{path} is a Zarr store. {foreign.PATCHES}: zarr.open(path)")
     if not stat.S_ISREG(path.stat().st_mode):
         raise ValueError(
             f"{path} is not a regular file. {foreign.JOIN} That takes a folder too. To "

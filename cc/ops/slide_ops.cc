@@ -356,6 +356,8 @@ REGISTER_OP("SlidePatchDataset")
     .Attr("margins: list(int) = []")
     .Attr("cover_pads: bool = false")
     .Attr("pad_modes: list({'value', 'edge', 'reflect'}) = []")
+    .Attr("end: int = -1")
+    .Attr("blocks_id: string = ''")
     .SetDoNotOptimize()
     .SetShapeFn([](InferenceContext* c) {
       SLIDE_TRY(CheckRanks(c, {{"values", 1, 1},
@@ -397,6 +399,9 @@ margins: None, or for each sized axis how much of a patch lies before its corner
 cover_pads: Whether the corners go on, in place of `cover`, until a patch's inner
   part reaches the end.
 pad_modes: None, or for each field whether to pad as `np.pad` does instead.
+end: If not negative, the number of the patch before which `step` stops.
+blocks_id: If not empty, it names lazy arrays of this process. Python then reads
+  them in blocks, and puts the patches in an order that follows those.
 )doc");
 
 // Only stored graphs still call this version.

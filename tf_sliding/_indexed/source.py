@@ -24,6 +24,9 @@ class WindowSource(abc.ABC):
     def part(self, index: int, count: int) -> Self:
         """Returns the windows `index, index + count, ...`."""
 
+    def check_every(self, every: int) -> None:  # noqa: B027
+        """Refuses an `every` of `shuffled` that the data cannot serve."""
+
     @abc.abstractmethod
     def call_op(self, **common: Any) -> tf.Tensor:
         """Returns the op's dataset, given its order, batching and outputs."""

@@ -79,6 +79,7 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
             or follows `part`.
         """
         source = self._unordered("shuffled")
+        source.check_every(validate.integer(every, "every"))
         return self._of(source, self._order.shuffled(len(source), seed, epoch, every))
 
     @tf_private.not_converted

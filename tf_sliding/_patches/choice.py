@@ -15,6 +15,7 @@ from tf_sliding._data.columns.column import Array
 from tf_sliding._indexed import draw_weights
 from tf_sliding._patches import content, labelled
 from tf_sliding._patches.grid import Grid
+from tf_sliding._patches.lazy.arrays import LazyArray, Rows, is_lazy
 from tf_sliding._runtime import op_inputs
 
 
@@ -40,11 +41,14 @@ class PatchChoice:
 
     def item_bounds(self) -> Array:
         """Returns the place of each item's first patch, and then the number of all."""
-        return self._count_below(self.grid.bounds)
+        return self.count_below(self.grid.bounds)
 
-    def part(self, index: int, count: int) -> "PatchChoice":
-        """Returns every `count`th patch."""
+    def part(self, index: int, count: int, neighbours: bool) -> "PatchChoice":
+        """Returns every `count`th patch, or as many that are consecutive."""
         numbers = self.numbers[index::count]
+        if neighbours:
+            each, longer = divmod(len(self.numbers), count)
+            numbers = self.numbers[index * each + min(index, longer) :][: len(numbers)]
         if isinstance(numbers, range) and len(numbers) < 2:
             # Its step may have outgrown an int64.
             numbers = np.array(numbers, np.int64)
@@ -100,7 +104,7 @@ class PatchChoice:
         storage, memory = op_inputs.to_fill((len(choice.numbers),), tf.int64)
         of_patches = memory.view(np.float64)
         for first, values in self._values(content.largest, arrays):
-            places = slice(*choice._count_below(np.add(first, [0, len(values)])))
+            places = slice(*choice.count_below(np.add(first, [0, len(values)])))
             of_patches[places] = values[np.asarray(choice.numbers[places]) - first]
         return choice, of_patches, storage
 
@@ -118,7 +122,8 @@ class PatchChoice:
 
     def _arrays(self, role: str, given: Any) -> list[Any]:
         """Returns each item's flags or weights, as something that can be sliced."""
-        arrays = []
+        # A patch's two ends move along an array apart, and either may span two slabs.
+        arrays, slabs = [], functools.lru_cache(4)(LazyArray.slab)
         for item, each in enumerate(self.for_each_item(role, given)):
             wanted = tuple(self.grid.extents[item].tolist())
             array = labelled.aligned(self.grid, item, role, each)
@@ -126,7 +131,13 @@ class PatchChoice:
                 raise ValueError(
                     f"`{role}` has masked values for item {item}. Fill them."
                 )
-            if not isinstance(getattr(array, "dtype", None), np.dtype):
+            if is_lazy(array):
+                lazy = LazyArray(array, f"`{role}` of item {item}")
+                fits = lazy.shape == wanted
+                array = (
+                    Rows(lazy, slabs) if fits else lazy.read((slice(0, lazy.shape[0]),))
+                )
+            else:
                 array = np.asarray(array)
             if array.shape != wanted and role in ("any", "all"):
                 with contextlib.suppress(ValueError):
@@ -165,7 +176,7 @@ class PatchChoice:
         for found in zip(*tests, strict=True):
             first = found[0][0]
             kept = np.all([values for _, values in found], axis=0)
-            begin, end = self._count_below(np.add(first, [0, len(kept)]))
+            begin, end = self.count_below(np.add(first, [0, len(kept)]))
             if end - begin < len(kept):
                 held = np.zeros_like(kept)
                 held[self.numbers_at(np.arange(begin, end)) - first] = True
@@ -178,7 +189,8 @@ class PatchChoice:
             numbers[place : place + len(places)] = first + places
         return PatchChoice(self.grid, numbers, self.is_list, True, listed)
 
-    def _count_below(self, numbers: Array) -> Array:
+    def count_below(self, numbers: Array) -> Array:
+        """Returns how many chosen patches come before each of these numbers."""
         if not isinstance(self.numbers, range):
             return np.searchsorted(self.numbers, numbers)
         places = -((self.numbers.start - numbers) // self.numbers.step)

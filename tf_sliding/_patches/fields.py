@@ -12,6 +12,7 @@ from tf_sliding._data.columns.column import Array
 from tf_sliding._data.files.listing import FileList, new_id
 from tf_sliding._patches.grid import Grid
 from tf_sliding._patches.items import Item, Values
+from tf_sliding._patches.lazy.tiling import LazyItems
 from tf_sliding._runtime import op_inputs, tf_private
 from tf_sliding._select import conversion, padding
 
@@ -32,9 +33,14 @@ class ItemArguments:
 
 
 def prepare(
-    items: list[Item], grid: Grid, constant: dict[Any, Array], pad: Any, dtype: Any
-) -> tuple[ItemArguments, Any]:
-    """Returns the op's arguments, and the type of a patch."""
+    items: list[Item],
+    grid: Grid,
+    constant: dict[Any, Array],
+    pad: Any,
+    dtype: Any,
+    memory: int,
+) -> tuple[ItemArguments, Any, LazyItems | None]:
+    """Returns the op's arguments, the type of a patch, and what is read in blocks."""
     first = items[0]
     # The op's outputs come in the order in which tf.data flattens a dict.
     order = tf_private.flatten({name: i for i, name in enumerate(first)})
@@ -50,9 +56,16 @@ def prepare(
             pads[name] = 0
     modes = [pads[name] if isinstance(pads[name], str) else "value" for name in names]
     pad_values = [_pad(name, pads[name], specs[name]) for name in names if grid.pads]
+    lazy = [[item[name].lazy for name in names] for item in items]
+    in_blocks = None
+    if sum(each.nbytes for item in lazy for each in item if each) > memory:
+        in_blocks = LazyItems(grid, lazy, [len(first[n].shape) for n in names], memory)
     files = FileList()
     values, layouts = zip(
-        *(_lay_out([item[name] for item in items], files) for name in names),
+        *(
+            _lay_out([item[name] for item in items], files, not in_blocks)
+            for name in names
+        ),
         strict=True,
     )
     *tensors, extents, flat_layouts = op_inputs.as_tensors(
@@ -71,7 +84,7 @@ def prepare(
         modes,
         file_set_id,
     )
-    return arguments, specs[None] if names == [None] else specs
+    return arguments, specs[None] if names == [None] else specs, in_blocks
 
 
 def _by_field(role: str, given: Any, names: list[Any]) -> dict[Any, Any]:
@@ -106,19 +119,31 @@ def _pad(name: Any, pad: Any, spec: tf.TensorSpec) -> tf.Tensor:
     return padding.pad_values(pad, spec, _label(name))[0]
 
 
-def _lay_out(field: list[Values], files: FileList) -> tuple[Array | tf.Tensor, Array]:
+def _lay_out(
+    field: list[Values], files: FileList, reads_lazy: bool
+) -> tuple[Array | tf.Tensor, Array]:
     """Returns one copy of the items in memory, and their lines of `layouts`."""
     dtype = field[0].dtype
-    total = sum(math.prod(each.shape) for each in field if each.file is None)
+    total = sum(
+        math.prod(each.shape) if reads_lazy or not each.lazy else 1
+        for each in field
+        if each.file is None
+    )
     result, memory = op_inputs.to_fill((total,), tf.as_dtype(dtype))
     lines, used = [], 0
     for each in field:
         if each.file is not None:
             lines.append((files.number_of(each.file), each.position, *each.strides))
             continue
-        assert each.array is not None
-        target = memory[used : used + each.array.size].reshape(each.shape)
-        target[...] = each.array
+        if each.lazy and not reads_lazy:  # One value stands in for it.
+            lines.append((-1, 0, *[0] * len(each.shape)))
+            continue
+        target = memory[used : used + math.prod(each.shape)].reshape(each.shape)
+        if each.lazy:
+            for row in range(0, len(target), each.lazy.slab_rows):
+                target[row : row + each.lazy.slab_rows] = each.lazy.slab(row)
+        else:
+            target[...] = each.array
         lines.append((-1, used * dtype.itemsize, *target.strides))
         used += target.size
     layouts = np.array(lines, np.int64)

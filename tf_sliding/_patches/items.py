@@ -15,6 +15,7 @@ from tf_sliding._data.files import memmaps, numpy_files, opening, wav_files
 from tf_sliding._data.files.stored import File
 from tf_sliding._indexed.stitching.reduction import is_number
 from tf_sliding._patches.grid import Sliding
+from tf_sliding._patches.lazy.arrays import LazyArray, is_lazy, unmasked
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Values:
     position: int = 0
     strides: tuple[int, ...] = ()
     sample_rate: int | None = None
+    lazy: LazyArray | None = None
 
 
 # By field. An item that is no dict has the one field `None`.
@@ -93,22 +95,19 @@ def _open(value: Any, name: str) -> Values:
         value, memmap = value
         if not np.ma.isMaskedArray(value) and memmap.equals_file:
             return _map(memmap.fields(value, ()), name)
+    if is_lazy(value):
+        lazy = LazyArray(value, name)
+        _check_dtype(lazy.dtype, name)
+        return Values(lazy.shape, lazy.dtype, lazy=lazy)
     is_array = hasattr(value, "__array__") or isinstance(value, int | float | complex)
     if not is_array or tf.is_symbolic_tensor(value):
         raise TypeError(
             "An item is an array, the path of an .npy or WAV file, or a dict of those, "
             f"but {name} is a {type(value).__name__}."
         )
-    array = np.asanyarray(value)  # A netCDF4 variable gives its mask only this way.
+    array = np.asanyarray(value)
     _check_dtype(array.dtype, name)
-    if np.ma.is_masked(array):
-        if array.dtype.kind not in "fc":
-            raise ValueError(
-                f"There are masked values in {name}, and {array.dtype} has no NaN. "
-                "Pass array.astype('float32') for NaN, or fill them: array.filled(0)"
-            )
-        array = np.ma.filled(array, np.nan)
-    return Values(array.shape, array.dtype.newbyteorder("="), np.asarray(array))
+    return Values(array.shape, array.dtype.newbyteorder("="), unmasked(array, name))
 
 
 def _from_path(path: pathlib.Path, name: str) -> Any:

@@ -47,8 +47,8 @@ def unwrap(items: list[Any], sliding: Sliding) -> tuple[list[Any], Any]:
                 )
             rest = others.setdefault(name, each.dims)
             rest = tuple(dim for dim in rest if dim in each.dims and dim not in leading)
-            each = each.expand_dims([dim for dim in leading if dim not in each.dims])
-            item[name] = each.transpose(*leading, *rest, ...).values
+            order = dict.fromkeys([*leading, *rest, *each.dims])
+            item[name] = _arranged(each, tuple(order))
         coords.append(_coords(list(named.values()), index, sliding) if named else None)
     return unwrapped, tuple(coords)
 
@@ -65,7 +65,32 @@ def aligned(grid: Grid, item: int, role: str, given: Any) -> Any:
         )
     _align([grid.coords[item], given], f"item {item} and its `{role}`")
     lacking = {dim: int(n) for dim, n in extents.items() if dim not in given.dims}
+    if not lacking:
+        return _arranged(given, tuple(extents))
     return given.expand_dims(lacking).transpose(*extents).values
+
+
+def _arranged(array: Any, dims: tuple[Any, ...]) -> Any:
+    """Returns the values with these dimensions, and length 1 on those that are new."""
+    # Every public way to ask reads the values.
+    if array.variable._in_memory:
+        return array.variable.set_dims(dims).values
+    return _LazyVariable(array.variable, dims)
+
+
+class _LazyVariable:
+    """Slices before it arranges, since xarray would read all to add a dimension."""
+
+    def __init__(self, variable: Any, dims: tuple[Any, ...]) -> None:
+        self._variable, self._dims, self.dtype = variable, dims, variable.dtype
+        self.shape = tuple(variable.sizes.get(dim, 1) for dim in dims)
+        chunks = variable.chunksizes or variable.encoding.get("preferred_chunks", {})
+        self.chunks = tuple(chunks.get(dim, 1) for dim in dims)
+
+    def __getitem__(self, box: tuple[slice, ...]) -> Any:
+        slices = dict(zip(self._dims, box, strict=False))
+        part = self._variable.isel(slices, missing_dims="ignore")
+        return part.compute().set_dims(self._dims).values
 
 
 def _fields(item: Any) -> dict[Any, Any]:

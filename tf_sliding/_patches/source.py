@@ -12,6 +12,9 @@ from tf_sliding._indexed.source import WindowSource, one_copy
 from tf_sliding._patches import fields, items, labelled
 from tf_sliding._patches.choice import PatchChoice
 from tf_sliding._patches.grid import Grid, Sliding
+from tf_sliding._patches.lazy import bridge
+from tf_sliding._patches.lazy.reader import Job
+from tf_sliding._patches.lazy.tiling import LazyItems
 from tf_sliding._runtime import loader, warning
 from tf_sliding._runtime.op_inputs import unused
 
@@ -22,6 +25,8 @@ class PatchSource(WindowSource):
 
     arguments: fields.ItemArguments
     choice: PatchChoice
+    lazy_arrays: list[Any]  # As the user gave them.
+    in_blocks: LazyItems | None  # None if those were read at once.
 
     def __post_init__(self) -> None:
         numbers = self.choice.numbers
@@ -31,6 +36,7 @@ class PatchSource(WindowSource):
                 "listed": unused(),
                 "first": numbers.start,
                 "step": numbers.step,
+                "end": min(numbers.stop, self.choice.grid.bounds[-1]),
             }
         else:
             listed = self.choice.listed
@@ -42,10 +48,23 @@ class PatchSource(WindowSource):
         return len(self.choice.numbers)
 
     def part(self, index: int, count: int) -> "PatchSource":
-        return dataclasses.replace(self, choice=self.choice.part(index, count))
+        choice = self.choice.part(index, count, neighbours=bool(self.in_blocks))
+        return dataclasses.replace(self, choice=choice)
+
+    def check_every(self, every: int) -> None:
+        if self.in_blocks and every > 1:
+            raise ValueError(
+                f"`every` is {every}, but these patches are read in blocks, and each "
+                "epoch would still read all of them. Pass a larger `shift` to "
+                "`patches`, or use `sample`."
+            )
 
     def call_op(self, **common: Any) -> tf.Tensor:
         grid, sliding = self.choice.grid, self.choice.grid.sliding
+        if self.in_blocks:
+            seed = common["seed"] if common["shuffle"] or common["draws"] else None
+            job = Job(self.in_blocks, self.choice, seed, common["draws"])
+            common["blocks_id"] = bridge.register(job)
         return loader.ops().slide_patch_dataset(
             sized_axes=sliding.axes,
             shifts=sliding.shifts,
@@ -56,7 +75,9 @@ class PatchSource(WindowSource):
         )
 
 
-def prepare(given: Any, sliding: Sliding, pad: Any, dtype: Any) -> PatchSource:
+def prepare(
+    given: Any, sliding: Sliding, pad: Any, dtype: Any, memory: int
+) -> PatchSource:
     """Returns all patches of the items."""
     if pad is None and (sliding.cover == "pad" or np.any(sliding.margins)):
         raise ValueError(
@@ -77,8 +98,10 @@ def prepare(given: Any, sliding: Sliding, pad: Any, dtype: Any) -> PatchSource:
     if pad is None:
         _report_short_items(grid, opened)
     choice = PatchChoice(grid, range(grid.bounds[-1]), is_list)
-    arguments, spec = fields.prepare(opened, grid, constant, pad, dtype)
-    return PatchSource(spec, bool(arguments.file_paths.shape[0]), arguments, choice)
+    arguments, spec, blocks = fields.prepare(opened, grid, constant, pad, dtype, memory)
+    lazy = [each.lazy.array for item in opened for each in item.values() if each.lazy]
+    in_files = bool(arguments.file_paths.shape[0])
+    return PatchSource(spec, in_files, arguments, choice, lazy, blocks)
 
 
 def _report_short_items(grid: Grid, opened: list[items.Item]) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import Any, Literal
 
+import humanfriendly
 import numpy as np
 import numpy.typing as npt
 
@@ -25,6 +26,7 @@ def patches(
     margin: Any = 0,
     pad: Any = None,
     dtype: Any = None,
+    memory: int | str = "2GiB",
     name: str | None = None,
 ) -> "Patches":
     """Slides a window over several axes of images, volumes or grids.
@@ -44,7 +46,9 @@ def patches(
     Args:
       items: One item, or a list of them. An item is a NumPy array or a `DataArray`,
         which is copied once; a `np.memmap` with any strides or the path of an `.npy` or
-        WAV file, which are mapped; or a dict of those, or an xarray `Dataset`. Values
+        WAV file, which are mapped; a *lazy array*, which is any other object with
+        `shape`, `dtype` and slicing, such as those of Zarr, h5py, netCDF4 and dask; or
+        a dict of those, or an xarray `Dataset`. Values
         are numbers or booleans, and masked floats become NaN. Items may differ in
         extent on the axes that have a size, and agree in all else. The fields of an
         item agree on those axes, or have length 1 and are constant along them. A field
@@ -66,6 +70,11 @@ def patches(
         smaller than a patch has none, and one warning counts those items.
       dtype: The type to convert to, as in `at`: one type, or a dict by field. A field
         that is not named keeps its type.
+      memory: Bytes, or text such as `"8GiB"`. Lazy arrays that fit into it once decoded
+        are read at once. Otherwise each iterator reads them in blocks, which take no
+        more than this. Shuffles then mix the blocks that are held, `part` gives
+        neighbouring patches, and `every`, checkpoints, SavedModels and the tf.data
+        service are refused.
       name: A name for the tf.data operation.
 
     Returns:
@@ -74,12 +83,25 @@ def patches(
     Raises:
       ValueError: If the items or their fields disagree, or have fewer axes than `size`.
         If `pad` is needed and missing, or does not fit its field. If a dimension with a
-        size has times in unequal steps.
+        size has times in unequal steps. If `memory` cannot hold the patches of one
+        chunk.
       TypeError: If an item is of another kind, such as a tuple, or cannot be converted
         to `dtype`.
     """
     sliding = Sliding.parse(size, shift, cover, margin, labelled.dims(items))
-    return Patches(prepare(items, sliding, pad, dtype), Order(), name)
+    source = prepare(items, sliding, pad, dtype, _bytes_of(memory))
+    return Patches(source, Order(), name)
+
+
+def _bytes_of(memory: Any) -> int:
+    try:
+        size = humanfriendly.parse_size(memory) if isinstance(memory, str) else memory
+    except humanfriendly.InvalidSize:
+        raise ValueError(
+            f"`memory` is {memory!r}, which is no size. Pass a number of bytes, or "
+            "text such as memory='8GiB'."
+        ) from None
+    return validate.positive(size, "memory")
 
 
 class Patches(IndexedWindows[PatchSource]):

@@ -81,7 +81,8 @@ class DirectReader final : public tensorflow::ResourceBase {
       *count = split.size();
       if (*count == 0) return OkStatus();
       const Status status = Read(split, outputs);
-      if (status.ok() || *count <= batching_.size) return status;
+      if (status.ok() || absl::IsCancelled(status) || *count <= batching_.size)
+        return status;
       retrying_ = split;
     }
     split = retrying_.TakeFront(batching_.size);

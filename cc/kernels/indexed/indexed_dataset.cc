@@ -100,6 +100,7 @@ class IndexedDataset : public EpochSource {
   Status AsGraphDefInternal(data::SerializationContext* ctx,
                             DatasetGraphDefBuilder* builder,
                             tensorflow::Node** output) const override {
+    if (!ctx->is_graph_rewrite()) SLIDE_TRY(plan_->CheckPortable());
     if (const int64_t bytes = call_.TotalBytes();
         bytes > kMaxStoredBytes && !ctx->is_graph_rewrite()) {
       return InvalidArgument("This ", plan_->words().noun, " takes ", bytes,
@@ -196,6 +197,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
   Status SaveState(data::SerializationContext*,
                    data::IteratorStateWriter* writer) override
       SLIDE_REQUIRES(mutex_) {
+    SLIDE_TRY(plan_.CheckPortable());
     StateWriter state(writer, prefix());
     SLIDE_TRY(state.WriteHeader(kIndexedFormat, dataset()->arguments()));
     if (const std::string& part = plan_.part; !part.empty())
@@ -210,6 +212,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
   Status RestoreState(IteratorContext*,
                       data::IteratorStateReader* reader) override
       SLIDE_REQUIRES(mutex_) {
+    SLIDE_TRY(plan_.CheckPortable());
     const StateReader state(reader, prefix());
     std::string part;
     if (state.Has(kPartKey)) SLIDE_TRY(state.ReadText(kPartKey, &part));

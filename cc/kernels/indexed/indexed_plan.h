@@ -54,6 +54,8 @@ struct IndexedPlan {
   virtual Status CheckFiles() const = 0;
   // Fails if the windows may not be dealt out among workers.
   virtual Status CheckSplittable() const { return OkStatus(); }
+  // Fails if the dataset or its iterators mean nothing in another process.
+  virtual Status CheckPortable() const { return OkStatus(); }
 
   Batching batching;
   std::unique_ptr<const EpochOrder> order;

@@ -71,13 +71,17 @@ class EndlessOrder final : public EpochOrder {
     return static_cast<int64_t>(given_.first_epoch +
                                 Place(position) / epochs_->size());
   }
+  const EpochOrder& of_one_epoch() const override { return *epochs_; }
+  int64_t WithinEpoch(int64_t position) const override {
+    return Place(position) % epochs_->size();
+  }
 
   // The positions must be consecutive.
   void Apply(int64_t, absl::Span<int64_t> positions) const override {
     const int64_t size = epochs_->size();
     while (!positions.empty()) {
       const int64_t epoch = EpochAt(positions[0]);
-      const int64_t first = Place(positions[0]) % size;
+      const int64_t first = WithinEpoch(positions[0]);
       const auto some =
           positions.subspan(0, (size - 1 - first) / given_.endless_step + 1);
       for (size_t i = 0; i < some.size(); ++i)

@@ -52,6 +52,9 @@ class EpochOrder {
 
   // Of an endless order, the epoch that `position` lies in.
   virtual int64_t EpochAt(int64_t /*position*/) const { return 0; }
+  // The order of one epoch, and where `position` lies in it.
+  virtual const EpochOrder& of_one_epoch() const { return *this; }
+  virtual int64_t WithinEpoch(int64_t position) const { return position; }
   bool is_endless() const { return given_.endless_step > 0; }
 
   // Whether successive windows lie far apart.

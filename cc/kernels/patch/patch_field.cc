@@ -62,6 +62,21 @@ bool PatchField::AddItem(const int64_t* extents, const std::byte* memory,
   return true;
 }
 
+const int64_t* PatchField::SetBlock(int64_t index, int64_t item,
+                                    const int64_t* layout) {
+  const int rank = axes_.size();
+  const bool is_lazy = layout[0];
+  origins_.resize(index + 1);
+  extents_.resize((index + 1) * rank);
+  strides_.resize((index + 1) * rank);
+  origins_[index] =
+      is_lazy ? reinterpret_cast<const std::byte*>(layout[1]) : origins_[item];
+  std::copy_n(&extents_[item * rank], rank, &extents_[index * rank]);
+  std::copy_n(is_lazy ? layout + 2 : &strides_[item * rank], rank,
+              &strides_[index * rank]);
+  return layout + 2 + shape_.dims();
+}
+
 inline CropAxis PatchField::Crop(int index, int64_t item, const int64_t* corner,
                                  int64_t begin, int64_t end) const {
   const Axis& axis = axes_[index];

@@ -33,6 +33,11 @@ class PatchField {
   bool AddItem(const int64_t* extents, const std::byte* memory, int64_t size,
                int64_t position, const int64_t* strides);
 
+  // Makes `index`, which lies beyond the items, stand for a block of `item`.
+  // `layout` has whether the field is lazy there, the address that the item's
+  // first value would have, and the strides. Returns the end of `layout`.
+  const int64_t* SetBlock(int64_t index, int64_t item, const int64_t* layout);
+
   DataType dtype() const { return dtype_; }
   const TensorShape& shape() const { return shape_; }
   bool converts() const { return converter_ != nullptr; }

@@ -44,6 +44,10 @@ Status PatchPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call) {
   SLIDE_TRY(ParseGrid(ctx));
   SLIDE_TRY(ParseLayouts(ctx));
   SLIDE_TRY(ParseChoice(ctx));
+  if (auto id = AttrOrZero<std::string>(ctx, "blocks_id"); !id.empty()) {
+    blocks_ = std::make_unique<BlockSource>(id);
+    SLIDE_TRY(blocks_->Open());
+  }
   OrderArguments arguments;
   SLIDE_TRY(arguments.Parse(ctx));
   SLIDE_TRY(GetAttr(ctx, "part", &part));
@@ -162,7 +166,7 @@ Status PatchPlan::ParseLayouts(tensorflow::OpKernelContext* ctx) {
   SLIDE_TRY(OpenFileSet(ctx, &files_));
   IntVector layouts;
   SLIDE_TRY(IntVector::Parse(ctx, "layouts", &layouts));
-  const size_t num_items = extents_.values().size() / grid_.rank();
+  const size_t num_items = this->num_items();
   size_t width = 0;
   for (const PatchField& field : fields_) width += 2 + field.shape().dims();
   if (layouts.values().size() != num_items * width) {
@@ -211,10 +215,12 @@ Status PatchPlan::ParseChoice(tensorflow::OpKernelContext* ctx) {
         "on, to below ",
         grid_.size(), ". Got ", first_, " and ", step_, ".");
   }
+  int64_t end = AttrOrZero<int64_t>(ctx, "end");
+  if (end < 0 || end > grid_.size()) end = grid_.size();
   if (step_ == 0) {
     num_chosen_ = listed_.values().size();
-  } else if (first_ < grid_.size()) {
-    num_chosen_ = (grid_.size() - 1 - first_) / step_ + 1;
+  } else if (first_ < end) {
+    num_chosen_ = (end - 1 - first_) / step_ + 1;
   }
   return OkStatus();
 }
@@ -258,6 +264,15 @@ Status PatchPlan::CheckFilesOf(int64_t item) const {
       SLIDE_TRY(file->CheckUnchanged());
   }
   return OkStatus();
+}
+
+Status PatchPlan::CheckPortable() const {
+  if (!blocks_) return OkStatus();
+  return FailedPrecondition(
+      "These patches are read in blocks from lazy arrays, which only this "
+      "process has. So they cannot go into a checkpoint, a SavedModel or the "
+      "tf.data service. To resume a job, use `endless(start=)`. To share the "
+      "work, give each host a `part`.");
 }
 
 REGISTER_KERNEL_BUILDER(

@@ -11,6 +11,7 @@
 #include "cc/kernels/common/op_call.h"
 #include "cc/kernels/files/file_set.h"
 #include "cc/kernels/indexed/indexed_plan.h"
+#include "cc/kernels/patch/block_source.h"
 #include "cc/kernels/patch/patch_field.h"
 #include "tensorflow/core/framework/op_kernel.h"
 
@@ -30,9 +31,13 @@ class PatchPlan final : public IndexedPlan {
       Batching elements, std::shared_ptr<BufferPool> pool) const override;
   Status CheckFiles() const override { return CheckUnchanged(*files_); }
   Status CheckFilesOf(int64_t item) const;
+  Status CheckPortable() const override;
 
   const std::vector<PatchField>& fields() const { return fields_; }
-  int num_sized_axes() const { return grid_.rank(); }
+  const PatchGrid& grid() const { return grid_; }
+  int64_t num_items() const { return extents_.values().size() / grid_.rank(); }
+  // Null unless some fields are read in blocks.
+  const BlockSource* blocks() const { return blocks_.get(); }
 
   // Returns the item of one of the chosen patches, and writes its corner.
   int64_t Locate(int64_t chosen, int64_t* corner) const {
@@ -58,6 +63,7 @@ class PatchPlan final : public IndexedPlan {
   std::shared_ptr<const FileSet> files_;
   std::vector<PatchField> fields_;
   std::vector<const MappedFile*> file_of_;  // For each item and field, or null.
+  std::unique_ptr<BlockSource> blocks_;
 
   IntVector listed_;
   int64_t first_ = 0, step_ = 0, num_chosen_ = 0;

@@ -1,0 +1,1 @@
+"""Reads arrays in blocks, through their own library, if they exceed `memory`."""

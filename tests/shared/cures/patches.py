@@ -5,6 +5,7 @@ import pytest
 
 import tf_sliding as tfs
 from shared.cures.base import argument, found, last_code, value_of
+from support.lazy_arrays import Chunked
 
 
 def cure_items_that_are_smaller_than_a_patch(test):
@@ -53,3 +54,23 @@ def cure_a_hole_in_a_grids_times(test):
     test.assert_gives([[0, 1], [5, 6]], tfs.patches, parts, 2)
     whole = value_of(last_code(message), item=item)
     test.assert_gives([[0, 1], [1, 5], [5, 6]], tfs.patches, whole, 2)
+
+
+def cure_too_little_memory(test):
+    array = Chunked(np.arange(4), (2,))
+    message = test.drawn_by("of one chunk", tfs.patches, array, 2, memory=8)
+    memory = argument("memory", message)
+    test.assert_gives([[0, 1], [1, 2], [2, 3]], tfs.patches, array, 2, **memory)
+
+
+def cure_a_memory_that_is_no_size(test):
+    message = test.drawn_by("no size", tfs.patches, np.ones(1), 1, memory="much")
+    test.assert_gives([[1]], tfs.patches, np.ones(1), 1, **argument("memory", message))
+
+
+def cure_every_of_patches_in_blocks(test):
+    array = Chunked(np.ones(4), (2,))
+    patches = tfs.patches(array, 2, memory=24)
+    test.drawn_by("larger `shift`", patches.shuffled, every=2)
+    test.assert_gives([[1, 1]] * 2, patches.sample, 2)
+    test.assert_gives([[1, 1]] * 2, tfs.patches(array, 2, shift=2, memory=24).shuffled)

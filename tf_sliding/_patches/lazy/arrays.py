@@ -94,7 +94,7 @@ class LazyArray:
 
 
 class Rows:
-    """Serves short slices of the first axis from a `cached` form of `LazyArray.slab`."""
+    """Serves short slices of the first axis from a `cached` `LazyArray.slab`."""
 
     def __init__(self, lazy: LazyArray, cached: Callable[..., Array]) -> None:
         self.shape, self.dtype = lazy.shape, lazy.dtype

@@ -18,6 +18,7 @@ from tf_sliding._indexed.stitching import outputs as model_outputs
 from tf_sliding._indexed.stitching.overlap import Region, Written, file_id
 from tf_sliding._indexed.stitching.reduction import Reduction, passed_over
 from tf_sliding._indexed.stitching.stitcher import Stitcher
+from tf_sliding._patches import stored_out
 from tf_sliding._patches.choice import PatchChoice
 from tf_sliding._patches.grid import Grid
 from tf_sliding._patches.scale import Scaled
@@ -44,14 +45,16 @@ def stitch(
     reduction = Reduction.parse(reduce, weights, fill, scaled.sizes, places)
     if fill is None and not choice.is_chosen:
         _refuse_uncovered(grid)
-    outs = (
+    outs: list[Any] = (
         [None] * len(grid.extents) if out is None else choice.for_each_item("out", out)
     )
+    stored_out.refuse_overlap(outs, source.lazy_arrays)
     written = Written(outs, _mapped_items(source))
     batches = model_outputs.batches(outputs, len(choice.numbers), written)
     first = next(batches, None)
     if first is None:  # With no patch and no batch, only `out` can give a type.
-        like = np.empty(()) if out is None else np.asarray(outs[0])
+        like = np.empty(()) if out is None else outs[0]
+        like = like if hasattr(like, "chunks") else np.asarray(like)
         first = np.empty((0, *sliding.with_sizes(like.shape, scaled.sizes)), like.dtype)
     bounds = choice.item_bounds().tolist()
     first_item = bounds.count(0) - 1
@@ -62,16 +65,17 @@ def stitch(
     results = []
     for item, extents in enumerate(scaled.extents.tolist()):
         shape = sliding.with_sizes(first.shape[1:], extents) or tuple(extents)
-        results.append(
-            model_outputs.result_array(
-                outs[item], shape, reduction.result_dtype(dtype), f"item {item}"
-            )
-        )
+        wanted = (shape, reduction.result_dtype(dtype), f"item {item}")
+        results.append(model_outputs.result_array(outs[item], *wanted, stored=True))
 
     parts = _cut(itertools.chain([first], batches), bounds[1:])
     del first
     for item, result in enumerate(results):
-        moved = np.moveaxis(result, axes, range(len(axes)))
+        moved = (
+            np.moveaxis(result, axes, range(len(axes)))
+            if isinstance(result, np.ndarray)
+            else stored_out.SlabWriter(result, axes)
+        )
         target = _ItemTarget(
             choice, scaled, item, bounds[item], moved, reduction.weights
         )
@@ -92,7 +96,7 @@ class _ItemTarget:
         scaled: Scaled,
         item: int,
         first_place: int,
-        result: Array,
+        result: Array | stored_out.SlabWriter,
         weights: Array,
     ) -> None:
         self._choice, self._scaled, self._first_place = choice, scaled, first_place

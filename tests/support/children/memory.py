@@ -100,4 +100,5 @@ def large_table():
     return found
 
 
-print(json.dumps({"streams": streams, "table": large_table}[sys.argv[1]]()))
+if __name__ == "__main__":
+    print(json.dumps({"streams": streams, "table": large_table}[sys.argv[1]]()))

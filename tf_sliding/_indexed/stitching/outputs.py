@@ -40,19 +40,26 @@ def batches(outputs: Any, num_windows: int, written: Written) -> Iterator[Array]
 
 
 def result_array(
-    out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], of: str
-) -> Array:
-    """Returns `out` if it fits the result, or a new array if it is None."""
+    out: Any,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    of: str,
+    stored: bool = False,
+) -> Any:
+    """Returns `out`, which may be `stored`, if it fits. Makes an array for None."""
     if out is None:
         return np.empty(shape, dtype)
-    if not isinstance(out, np.ndarray):
-        raise TypeError(f"`out` must be a NumPy array, got a {type(out).__name__}.")
+    # What is assigned to an array of dask or xarray never reaches its store.
+    is_stored = stored and hasattr(out, "chunks") and not hasattr(out, "compute")
+    if not (is_stored or isinstance(out, np.ndarray)):
+        kinds = "NumPy, Zarr or h5py" if stored else "NumPy"
+        raise TypeError(f"`out` must be a {kinds} array, got a {type(out).__name__}.")
     if (out.shape, out.dtype) != (shape, dtype):
         raise ValueError(
             f"For {of}, the result is {dtype} of shape {shape}, but `out` is "
             f"{out.dtype} of shape {out.shape}."
         )
-    if not out.flags.writeable:
+    if not (is_stored or out.flags.writeable):
         raise ValueError("`out` is read-only. Open a memmap for writing.")
     return out
 

@@ -47,6 +47,22 @@ class Counted:
         return self._array[box]
 
 
+class Positions:
+    """An array whose values are their own flat indices. It notes where slices begin."""
+
+    dtype, chunks = np.dtype("int32"), CHUNKS
+
+    def __init__(self, shape: tuple[int, int, int]) -> None:
+        self.shape, self.begins = shape, []
+
+    def __getitem__(self, box: tuple[slice, ...]) -> np.ndarray:
+        parts = zip(self.shape, (*box, slice(None), slice(None)), strict=False)
+        t, y, x = np.ix_(*(np.arange(n, dtype=self.dtype)[part] for n, part in parts))
+        if t.size:
+            self.begins.append((t.min(), y.min(), x.min()))
+        return ((t * SIDE + y) * SIDE + x).astype(self.dtype, copy=False)
+
+
 def write_stores(folder: pathlib.Path, steps: int) -> tuple[pathlib.Path, pathlib.Path]:
     """Returns a Zarr store and an HDF5 file of a smooth field with noise."""
     group, hdf5 = (folder / f"{steps}.{kind}" for kind in ("zarr", "h5"))
@@ -171,6 +187,23 @@ def _stitching_share(
     return (seconds["copy"] + seconds["in memory"]) / seconds["ours"]
 
 
+def _mixing(budget: int, steps: int) -> list[str | float]:
+    """Returns the number of blocks, and how many blocks and chunks a batch draws on."""
+    array = Positions((steps, SIDE, SIDE))
+    batches = _patches(array, budget).shuffled().numpy_batches(BATCH)
+    firsts = [batch[:, 0, 0, 0].copy() for batch in batches][:-1]
+    corners = np.unravel_index(firsts, array.shape)
+    # A corner belongs to the last block that begins at or before it.
+    begins = [np.unique(axis) for axis in np.transpose(array.begins)]
+    blocks = [
+        np.searchsorted(*pair, "right") for pair in zip(begins, corners, strict=True)
+    ]
+    chunks = [axis // n for axis, n in zip(corners, CHUNKS, strict=True)]
+    keys = (np.ravel_multi_index(each, array.shape) for each in (blocks, chunks))
+    distinct = (np.mean([len(set(batch)) for batch in each.tolist()]) for each in keys)
+    return [f"{budget / 2**20:.0f} MiB", str(len(array.begins)), *distinct]
+
+
 def _growth(store: pathlib.Path, budget: int) -> int:
     _epoch(_patches(np.zeros(SIZE), budget))  # Starts the runtime.
     return memory.peak_of(lambda: _epoch(_patches(zarr.open_array(store), budget)))
@@ -200,6 +233,12 @@ def run(effort: Effort, pages: report.Pages) -> None:
         else:
             budget = whole.nbytes // 20
             growth = memory.in_new_process(_growth, store, budget)
+    shares = [0.75] if is_quick else [1 / 80, 1 / 20, 1 / 4, 1 / 2]
+    pages.table(
+        "lazy mixing",
+        ["`memory`", "blocks", "blocks in a batch", "chunks in a batch"],
+        [_mixing(int(share * whole.nbytes), len(whole)) for share in shares],
+    )
     pages.text(
         "lazy peers",
         f"From Zarr, that is {gains['slicing']} times as fast as slicing for each "

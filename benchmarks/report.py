@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import matplotlib.figure
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "docs" / "speed.md"]
+PAGES = [ROOT / "README.md", ROOT / "docs" / "lazy.md", ROOT / "docs" / "speed.md"]
 
 
 def number(value: float) -> str:

@@ -15,6 +15,7 @@ import event_history
 import forecast
 import image_sequences
 import keras
+import lazy_grid
 import multi_source_episodes
 import nibabel
 import numpy as np
@@ -259,6 +260,15 @@ class ExamplesTest(tf.test.TestCase):
         model, threshold = map(float, re.findall(r"\d\.\d\d", output))
         self.assertGreater(model, threshold + 0.2)
         self.assertTrue((self.folder / volume_patches.PLOT).exists())
+
+    def test_lazy_grid(self):
+        noisy = lazy_grid.write_store(self.folder)["noisy"]
+        self.assertGreater(noisy.nbytes, lazy_grid.MEMORY)
+        out = lazy_grid.new_array(self.folder / "out")
+        lazy_grid.predict(lambda tiles: tiles, noisy, out)
+        self.assertAllClose(out[...], noisy[...])
+        sensor, model = map(float, re.findall(r"\d\.\d\d", self.output_of(lazy_grid)))
+        self.assertLess(model, sensor / 2)
 
     def test_volume_slabs(self):
         volume_slabs.write_volumes(self.folder)

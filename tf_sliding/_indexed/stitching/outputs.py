@@ -1,7 +1,7 @@
 """Reads a model's outputs batch by batch, and checks the array for the result."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def result_array(
     dtype: np.dtype[Any],
     of: str,
     stored: bool = False,
-) -> Any:
+) -> Array:
     """Returns `out`, which may be `stored`, if it fits. Makes an array for None."""
     if out is None:
         return np.empty(shape, dtype)
@@ -61,7 +61,7 @@ def result_array(
         )
     if not (is_stored or out.flags.writeable):
         raise ValueError("`out` is read-only. Open a memmap for writing.")
-    return out
+    return cast(Array, out)
 
 
 def _as_array(batch: Any) -> Array:

@@ -6,6 +6,7 @@ import warnings
 
 import hypothesis
 import numpy as np
+import polars as pl
 import tensorflow as tf
 from hypothesis import strategies as st
 
@@ -58,7 +59,7 @@ def calls(draw):
     random = np.random.default_rng(draw(st.integers(0, 9)))
     items, lazy_items = [], []
     for index in range(draw(st.integers(1, 3))):
-        longest = 120 if len(sized) == 1 else 60 // len(sized)
+        longest = {1: 60, 2: 16, 3: 8}[len(sized)]
         shape = [random.integers(1 if pad else n, longest) if n else 2 for n in size]
         item = {
             "a": random.integers(0, 2**30, shape).astype(">i4"),
@@ -116,6 +117,15 @@ class SameAsInMemoryTest(tf.test.TestCase):
         patches = tfs.patches(item, (2, 4, 4), shift=4, memory="40 KiB").shuffled()
         for batch in patches.batch(500):
             self.assertAllEqual(batch["lazy"], -batch["mapped"])
+
+    def test_a_mirror_reaches_beyond_the_only_patch(self):
+        arguments = {"shift": 9, "margin": [(6, 0)], "pad": "reflect", "memory": 56}
+        patches = tfs.patches(Chunked(np.arange(9)), 1, **arguments)
+        self.assertAllEqual(list(patches), [[6, 5, 4, 3, 2, 1, 0]])
+
+    def test_what_is_in_memory_already_is_not_lazy(self):
+        for line in (pl.Series([1, 2]), tf.constant([1, 2])):
+            self.assertAllEqual(list(tfs.patches(line, 2, memory=1)), [[1, 2]])
 
     def test_masked_floats_become_nan(self):
         array = Chunked(np.ma.masked_equal(np.arange(4.0), 2), (1,))
@@ -204,7 +214,7 @@ class OrdersTest(tf.test.TestCase):
         self.assertEqual(sum(map(len, iterator)), 239 * 7 * 7)
         self.assertEqual([int(count()), int(count())], [239 * 7 * 7] * 2)
 
-    def test_keras_fits_within_memory(self):
+    def test_keras_reads_the_array_in_each_epoch(self):
         array, patches = lazy_grid()
         model = tf.keras.Sequential([tf.keras.layers.Dense(4)])
         model.compile("sgd", "mae")

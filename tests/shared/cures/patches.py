@@ -1,11 +1,15 @@
 """Cures for patches."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import tf_sliding as tfs
 from shared.cures.base import argument, found, last_code, value_of
 from support.lazy_arrays import Chunked
+from tf_sliding._patches.lazy import bridge
 
 
 def cure_items_that_are_smaller_than_a_patch(test):
@@ -74,3 +78,18 @@ def cure_every_of_patches_in_blocks(test):
     test.drawn_by("larger `shift`", patches.shuffled, every=2)
     test.assert_gives([[1, 1]] * 2, patches.sample, 2)
     test.assert_gives([[1, 1]] * 2, tfs.patches(array, 2, shift=2, memory=24).shuffled)
+
+
+def cure_a_checkpoint_of_patches_in_blocks(test):
+    patches = tfs.patches(Chunked(np.arange(4), (2,)), 1, memory=16)
+    checkpoint = tf.train.Checkpoint(iterator=iter(patches))
+    test.drawn_by("read in blocks", checkpoint.save, str(test.new_path("")))
+    test.assert_gives([[3], [0]], patches.endless(start=3).take, 2)
+    test.assert_gives([[2], [3]], patches.part, index=1, count=2)
+
+
+def cure_a_graph_with_the_lazy_arrays_of_another_process(test):
+    with mock.patch.object(bridge, "register", return_value="elsewhere"):
+        patches = tfs.patches(Chunked(np.arange(2), (1,)), 1, memory=8)
+        test.drawn_by("of another process", iter, patches)
+    test.assert_gives([[0], [1]], tfs.patches, Chunked(np.arange(2)), 1, memory=8)

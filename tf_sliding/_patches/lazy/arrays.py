@@ -2,17 +2,23 @@
 
 import functools
 import math
+import os
 import threading
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from narwhals.dependencies import is_into_series
 
 from tf_sliding._data.columns.column import Array
 
 # h5py and netCDF4 must not be used from two threads at once.
 LOCK = threading.RLock()
+# A child has no reading thread that could release it.
+os.register_at_fork(
+    before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release
+)
 
 _SLAB_BYTES = 2**24
 
@@ -21,7 +27,7 @@ def is_lazy(value: Any) -> bool:
     """Returns whether `value` can be sliced, and may not be in memory."""
     # The arrays of PyTorch and JAX have `__dlpack__`.
     in_memory = isinstance(value, np.generic) or hasattr(value, "__dlpack__")
-    if in_memory or tf.is_tensor(value):
+    if in_memory or tf.is_tensor(value) or is_into_series(value):
         return False
     can_slice = hasattr(value, "dtype") and hasattr(value, "__getitem__")
     return can_slice and len(getattr(value, "shape", ())) > 0

@@ -49,9 +49,6 @@ def register(job: Job) -> str:
     return name
 
 
-@ctypes.CFUNCTYPE(
-    None, ctypes.c_int, ctypes.c_int64, ctypes.c_char_p, *[ctypes.c_void_p] * 2
-)
 def _answer(request: int, line: int, name: bytes, order: int, address: int) -> None:
     if request == _CLOSE:
         _answers.pop(line, None)
@@ -74,9 +71,14 @@ def _answer(request: int, line: int, name: bytes, order: int, address: int) -> N
         visits.error = _answers[line] = message.encode(errors="replace")
 
 
+_CALLBACK = ctypes.CFUNCTYPE(
+    None, ctypes.c_int, ctypes.c_int64, ctypes.c_char_p, *[ctypes.c_void_p] * 2
+)(_answer)
+
+
 @functools.cache
 def _listen() -> None:
-    loader.functions().TfSlidingSetBlockCallback(_answer)
+    loader.functions().TfSlidingSetBlockCallback(_CALLBACK)
     # This runs before the handlers of the arrays' libraries, which came first.
     atexit.register(_end)
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from tf_sliding._data.columns.column import Array
 from tf_sliding._patches.choice import PatchChoice
-from tf_sliding._patches.lazy.tiling import SLOTS, Block, LazyItems, count_patches
+from tf_sliding._patches.lazy.blocks import Block
+from tf_sliding._patches.lazy.tiling import SLOTS, LazyItems
 from tf_sliding._runtime import loader
 
 # Enough to outweigh a call from the kernel.
@@ -26,11 +27,11 @@ class Epoch:
         self, items: LazyItems, choice: PatchChoice, seed: int | None, number: int
     ) -> None:
         self.number, self._choice, self._seed = number, choice, seed
-        lines, slots = items.in_order if seed is None else items.for_mixing
-        lengths = count_patches(choice, lines)
+        self._tiling = items.in_order if seed is None else items.for_mixing
+        lengths, slots = self._tiling.count(choice), self._tiling.slots
         order = np.flatnonzero(lengths)
         order = order[self._permuted(np.arange(len(order)), len(order), 0)]
-        self._lines, self._lengths = lines[order], lengths[order]
+        self._order, self._lengths = order, lengths[order]
         self.reads_ahead = slots > 1
         self._group = max(1, slots // SLOTS)
         self._held = max(1, slots // self._group - 1)
@@ -51,12 +52,12 @@ class Epoch:
 
     def held(self, stage: int) -> range:
         """Returns the blocks of a stage, by their places in the epoch."""
-        everything = range(len(self._lines))
+        everything = range(len(self._order))
         return everything[stage * self._group : (stage + self._held) * self._group]
 
     def block(self, place: int) -> Block:
         """Returns the block that has this place in the epoch."""
-        return Block(self._choice, self._lines[place])
+        return self._tiling.block(self._choice, self._order[place])
 
     def patches(self, position: int, blocks: list[Block]) -> Array:
         """Returns some from `position` on, as a number and an index of `blocks`."""

@@ -8,8 +8,9 @@ import numpy as np
 
 from tf_sliding._data.columns.column import Array
 from tf_sliding._patches.choice import PatchChoice
+from tf_sliding._patches.lazy.blocks import Block
 from tf_sliding._patches.lazy.epoch import Epoch, call
-from tf_sliding._patches.lazy.tiling import Block, LazyItems
+from tf_sliding._patches.lazy.tiling import LazyItems
 
 # Set when the process ends.
 ENDING = threading.Event()
@@ -104,7 +105,7 @@ def _load(items: LazyItems, block: Block) -> tuple[list[Array], list[int]]:
         )
         arrays.append(values := field.read(box))
         # A field that is constant along an axis has its values at every index there.
-        strides = values.strides * np.not_equal(field.shape, 1)
+        strides = np.where(np.equal(field.shape, 1), 0, values.strides)
         origin = values.ctypes.data - strides @ [each.start for each in box]
         line += [1, origin, *strides]
     return arrays, line

@@ -234,8 +234,9 @@ class Patches(IndexedWindows[PatchSource]):
             `scale`, or `"hann"` or `"gaussian"`, which are multiplied over the axes.
           fill: The result where no patch reaches with a weight above 0. `None` is NaN,
             but refuses a `shift` that passed over the end of an axis.
-          out: An array of exactly the result's shape and type, such as a `np.memmap`,
-            to write and return. It is a list if the items were.
+          out: An array of exactly the result's shape and type, such as a `np.memmap`
+            or a Zarr or h5py array, to write and return. It is a list if the items
+            were.
           scale: The outputs' lengths over the patch's, such as `4` or `1 / 8`: one
             number, or one for each axis that has a size. The result's lengths are the
             item's times `scale`, rounded up.

@@ -65,7 +65,8 @@ class Tiling:
 
     def count(self, choice: PatchChoice) -> Array:
         """Returns the length of each block."""
-        grid, lengths = self._grid, np.zeros(self._blocks.bounds[-1], np.int64)
+        grid = self._grid
+        lengths: Array = np.zeros(self._blocks.bounds[-1], np.int64)
         if not isinstance(choice.numbers, range):
             for numbers in column.blocks(choice.numbers):
                 lines, shifts = grid.positions(numbers), grid.sliding.shifts

@@ -122,7 +122,7 @@ class SameWindowsTest(ConvertTestCase):
     def test_one_random_table(self, seed, zone, time_as_text, writer, layout, max_gap):
         frame = random_frame(seed, zone, time_as_text)
         series = {"key": "key", "time": "time"}
-        with mock.patch.object(engine, "_BATCH_BYTES", 99):
+        with mock.patch.object(engine, "BATCH_BYTES", 99):
             path = self.converted(self.written(frame, writer, layout, seed), **series)
         fields = ["row", "float", "whole", "flag", "month"]
         if writer != "csv":
@@ -289,7 +289,7 @@ class SourcesTest(ConvertTestCase):
 
     def test_blocks_are_merged_stably(self):
         keys = np.random.default_rng(0).integers(9, size=999)
-        with mock.patch.object(engine, "_BATCH_BYTES", 99):
+        with mock.patch.object(engine, "BATCH_BYTES", 99):
             found = self.columns_of(pa.table({"k": keys, "v": range(999)}), key="k")
         self.assertAllEqual(found["v"], np.argsort(keys, kind="stable"))
 

@@ -12,7 +12,7 @@ from absl.testing import parameterized
 import tf_sliding as tfs
 from support.files import FilesTestCase
 from tf_sliding._data.columns import series
-from tf_sliding._data.conversion import engine, text_times
+from tf_sliding._data.conversion import column_types, engine
 from tf_sliding._data.times import times
 
 CLEAN = "k,t,v\na,2012-01-31,1.5\na,2012-02-01,-2.25\nb,2012-01-31,3\n"
@@ -112,6 +112,8 @@ class CsvTest(FilesTestCase, parameterized.TestCase):
             self.assertAllEqual(self.converted(text)["a"], [0.5, np.nan, 1.5])
         with self.assertWarnsRegex(UserWarning, "NaN: 1 in 'b'"):
             self.assertAllEqual(self.converted(text, key="k")["a"], [0.5, 1.5])
+        with self.assertWarnsRegex(UserWarning, r"NaN: 2 in 'b'\.$"):
+            self.converted(text, columns="b")
 
     def test_a_comma_that_may_group_thousands_is_not_guessed_at(self):
         self.assertEqual(self.converted("k;v\na;1,234\n")["v"], ["1,234"])
@@ -167,7 +169,7 @@ class CsvTest(FilesTestCase, parameterized.TestCase):
         ):  # fmt: skip
             texts = pa.array(["".join(parts)], pa.large_string())
             self.assertEqual(
-                outcome(text_times.parse, "t", texts, with_offsets),
+                outcome(column_types.parse_times, "t", texts, with_offsets),
                 outcome(one_by_one, texts, with_offsets),
                 texts[0],
             )

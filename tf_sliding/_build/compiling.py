@@ -27,9 +27,6 @@ else:
     import releases  # type: ignore[import-not-found, no-redef]
     import systems  # type: ignore[import-not-found, no-redef]
 
-OLDEST, NEWEST_TESTED = releases.OLDEST, releases.NEWEST_TESTED
-TESTED = releases.TESTED
-
 _INCLUDE = re.compile(r'^#include "cc/(.+)"', re.M)
 # TensorFlow's headers take longer to read than most of our files take to compile.
 # So a folder under `cc` is one unit, but small ones join another.
@@ -64,10 +61,10 @@ class Flags:
 def flags() -> Flags:
     """Returns the flags for the installed TensorFlow, with paths kept apart."""
     system, release = systems.host(), _release()
-    if release < OLDEST or release[0] != OLDEST[0]:
+    if release < releases.OLDEST or release[0] != releases.OLDEST[0]:
         raise CompileError(
             f"tf_sliding does not support TensorFlow {tf.__version__}. Install "
-            f"one that it does: pip install 'tensorflow{TESTED}'"
+            f"one that it does: pip install 'tensorflow{releases.TESTED}'"
         )
     abi = [flag for flag in tf.sysconfig.get_compile_flags() if flag[:2] != "-I"]
     include_dirs = [pathlib.Path(tf.sysconfig.get_include())]
@@ -79,13 +76,14 @@ def flags() -> Flags:
         for stem in ("libabsl_*", "libprotobuf"):
             found = prefix.glob(f"lib/{stem}{system.shared_suffix}")
             libraries += sorted({path.resolve() for path in found})
+    is_untested = release > releases.NEWEST_TESTED
     return Flags(
         include_dirs=tuple(include_dirs),
         libraries=tuple(libraries),
         compile=(
             *abi,
             f"-DTF_SLIDING_TENSORFLOW={tf.__version__}",
-            *(["-DTF_SLIDING_UNTESTED_TENSORFLOW"] if release > NEWEST_TESTED else []),
+            *(["-DTF_SLIDING_UNTESTED_TENSORFLOW"] if is_untested else []),
             # TensorFlow is built with NDEBUG, which changes classes in its
             # headers, but its published flags leave it out.
             "-DNDEBUG",
@@ -230,10 +228,10 @@ def _diagnose(status: int, output: str) -> str:
         return "The compiler ran out of memory, or was killed. Give it 3 GB."
     if "No space left" in output:
         return "The disk is full. Make room, or move TF_SLIDING_CACHE and TMPDIR."
-    if _release() > NEWEST_TESTED:
+    if _release() > releases.NEWEST_TESTED:
         return (
             "That release is newer than any it was tested with. Upgrade "
-            f"tf_sliding, or: pip install 'tensorflow{TESTED}'"
+            f"tf_sliding, or: pip install 'tensorflow{releases.TESTED}'"
         )
     parts = "absl|google|tensorflow|tsl|xla"
     missing = rf"(?:fatal error: '?|undefined reference to .)({parts})\b"

@@ -121,11 +121,8 @@ def with_first_axis(spec: Any, size: int | None) -> Any:
 def static_size(size: tf.Tensor, most: int) -> int | None:
     """Returns a size for a static shape. The kernel reports one that is invalid."""
     value = tf.get_static_value(size)
-    return (
-        int(value)
-        if value is not None and value.ndim == 0 and 0 < value <= most
-        else None
-    )
+    is_valid = value is not None and value.ndim == 0 and 0 < value <= most
+    return int(value) if is_valid else None
 
 
 def _needs_stock_check(num_parallel_calls: Any, deterministic: bool | None) -> bool:

@@ -99,12 +99,8 @@ def with_nanoseconds(column: Column, nanoseconds: Iterable[int]) -> Column:
     if not extra.any() or abs(column.values.view(np.int64)).max() >= most_microseconds:
         return column
     parts, wall_clock = extra.view("timedelta64[ns]"), column.wall_clock
-    return Column(
-        column.name,
-        column.values + parts,
-        wall_clock=(lambda: wall_clock() + parts) if wall_clock else None,
-        zone=column.zone,
-    )
+    finer = (lambda: wall_clock() + parts) if wall_clock else None
+    return dataclasses.replace(column, values=column.values + parts, wall_clock=finer)
 
 
 def with_holes(present: Column, missing: Array) -> Column:

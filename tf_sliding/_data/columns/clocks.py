@@ -35,10 +35,8 @@ def _clock_changes(
     """Returns the seconds at which the clocks change, and the offsets around them."""
 
     def offset(second: int) -> datetime.timedelta:
-        return (
-            datetime.datetime.fromtimestamp(second, zone).utcoffset()
-            or datetime.timedelta()
-        )
+        moment = datetime.datetime.fromtimestamp(second, zone)
+        return moment.utcoffset() or datetime.timedelta()
 
     changes, offsets = [], [offset(first)]
     probes = [*range(first, last, _SECONDS_BETWEEN_PROBES), last]

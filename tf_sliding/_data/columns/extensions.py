@@ -13,11 +13,9 @@ PERIOD = "pandas.period"
 def period_frequency(field: Any) -> str | None:
     """Returns the frequency of an Arrow field that holds pandas periods."""
     # Categories have a type of values, as lists do, but no inner field.
-    kind = (
-        field.type
-        if field.type.num_fields
-        else getattr(field.type, "value_type", field.type)
-    )
+    kind = field.type
+    if not kind.num_fields:
+        kind = getattr(kind, "value_type", kind)
     if getattr(kind, "extension_name", None) == PERIOD:
         return str(kind.freq)
     # Until pandas has registered its types, PyArrow shows them only here.

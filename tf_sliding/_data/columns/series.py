@@ -96,11 +96,13 @@ def _from_series(origin: Origin, series: nw.Series[Any]) -> Column:
     column = arrays.from_array(origin, series.to_numpy())
     if isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
         zone = _zone(series.to_native(), series.dtype.time_zone)
-        return dataclasses.replace(
-            column,
-            wall_clock=lambda: _wall_clock(series, column.values, zone),
-            zone=zone,
-        )
+
+        def wall_clock() -> Array:
+            if zone is None:
+                return series.dt.replace_time_zone(None).to_numpy()
+            return clocks.in_zone(column.values, zone)
+
+        return dataclasses.replace(column, wall_clock=wall_clock, zone=zone)
     if isinstance(series.dtype, nw.Struct):
         names = [field.name for field in series.dtype.fields]
         return dataclasses.replace(
@@ -126,11 +128,3 @@ def _zone(native: Any, name: str) -> datetime.tzinfo | None:
         return zoneinfo.ZoneInfo(name)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError):  # As for "UTC+01:00".
         return own if isinstance(own, datetime.tzinfo) else None
-
-
-def _wall_clock(
-    series: nw.Series[Any], utc: Array, zone: datetime.tzinfo | None
-) -> Array:
-    if zone is None:
-        return series.dt.replace_time_zone(None).to_numpy()
-    return clocks.in_zone(utc, zone)

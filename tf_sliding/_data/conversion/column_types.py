@@ -1,15 +1,18 @@
 """Decides the type of each new column, and converts values to it."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute
 
-from tf_sliding._data.columns import extensions
+from tf_sliding._data.columns import extensions, series
 from tf_sliding._data.conversion.reading import Reader
 from tf_sliding._data.files import arrow_lists
+from tf_sliding._data.times import times
 
+NAIVE_TIME = pa.timestamp("ns")
 _UTC = ("Etc/UTC", "GMT", "Etc/GMT", "+00:00")
 _TEXTS = (pa.string(), pa.string_view())
 _BYTES = (pa.binary(), pa.binary_view())
@@ -64,11 +67,6 @@ def _common_field(found: list[tuple[Any, Any]]) -> Any:
     return common
 
 
-def stored_type(field: Any) -> Any:
-    """Returns the type of a field's values, without their meaning as an extension."""
-    return getattr(field.type, "storage_type", field.type)
-
-
 def converted(column: Any, kind: Any) -> Any:
     """Returns `column` as the stored type `kind`, with NaN for a missing float."""
     if column.null_count == len(column):
@@ -82,16 +80,36 @@ def converted(column: Any, kind: Any) -> Any:
     return _with_nan(column.cast(kind, safe=not rounds))
 
 
+def has_offsets(name: str, texts: Any) -> bool:
+    """Returns whether the first of some times has a UTC offset."""
+    return times.parse(series.read(repr(name), texts[:1])).wall_clock is not None
+
+
+def parse_times(name: str, texts: Any, with_offsets: bool) -> Any:
+    """Reads ISO 8601 text, in UTC if the times have offsets, as all must or none."""
+    # Arrow reads the usual spellings in bulk. The rest, and all errors, are left to the
+    # parser of `from_table`. Years out of range would wrap around as nanoseconds.
+    if not texts.null_count:
+        with contextlib.suppress(pa.ArrowInvalid):
+            zone = "UTC" if with_offsets else None
+            return texts.cast(pa.timestamp("us", zone)).cast(NAIVE_TIME)
+    column = times.parse(series.read(repr(name), texts))
+    if (column.wall_clock is not None) != with_offsets:
+        raise ValueError(
+            f"Column {name!r} mixes times with and without a zone: row 0 has "
+            f"{texts[0].as_py()!r}, unlike the first file's first row. Give them all a "
+            "zone, or none."
+        )
+    return pa.array(column.values).cast(NAIVE_TIME)
+
+
 def _decoded(column: Any) -> Any:
     column = getattr(column, "storage", column)
     if not pa.types.is_dictionary(column.type):
         return column
     values = _decoded(column.dictionary)
-    values = (
-        values
-        if pa.types.is_decimal(values.type)
-        else values.cast(_simplified(values.type))
-    )
+    if not pa.types.is_decimal(values.type):
+        values = values.cast(_simplified(values.type))
     return values.take(column.indices)
 
 
@@ -157,9 +175,7 @@ def _with_nan(column: Any) -> Any:
         return column
     flat = values.to_numpy(zero_copy_only=False, writable=True)
     for each in lists:
-        flat.reshape(len(each), -1)[each.is_null().to_numpy(zero_copy_only=False)] = (
-            np.nan
-        )
+        flat.reshape(len(each), -1)[np.asarray(each.is_null())] = np.nan
     column = pa.array(flat)
     for each in reversed(lists):
         column = pa.FixedSizeListArray.from_arrays(column, each.type.list_size)

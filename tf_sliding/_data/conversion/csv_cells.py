@@ -105,8 +105,11 @@ def _text(texts: Any) -> Any:
     return texts
 
 
-def _integers(texts: Any) -> Any:
-    return pc.ascii_trim_whitespace(texts).cast(pa.int64())
+def _cast_to(kind: Any) -> Callable[[Any], Any]:
+    return lambda texts: pc.ascii_trim_whitespace(texts).cast(kind)
+
+
+_integers, _floats, _booleans = map(_cast_to, (pa.int64(), pa.float64(), pa.bool_()))
 
 
 def _integers_as_written(texts: Any) -> Any:
@@ -115,19 +118,11 @@ def _integers_as_written(texts: Any) -> Any:
     return numbers
 
 
-def _floats(texts: Any) -> Any:
-    return pc.ascii_trim_whitespace(texts).cast(pa.float64())
-
-
 def _decimal_commas(texts: Any) -> Any:
     # A point would group thousands here, so it is made to fail.
     return _floats(
         pc.replace_substring(pc.replace_substring(texts, ".", "_"), ",", ".")
     )
-
-
-def _booleans(texts: Any) -> Any:
-    return pc.ascii_trim_whitespace(texts).cast(pa.bool_())
 
 
 def _dates(dates: list[str], scratch: str, texts: Any) -> Any:

@@ -6,7 +6,6 @@ import functools
 import glob
 import itertools
 import pathlib
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -32,33 +31,42 @@ class CsvFiles:
     """
 
     def __init__(
-        self, paths: list[pathlib.Path], keys: list[str], time: str | None, scratch: str
+        self,
+        paths: list[pathlib.Path],
+        keys: list[str],
+        time: Any,
+        scratch: pathlib.Path,
     ) -> None:
         self._paths = paths
         self._named = {*keys, *([] if time is None else [time])}
-        pathlib.Path(scratch).mkdir(exist_ok=True)
-        self._spool = pathlib.Path(tempfile.mkdtemp(dir=scratch), "text")
-        # For each file, how many rows of all files come before its empty last rows.
+        self._spool = scratch / "csv-cells"
+        # For each file, how many rows of all files come before its first row, and how
+        # many before its empty last rows.
+        self._starts = np.full(len(paths), np.iinfo(np.int64).max)
         self._ends = np.zeros(len(paths), np.int64)
-        with engine.connect(str(self._spool.with_name("spill"))) as db:
-            layouts = list(self._layouts())
-            names = dict.fromkeys(n for layout, _ in layouts for n in layout.names)
-            self._columns = [
-                csv_cells.Column(name, name in keys, name == time, scratch)
-                for name in names
-            ]
-            texts = (self._texts(*each, list(names), db) for each in layouts)
-            rows = self._survey(itertools.chain.from_iterable(texts))
+        layouts = self._layouts()
+        names = list(dict.fromkeys(n for layout, _ in layouts for n in layout.names))
+        self._columns = [
+            csv_cells.Column(name, name in keys, name == time, str(scratch / "dates"))
+            for name in names
+        ]
+        schema = pa.schema([("", pa.string())] * len(names) + [("", pa.int64())])
+        with engine.connect(str(scratch / "csv")) as db:
+            texts = (t for each in layouts for t in self._texts(*each, names, db))
+            engine.store(self._spool, schema, self._surveyed(texts, schema))
         with _naming(paths):
             self.schema = pa.schema(column.field() for column in self._columns)
+
+    def warn_of_empty_cells(self, names: list[str]) -> None:
+        """Counts those that become NaN in the named columns."""
+        rows = (self._ends - self._starts).clip(0).sum()
         if empty := [
             f"{rows - column.filled} in {column.name!r}"
             for column, kind in zip(self._columns, self.schema.types, strict=True)
-            if kind == pa.float64() and column.filled < rows
+            if kind == pa.float64() and column.filled < rows and column.name in names
         ]:
-            warning.warn(
-                f"Empty cells of {_some(paths)} become NaN: {', '.join(empty[:20])}."
-            )
+            counts = ", ".join(empty[:20])
+            warning.warn(f"Empty cells of {_some(self._paths)} become NaN: {counts}.")
 
     def batches(self) -> Iterator[tuple[int, Any]]:
         """Yields the number of a file and some of its rows, with all columns."""
@@ -74,8 +82,8 @@ class CsvFiles:
                 for file, first, length in zip(*runs, strict=True):
                     yield int(file), batch.slice(first, length)
 
-    def _layouts(self) -> Iterator[tuple[csv_layout.Layout, list[int]]]:
-        """Yields each layout with the files, one after another, that have it."""
+    def _layouts(self) -> list[tuple[csv_layout.Layout, list[int]]]:
+        """Returns each layout with the files, one after another, that have it."""
         layouts: list[csv_layout.Layout] = []
         for path in self._paths:
             with _naming([path]):
@@ -86,10 +94,8 @@ class CsvFiles:
                     with pa.input_stream(path) as stream:
                         while stream.read(2**20):
                             pass
-        for layout, files in itertools.groupby(
-            range(len(layouts)), layouts.__getitem__
-        ):
-            yield layout, list(files)
+        runs = itertools.groupby(range(len(layouts)), layouts.__getitem__)
+        return [(layout, list(files)) for layout, files in runs]
 
     def _texts(
         self, layout: csv_layout.Layout, files: list[int], names: list[str], db: Any
@@ -106,49 +112,31 @@ class CsvFiles:
         rows = max(engine.rows_per_batch(16 * len(names)), 2048)
         with _naming(paths):
             reader = db.sql(_READ, params=arguments).to_arrow_reader(rows)
-            for batch in _joined(reader, rows):
+            # DuckDB ends a batch with each file.
+            for batch in map(pa.Table.from_batches, engine.grouped(reader, len, rows)):
                 *cells, numbers = (column.combine_chunks() for column in batch.columns)
                 cells = list(map(csv_cells.trimmed, cells)) if is_spaced else cells
                 found = dict(zip(own, cells, strict=True))
                 absent = pa.nulls(len(batch), pa.string())
-                yield [
-                    *(found.get(n, absent) for n in names),
-                    pc.add(numbers, files[0]),
-                ]
+                cells = [found.get(name, absent) for name in names]
+                yield [*cells, pc.add(numbers, files[0])]
 
-    def _survey(self, batches: Iterator[list[Any]]) -> int:
-        """Shows all cells to their columns, and stores them. Returns how many rows."""
-        types = [pa.string()] * len(self._columns) + [pa.int64()]
-        schema = pa.schema(("", kind) for kind in types)
-        count, starts = 0, np.full(len(self._paths), np.iinfo(np.int64).max)
-        with (
-            self._spool.open("wb") as spool,
-            pa.ipc.new_stream(spool, schema) as writer,
-        ):
-            for columns in batches:
-                batch = pa.record_batch(columns, schema=schema)
-                filled = functools.reduce(pc.or_, map(pc.is_valid, columns[:-1]))
-                if self._named:
-                    batch, filled = batch.filter(filled), filled.filter(filled)
-                *cells, files = batch.columns
-                numbers = np.arange(count, count := count + len(batch))
-                np.minimum.at(starts, files.to_numpy(), numbers)
-                ends = (numbers + 1) * np.asarray(filled)
-                np.maximum.at(self._ends, files.to_numpy(), ends)
-                for column, texts in zip(self._columns, cells, strict=True):
-                    column.see(texts)
-                writer.write_batch(batch)
-        return int((self._ends - starts).clip(0).sum())
-
-
-def _joined(batches: Any, rows: int) -> Iterator[Any]:
-    """Joins batches into tables of about `rows`, as DuckDB ends one with each file."""
-    for batch in batches:
-        held, count = [batch], len(batch)
-        while count < rows and (more := next(batches, None)) is not None:
-            held.append(more)
-            count += len(more)
-        yield pa.Table.from_batches(held)
+    def _surveyed(self, batches: Iterator[list[Any]], schema: Any) -> Iterator[Any]:
+        """Shows all cells to their columns, and notes where each file's rows lie."""
+        count = 0
+        for columns in batches:
+            batch = pa.record_batch(columns, schema=schema)
+            filled = functools.reduce(pc.or_, map(pc.is_valid, columns[:-1]))
+            if self._named:
+                batch, filled = batch.filter(filled), filled.filter(filled)
+            *cells, files = batch.columns
+            numbers = np.arange(count, count := count + len(batch))
+            np.minimum.at(self._starts, files.to_numpy(), numbers)
+            ends = (numbers + 1) * np.asarray(filled)
+            np.maximum.at(self._ends, files.to_numpy(), ends)
+            for column, texts in zip(self._columns, cells, strict=True):
+                column.see(texts)
+            yield batch
 
 
 def _some(paths: list[pathlib.Path]) -> str:

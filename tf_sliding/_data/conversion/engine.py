@@ -1,14 +1,14 @@
-"""DuckDB, held to a bounded memory, and the sort that it does."""
+"""Work in bounded memory: sizes of batches, files in between, DuckDB and the sort."""
 
 import pathlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
-_BATCH_BYTES, _BATCHES_IN_BLOCK = 8 * 2**20, 16
+BATCH_BYTES, _BATCHES_IN_BLOCK = 8 * 2**20, 16
 # Each thread needs a part of this memory. What does not fit goes to disk.
 _MEMORY, _MOST_THREADS = "640MB", 4
 
@@ -28,7 +28,28 @@ def connect(scratch: str) -> Any:
 
 def rows_per_batch(row_bytes: int) -> int:
     """Returns how many rows to handle at once."""
-    return max(1, _BATCH_BYTES // max(row_bytes, 8))
+    return max(1, BATCH_BYTES // max(row_bytes, 8))
+
+
+def grouped(
+    items: Iterable[Any], size: Callable[[Any], int], enough: int
+) -> Iterator[list[Any]]:
+    """Collects neighbours until their sizes add up to `enough`."""
+    group, total = [], 0
+    for item in items:
+        group.append(item)
+        if (total := total + size(item)) >= enough:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
+
+
+def store(path: pathlib.Path, schema: Any, batches: Iterable[Any]) -> None:
+    """Writes an Arrow stream."""
+    with path.open("wb") as file, pa.ipc.new_stream(file, schema) as writer:
+        for batch in batches:
+            writer.write(batch)
 
 
 def sort(
@@ -43,24 +64,22 @@ def sort(
     paths: list[pathlib.Path] = []
     count = 0
     widest = 64  # The merge needs some indices for each row, however narrow.
+    blocks = grouped(tables, lambda t: t.nbytes, _BATCHES_IN_BLOCK * BATCH_BYTES)
     with connect(str(scratch / "sort")) as db:
-        for block in _blocks(tables):
+        for block in map(pa.concat_tables, blocks):
             numbers = np.arange(first := count, count := count + len(block))
             widest = max(widest, block.nbytes // len(block))
             marks = _marks(block, criteria, numbers)
-            order = _order(db, marks.to_reader(2**17)).to_arrow_table()[0].to_numpy()
+            order = _order(db, marks).to_arrow_table()[0].to_numpy()
             block = block.append_column("", [numbers]).take(order - first)
             paths.append(scratch / f"block-{len(paths)}")
-            with paths[-1].open("wb") as f, pa.ipc.new_stream(f, block.schema) as out:
-                out.write_table(block)
+            store(paths[-1], block.schema, [block])
         if not paths:
             return
         every = (
             batch
             for index, block in enumerate(map(_mapped, paths))
-            for batch in _marks(block, criteria, np.full(len(block), index)).to_batches(
-                2**17
-            )
+            for batch in _marks(block, criteria, np.full(len(block), index))
         )
         homes = _order(db, pa.RecordBatchReader.from_batches(marks.schema, every))
         used = np.zeros(len(paths), np.int64)
@@ -73,15 +92,6 @@ def sort(
             places = np.empty_like(home)
             places[np.argsort(home, kind="stable")] = np.arange(len(home))
             yield pa.concat_tables(parts).take(places)
-
-
-def _blocks(tables: Iterator[Any]) -> Iterator[Any]:
-    for first in tables:
-        block, size = [first], first.nbytes
-        while size < _BATCHES_IN_BLOCK * _BATCH_BYTES and (more := next(tables, None)):
-            block.append(more)
-            size += more.nbytes
-        yield pa.concat_tables(block)
 
 
 def _mapped(path: pathlib.Path) -> Any:
@@ -98,7 +108,8 @@ def _marks(block: Any, criteria: list[int], last: Any) -> Any:
             column = column.combine_chunks().view(f"int{column.type.bit_width}")
         columns.append(column.cast("f4") if column.type == pa.float16() else column)
     # Numbers stand for the names, so that no text of the user's becomes SQL.
-    return pa.table([*columns, last], [f"c{i}" for i in range(len(columns) + 1)])
+    names = [f"c{i}" for i in range(len(columns) + 1)]
+    return pa.table([*columns, last], names).to_reader(2**17)
 
 
 def _order(db: Any, marks: Any) -> Any:

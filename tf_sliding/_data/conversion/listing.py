@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from tf_sliding._data.conversion import engine
 from tf_sliding._data.files import hugging_face
 from tf_sliding._runtime import warning
 
@@ -39,7 +40,11 @@ def find(
     files: list[SourceFile] = []
     for each in source if isinstance(source, list | tuple) else [source]:
         if hasattr(each, "__arrow_c_stream__"):
-            files.append(_stored(each, scratch / f"stream-{len(files)}"))
+            # A stream can be read only once, and types depend on all rows.
+            batches = pa.RecordBatchReader.from_stream(each)
+            path = scratch / f"stream-{len(files)}"
+            engine.store(path, batches.schema, batches)
+            files.append(SourceFile(path, "arrow", f"the {type(each).__name__}"))
             continue
         if not isinstance(each, str | bytes | os.PathLike):
             raise TypeError(
@@ -63,15 +68,6 @@ def find(
     for name in {name for file in files for name in file.partition}:
         _make_numbers([file.partition for file in files], name, name in keys)
     return files
-
-
-def _stored(stream: Any, path: pathlib.Path) -> SourceFile:
-    """Stores a stream, as it can be read only once and types depend on all rows."""
-    batches = pa.RecordBatchReader.from_stream(stream)
-    with path.open("wb") as file, pa.ipc.new_stream(file, batches.schema) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
-    return SourceFile(path, "arrow", f"the {type(stream).__name__}")
 
 
 def _kind(path: pathlib.Path) -> str | None:

@@ -3,6 +3,7 @@
 import contextlib
 import heapq
 import mmap
+import pathlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,16 +21,17 @@ class Reader:
     """All files, with the columns that their folders and a pandas index imply.
 
     Attributes:
+      csv: The CSV files among them, if any.
       fields: For each column, its different fields, each with a file that has it.
     """
 
     def __init__(
-        self, files: list[SourceFile], keys: list[Any], time: Any, scratch: str
+        self, files: list[SourceFile], keys: list[Any], time: Any, scratch: pathlib.Path
     ) -> None:
         self._files = files
         self._csv_numbers = [i for i, file in enumerate(files) if file.kind == "csv"]
         paths = [files[i].path for i in self._csv_numbers]
-        self._csv = CsvFiles(paths, keys, time, scratch) if paths else None
+        self.csv = CsvFiles(paths, keys, time, scratch) if paths else None
         self._ranges: dict[int, dict[str, range]] = {}
         self.fields: dict[str, list[tuple[Any, SourceFile]]] = {}
         for number, file in enumerate(files):
@@ -43,7 +45,7 @@ class Reader:
 
     def batches(self, names: list[str]) -> Iterator[tuple[SourceFile, int, Any]]:
         """Yields a file, a row's number in it, and the named columns from there on."""
-        texts = self._csv.batches() if self._csv else ()
+        texts = self.csv.batches() if self.csv else ()
         batches = heapq.merge(
             ((self._csv_numbers[i], batch) for i, batch in texts),
             (
@@ -59,17 +61,15 @@ class Reader:
             counts[number] += rows
             columns = {n: pa.repeat(v, rows) for n, v in file.partition.items()}
             for name, index in self._ranges.get(number, {}).items():
-                columns[name] = (
-                    np.arange(first, first + rows) * index.step + index.start
-                )
+                columns[name] = np.arange(rows) * index.step + index[first]
             columns.update(zip(batch.schema.names, batch.columns, strict=True))
             chosen = [columns[n] if n in columns else pa.nulls(rows) for n in names]
             yield file, first, pa.record_batch(chosen, names)
 
     def _stored_fields(self, number: int) -> dict[str, Any]:
         file = self._files[number]
-        if self._csv and file.kind == "csv":
-            return {field.name: field for field in self._csv.schema}
+        if self.csv and file.kind == "csv":
+            return {field.name: field for field in self.csv.schema}
         with _opened(file, []) as (schema, batches):
             ranges = arrow_files.range_indexes(schema)
             rows = sum(map(len, batches)) if ranges else 0
@@ -91,9 +91,8 @@ def _opened(file: SourceFile, names: list[str]) -> Iterator[tuple[Any, Iterator[
     """Gives a file's schema, and batches that have at least its named columns."""
     with file.path.open("rb") as content:
         try:
-            yield (
-                _parquet(content, names) if file.kind == "parquet" else _arrow(content)
-            )
+            is_parquet = file.kind == "parquet"
+            yield _parquet(content, names) if is_parquet else _arrow(content)
         except (pa.ArrowException, OSError, ValueError) as error:
             raise ValueError(
                 f"Cannot read {file.name} as {file.kind}: {error}"
@@ -106,7 +105,7 @@ def _arrow(content: Any) -> tuple[Any, Iterator[Any]]:
 
     def slices() -> Iterator[Any]:
         # PyArrow crashes on the size of an empty union.
-        for batch in filter(len, batches):
+        for batch in (batch for batch, _ in batches if len(batch)):
             rows = engine.rows_per_batch(batch.nbytes // len(batch))
             for first in range(0, len(batch), rows):
                 yield batch.slice(first, rows)

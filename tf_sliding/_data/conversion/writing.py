@@ -1,5 +1,6 @@
 """Reads the sources, has their rows sorted, and writes the new file."""
 
+import itertools
 import os
 import pathlib
 import tempfile
@@ -11,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import tqdm
 
-from tf_sliding._data.conversion import column_types, engine, listing, text_times
+from tf_sliding._data.conversion import column_types, engine, listing
 from tf_sliding._data.conversion.reading import Reader
 from tf_sliding._data.files import arrow_files
 
@@ -31,7 +32,7 @@ def convert(
     with tempfile.TemporaryDirectory(prefix=".converting-", dir=target.parent) as name:
         scratch = pathlib.Path(name).absolute()
         files = listing.find(source, target, scratch, keys, time)
-        rows = _UnifiedTable(Reader(files, keys, time, str(scratch)), keys, time, kept)
+        rows = _UnifiedTable(Reader(files, keys, time, scratch), keys, time, kept)
         tables = _with_progress(rows.tables(), "Reading")
         if rows.criteria:
             tables = engine.sort(tables, rows.criteria, scratch)
@@ -77,8 +78,11 @@ class _UnifiedTable:
                 f"`source` has no column {absent[0]!r}. Its columns are: "
                 f"{', '.join(map(repr, reader.fields))}."
             )
+        if reader.csv:
+            reader.csv.warn_of_empty_cells(names)
         fields = column_types.common_fields(names, reader)
-        self._names, self._types = names, list(map(column_types.stored_type, fields))
+        self._names = names
+        self._types = [getattr(f.type, "storage_type", f.type) for f in fields]
         self._checked = list(map(names.index, sorted_by))
         self.criteria = self._checked.copy()
 
@@ -91,30 +95,26 @@ class _UnifiedTable:
                 texts = column_types.converted(batch[0][:1], pa.large_string())
                 try:
                     column_types.check_criterion(time, texts, texts, False)
-                    self._has_offsets = text_times.has_offsets(time, texts)
+                    self._has_offsets = column_types.has_offsets(time, texts)
                 except ValueError as error:
                     raise ValueError(f"In {file.name}: {error}") from error
                 break
             if self._has_offsets:
                 self.criteria[-1] = len(fields)
             else:
-                fields[self.criteria[-1]] = pa.field(time, text_times.NAIVE)
+                fields[self.criteria[-1]] = pa.field(time, column_types.NAIVE_TIME)
         self.schema = pa.schema(fields)
 
     def tables(self) -> Iterator[Any]:
         """Yields some rows at a time. Small files are converted together."""
-        group: list[Any] = []
-        size = 0
-        for file, first, batch in self._reader.batches(self._names):
-            if group and (
-                engine.rows_per_batch(size) == 1 or batch.schema != group[0][-1].schema
-            ):
-                yield self._joined(group)
-                group, size = [], 0
-            group.append((file, first, batch))
-            size += batch.nbytes + 8 * len(batch)
-        if group:
-            yield self._joined(group)
+
+        def size(each: Any) -> int:
+            return int(each[-1].nbytes + 8 * len(each[-1]))
+
+        batches = self._reader.batches(self._names)
+        for _, alike in itertools.groupby(batches, lambda each: each[-1].schema):
+            groups = engine.grouped(alike, size, engine.BATCH_BYTES // 2)
+            yield from map(self._joined, groups)
 
     def _joined(self, group: list[Any]) -> Any:
         file, first, _ = group[0]
@@ -134,7 +134,7 @@ class _UnifiedTable:
             column_types.check_criterion(self._names[i], found[i], columns[i], was_text)
         if self._has_offsets is not None:
             texts, place = columns[self._checked[-1]], self.criteria[-1]
-            parsed = text_times.parse(self._time, texts, self._has_offsets)
+            parsed = column_types.parse_times(self._time, texts, self._has_offsets)
             columns[place : place + 1] = [parsed]
         return pa.table(columns, list(map(str, range(len(columns)))))
 

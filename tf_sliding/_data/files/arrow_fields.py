@@ -1,7 +1,6 @@
 """The columns of an Arrow file, as the kernel and the scan for runs read them."""
 
 import functools
-import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -67,15 +66,11 @@ class ArrowField(StoredField):
         return series.read(self.name, block)
 
     def row_spec(self) -> tf.TensorSpec:
-        shape, kind = self._shape, self._kind
-        if shape is not None and self._time_encoding():
-            return tf.TensorSpec(shape, tf.int64)
-        if (
-            shape is not None
-            and _is_number(kind)
-            and not extensions.period_frequency(self._field)
-        ):
-            return tf.TensorSpec(shape, kind.to_pandas_dtype())
+        if self._shape is not None:
+            if self._time_encoding():
+                return tf.TensorSpec(self._shape, tf.int64)
+            if _is_number(self._kind) and not extensions.period_frequency(self._field):
+                return tf.TensorSpec(self._shape, self._kind.to_pandas_dtype())
         raise self.unselectable(self._field.type, self._cure())
 
     def pieces(self) -> Iterator[Piece]:
@@ -107,21 +102,16 @@ class ArrowField(StoredField):
         return pandas.Series(column)
 
     def missing(self, rows: slice) -> Array | None:
-        chunks = list(filter(len, self._column[rows].chunks))
-        missing = np.concatenate([_holes(chunk, with_nan=True) for chunk in chunks])
+        missing = _holes(self._column[rows], with_nan=True)
         return missing if missing.any() else None
 
     def first_null(self) -> int | None:
-        chunks = self._column.chunks
-        begins = itertools.accumulate(map(len, chunks), initial=0)
-        for begin, chunk in zip(begins, chunks, strict=False):
-            if not any(level.null_count for level in arrow_lists.levels(chunk)):
-                continue
-            for rows in blocks(range(len(chunk))):
-                if (
-                    nulls := _holes(chunk[rows.start : rows.stop], with_nan=False)
-                ).any():
-                    return int(begin + rows.start + nulls.argmax())
+        chunks = map(arrow_lists.levels, self._column.chunks)
+        if any(level.null_count for levels in chunks for level in levels):
+            for rows in blocks(range(self.num_rows)):
+                nulls = _holes(self._column[rows.start : rows.stop], with_nan=False)
+                if nulls.any():
+                    return int(rows[nulls.argmax()])
         return None
 
     def _time_encoding(self) -> tuple[Encoding, int, int] | None:
@@ -190,18 +180,17 @@ def _is_text(kind: Any) -> bool:
     return not kind.num_fields and ("string" in str(kind) or "binary" in str(kind))
 
 
-def _holes(array: Any, *, with_nan: bool) -> Array:
-    holes = np.zeros(len(array), bool)
-    for level in arrow_lists.levels(array):
-        if with_nan and pa.types.is_floating(level.type):
-            lacking = np.isnan(level.to_numpy(zero_copy_only=False))
-        elif with_nan and (
-            pa.types.is_timestamp(level.type) or pa.types.is_duration(level.type)
-        ):
-            lacking = np.isnat(level.to_numpy(zero_copy_only=False))
-        elif level.null_count:
-            lacking = level.is_null().to_numpy(zero_copy_only=False)
-        else:
-            continue
-        holes |= lacking.reshape(len(array), -1).any(axis=1)
-    return holes
+def _holes(column: Any, *, with_nan: bool) -> Array:
+    have_nan = (pa.types.is_floating, pa.types.is_timestamp, pa.types.is_duration)
+    parts = []
+    for chunk in filter(len, column.chunks):
+        parts.append(holes := np.zeros(len(chunk), bool))
+        for level in arrow_lists.levels(chunk):
+            if with_nan and any(is_kind(level.type) for is_kind in have_nan):
+                lacking = np.isnan(level.to_numpy(zero_copy_only=False))
+            elif level.null_count:
+                lacking = level.is_null().to_numpy(zero_copy_only=False)
+            else:
+                continue
+            holes |= lacking.reshape(len(chunk), -1).any(axis=1)
+    return np.concatenate(parts)

@@ -58,12 +58,7 @@ def range_indexes(schema: Any) -> dict[str, range]:
 
 
 def open_batches(content: Any) -> tuple[Any, Iterator[Any]]:
-    """Returns the schema of a file or a stream, and its record batches one by one."""
-    schema, noted = _open_noted_batches(content)
-    return schema, (batch for batch, _ in noted)
-
-
-def _open_noted_batches(content: Any) -> tuple[Any, Iterator[Any]]:
+    """Returns the schema of a file or a stream, and each batch with its notes."""
     schema, batches = _open_file_or_stream(content)
     for kind in schema.types:
         if getattr(kind, "extension_name", None) == extensions.PERIOD:
@@ -106,7 +101,7 @@ class _MappedTable:
         # All that lies between the batches' values says how to read them.
         bounds = [0]
         with _explaining(path):
-            self.schema, batches = _open_noted_batches(content)
+            self.schema, batches = open_batches(content)
             for batch, notes in batches:
                 self.was_reordered |= bool(notes) and notes.get(REORDERED) == b"true"
                 self.num_rows += batch.num_rows
@@ -129,16 +124,12 @@ class _MappedTable:
         """Returns one column, and loads all that are wanted along with it."""
         if index not in self._columns:
             indexes = sorted((self.wanted | {index}) - self._columns.keys())
-            batches = [
-                batch.select(indexes) for batch in open_batches(self._content)[1]
-            ]
-            for place, each in enumerate(indexes):
-                chunks = [batch.column(place) for batch in batches]
-                field = self.schema.field(each)
-                with _explaining(self.file.path):
-                    for chunk in chunks:
-                        chunk.validate()
-                self._columns[each] = pa.chunked_array(chunks, field.type)
+            batches = (b.select(indexes) for b, _ in open_batches(self._content)[1])
+            schema = pa.schema(map(self.schema.field, indexes))
+            with _explaining(self.file.path):
+                table = pa.Table.from_batches(batches, schema)
+                table.validate()
+            self._columns.update(zip(indexes, table.columns, strict=True))
         return self._columns[index]
 
 

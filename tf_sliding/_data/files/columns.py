@@ -12,7 +12,7 @@ class FileColumns(Mapping[Any, Any]):
     """Reads a column through all tables, as a pandas Series, when it is asked for."""
 
     def __init__(self, tables: Iterable[Any], paths: Iterable[tuple[Any, ...]]) -> None:
-        self._tables = list(map(_with_absolute_paths, tables))
+        self._tables = [opening.map_leaves(_absolute, table) for table in tables]
         self._paths = {
             path[0] if len(path) == 1 else path or ...: path for path in paths
         }
@@ -38,8 +38,6 @@ class FileColumns(Mapping[Any, Any]):
         return len(self._paths)
 
 
-def _with_absolute_paths(table: Any) -> Any:
-    if isinstance(table, Mapping):
-        return {name: _with_absolute_paths(each) for name, each in table.items()}
-    is_path = isinstance(table, str | bytes | os.PathLike)
-    return opening.local_path(table) if is_path else table
+def _absolute(leaf: Any) -> Any:
+    is_path = isinstance(leaf, str | bytes | os.PathLike)
+    return opening.local_path(leaf) if is_path else leaf

@@ -4,7 +4,7 @@ import os
 import pathlib
 import re
 import stat
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,8 @@ class FileTable:
     """The fields of one table, by their paths in a row."""
 
     def __init__(self, table: Any) -> None:
-        self.fields = Fields(
-            nest := _as_fields(_open(table, ())), _without_implied(nest)
-        )
+        nest = map_leaves(Field, _open(table, ()))
+        self.fields = Fields(nest, _without_implied(nest))
         self.stored: dict[tuple[Any, ...], StoredField] = {
             field.path: field.value for field in self.fields.leaves
         }
@@ -76,13 +75,11 @@ def find_files(role: str, tables: Sequence[Any]) -> list[Any]:
     paths = set()
 
     def find(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {name: find(each) for name, each in value.items()}
         if isinstance(value, str | bytes | os.PathLike):
             paths.add(os.fsdecode(value))
         return memmaps.as_view(value, known)
 
-    found = list(map(find, tables))
+    found = [map_leaves(find, table) for table in tables]
     paths.update(str(memmap.path) for memmap in known.values())
     if len(paths) > MAX_FILES:
         raise ValueError(
@@ -104,10 +101,11 @@ def local_path(path: str | bytes | os.PathLike[Any]) -> pathlib.Path:
     return absolute
 
 
-def _as_fields(nest: Any) -> Any:
-    if isinstance(nest, dict):
-        return {name: _as_fields(each) for name, each in nest.items()}
-    return Field(nest)
+def map_leaves(function: Callable[[Any], Any], table: Any) -> Any:
+    """Applies `function` to all that is no mapping, at any depth of a table."""
+    if isinstance(table, Mapping):
+        return {name: map_leaves(function, each) for name, each in table.items()}
+    return function(table)
 
 
 def _without_implied(nest: Any) -> Any:

@@ -1,7 +1,9 @@
 """Reads a column from pandas, Polars or PyArrow, or else through NumPy."""
 
+import bisect
 import dataclasses
 import datetime
+import itertools
 import zoneinfo
 from typing import Any
 
@@ -9,11 +11,15 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import tensorflow as tf
 
-from tf_sliding._data.columns import arrays, clocks, extensions
-from tf_sliding._data.columns.column import Array, Column, Origin
+from tf_sliding._data.columns import arrays, extensions, units
+from tf_sliding._data.columns.column import Array, Column, Origin, blocks
 
 # pandas' names for the kinds of index, or of categories, that are times.
 TIME_KINDS = ("date", "datetime", "datetime64", "timedelta", "timedelta64", "period")
+# No zone has changed its clocks and changed them back in less.
+_SECONDS_BETWEEN_PROBES = 4 * 86_400
+# What `datetime` can hold, with room for a probe and an offset on either side.
+_PROBED = np.array(["0001-01-09", "9999-12-21"], "datetime64[s]").view(np.int64)
 
 
 def read(name: str, data: Any) -> Column:
@@ -100,7 +106,7 @@ def _from_series(origin: Origin, series: nw.Series[Any]) -> Column:
         def wall_clock() -> Array:
             if zone is None:
                 return series.dt.replace_time_zone(None).to_numpy()
-            return clocks.in_zone(column.values, zone)
+            return _in_zone(column.values, zone)
 
         return dataclasses.replace(column, wall_clock=wall_clock, zone=zone)
     if isinstance(series.dtype, nw.Struct):
@@ -128,3 +134,38 @@ def _zone(native: Any, name: str) -> datetime.tzinfo | None:
         return zoneinfo.ZoneInfo(name)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError):  # As for "UTC+01:00".
         return own if isinstance(own, datetime.tzinfo) else None
+
+
+def _in_zone(utc: Array, zone: datetime.tzinfo) -> Array:
+    """Returns the wall clock at each of some times, in seconds or a finer unit."""
+    ticks, per_second = utc.view(np.int64), units.SECOND // units.tick(utc.dtype)
+    first, last = np.clip(np.array([ticks.min(), ticks.max()]) // per_second, *_PROBED)
+    changes, offsets = (
+        np.array(seconds, np.int64) * per_second
+        for seconds in _clock_changes(zone, int(first), int(last))
+    )
+    wall = ticks.copy()
+    for block in blocks(wall):
+        block += offsets[np.searchsorted(changes, block, side="right")]
+    return wall.view(utc.dtype)
+
+
+def _clock_changes(
+    zone: datetime.tzinfo, first: int, last: int
+) -> tuple[list[int], list[int]]:
+    """Returns the seconds at which the clocks change, and the offsets around them."""
+
+    def offset(second: int) -> datetime.timedelta:
+        moment = datetime.datetime.fromtimestamp(second, zone)
+        return moment.utcoffset() or datetime.timedelta()
+
+    changes, offsets = [], [offset(first)]
+    probes = [*range(first, last, _SECONDS_BETWEEN_PROBES), last]
+    for before, after in itertools.pairwise(probes):
+        while offset(after) != offsets[-1]:
+            before += bisect.bisect_left(
+                range(before, after), True, key=lambda s: offset(s) != offsets[-1]
+            )
+            changes.append(before)
+            offsets.append(offset(before))
+    return changes, [int(each.total_seconds()) for each in offsets]

@@ -27,9 +27,9 @@ _DECIMAL_COMMA = r",(\d\d?|\d{4,})$|^-?(0|\d{4,}),"
 class Column:
     """Keeps the readings that fit every cell so far, with the best one first."""
 
-    def __init__(self, name: str, is_key: bool, is_time: bool, scratch: str) -> None:
+    def __init__(self, name: str, is_key: bool, is_time: bool) -> None:
         self.name, self.filled = name, 0
-        self._is_key, self._is_time, self._scratch = is_key, is_time, scratch
+        self._is_key, self._is_time = is_key, is_time
         self._readings: list[Callable[[Any], Any]] = []
         self._first: Any = None
         self._has_decimal_comma, self._misfit = False, ""
@@ -85,7 +85,7 @@ class Column:
             return [_integers, _floats, _booleans, _decimal_commas, _text]
         if times.parse_iso(first.strip()):
             return [_integers, _floats, trimmed]
-        dates = (functools.partial(_dates, each, self._scratch) for each in _DATES)
+        dates = (functools.partial(_dates, each) for each in _DATES)
         return [_integers, _floats, _decimal_commas, *dates]
 
     def _without_marks(self, texts: Any) -> Any:
@@ -125,13 +125,13 @@ def _decimal_commas(texts: Any) -> Any:
     )
 
 
-def _dates(dates: list[str], scratch: str, texts: Any) -> Any:
+def _dates(dates: list[str], texts: Any) -> Any:
     """Returns times in some formats as ISO 8601 text."""
     # DuckDB would take 31/01/12 for a day of the first century.
     if not pc.all(pc.match_substring_regex(texts, r"^[^:]*\d{4}"), min_count=0).as_py():
         raise ValueError("A date needs a year of four digits")
     formats = [date + clock for clock in _CLOCKS for date in dates]
-    with engine.connect(scratch) as db:
+    with engine.connect() as db:
         db.register("cells", pa.table({"cell": texts}))
         query = "SELECT strptime(cell, ?)::VARCHAR FROM cells"
         return db.sql(query, params=[formats]).to_arrow_table()[0].combine_chunks()

@@ -46,10 +46,7 @@ class CsvFiles:
         self._ends = np.zeros(len(paths), np.int64)
         layouts = self._layouts()
         names = list(dict.fromkeys(n for layout, _ in layouts for n in layout.names))
-        self._columns = [
-            csv_cells.Column(name, name in keys, name == time, str(scratch / "dates"))
-            for name in names
-        ]
+        self._columns = [csv_cells.Column(n, n in keys, n == time) for n in names]
         schema = pa.schema([("", pa.string())] * len(names) + [("", pa.int64())])
         with engine.connect(str(scratch / "csv")) as db:
             texts = (t for each in layouts for t in self._texts(*each, names, db))

@@ -13,8 +13,8 @@ BATCH_BYTES, _BATCHES_IN_BLOCK = 8 * 2**20, 16
 _MEMORY, _MOST_THREADS = "640MB", 4
 
 
-def connect(scratch: str) -> Any:
-    """Returns a database that spills into the folder `scratch`."""
+def connect(scratch: str = "") -> Any:
+    """Returns a database that spills into the folder `scratch`, if one is named."""
     settings: dict[str, Any] = {
         "memory_limit": _MEMORY,
         "threads": min(pa.cpu_count(), _MOST_THREADS),

@@ -14,7 +14,7 @@ import statistics
 
 import pyarrow as pa
 
-_NUMBER_OR_DATE = re.compile(r"[-+.]?\d[-+\d.,:/ eETZ]*")
+_NUMBER_OR_DATE = re.compile(r"[-+.]?[0-9][-+\d.,:/ eETZ]*")
 _HEAD_ROWS = 100
 
 

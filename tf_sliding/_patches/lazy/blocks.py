@@ -78,7 +78,7 @@ class Tiling:
         items, firsts, ends = self._boxes(np.arange(len(lengths)))
         begin, end = _numbers(grid, items, firsts), _numbers(grid, items, ends - 1) + 1
         between = choice.count_below(end) - choice.count_below(begin)
-        lengths = (ends - firsts).prod(axis=1) * (between > 0)
+        lengths[:] = (ends - firsts).prod(axis=1) * (between > 0)
         for number in np.flatnonzero((between > 0) & (between < end - begin)).tolist():
             lengths[number] = len(self.block(choice, number))
         return lengths

@@ -14,6 +14,12 @@ from tf_sliding._runtime.op_inputs import Vector, unused
 MOST = 2**60
 
 _ENDLESS_PART = "`.endless().part(index=index, count=count)`."
+# Table order. The attributes that are left out have their defaults in the ops.
+_TABLE_ORDER: dict[str, Any] = {
+    **dict.fromkeys(("seed", "draws", "endless_start", "endless_step"), 0),
+    **dict.fromkeys(("shuffle", "check_epochs"), False),
+    **dict.fromkeys(("group_ends", "group_weights", "cumulative_weights"), unused()),
+}
 
 
 def epoch_arguments(seed: Any, epoch: Any) -> dict[str, Any]:
@@ -28,30 +34,11 @@ def epoch_arguments(seed: Any, epoch: Any) -> dict[str, Any]:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class OrderArguments:
-    """By their names in cc/ops/slide_ops.cc. The default is table order."""
-
-    seed: int = 0
-    first_epoch: int = 0
-    check_epochs: bool = False
-    global_seed: str = ""
-    earlier_orders: int = 0
-    table_id: str = ""
-    shuffle: bool = False
-    every: int = 1
-    draws: int = 0
-    group_ends: Vector = dataclasses.field(default_factory=unused)
-    group_weights: Vector = dataclasses.field(default_factory=unused)
-    cumulative_weights: Vector = dataclasses.field(default_factory=unused)
-    endless_start: int = 0
-    endless_step: int = 0
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
 class Order:
     """How some windows are visited. Each method returns a changed copy."""
 
-    arguments: OrderArguments = dataclasses.field(default_factory=OrderArguments)
+    # By their names in cc/ops/slide_ops.cc.
+    arguments: dict[str, Any] = dataclasses.field(default_factory=_TABLE_ORDER.copy)
     # The `(index, count)` of each `part` that chose the windows.
     parts: tuple[tuple[int, int], ...] = ()
     # All orders of one table share these two.
@@ -61,12 +48,7 @@ class Order:
     @property
     def is_endless(self) -> bool:
         """Whether the epochs are joined."""
-        return self.arguments.endless_step > 0
-
-    @property
-    def part_calls(self) -> str:
-        """The calls of `part` that matter, for messages."""
-        return ".".join(f"part(index={i}, count={n})" for i, n in self.parts if n > 1)
+        return bool(self.arguments["endless_step"])
 
     def check_unordered(self, method: str) -> None:
         """Refuses a method that needs the windows in table order."""
@@ -75,7 +57,7 @@ class Order:
                 f"`{method}` cannot follow `endless`, which only `part` and `batch` "
                 "can. Choose and order the windows before it."
             )
-        if self.arguments.shuffle or self.arguments.draws:
+        if self.arguments["shuffle"] or self.arguments["draws"]:
             advice = "Call it on the windows in table order."
             if method == "part":
                 advice += f" To deal one shuffle out among hosts, use {_ENDLESS_PART}"
@@ -88,13 +70,13 @@ class Order:
         """Returns the order of one part of the windows, or of an endless sequence."""
         if not self.is_endless:
             return dataclasses.replace(self, parts=(*self.parts, (index, count)))
-        if count > 1 and (seed := self.arguments.global_seed):
+        if count > 1 and (seed := self.arguments.get("global_seed")):
             raise ValueError(
                 "`part` deals these windows out among workers, but their order rests "
                 "on the global seed, which may differ between workers. Pass the same "
                 f"seed on all of them, such as `seed={seed}`."
             )
-        start, step = self.arguments.endless_start, self.arguments.endless_step
+        start, step = self.arguments["endless_start"], self.arguments["endless_step"]
         validate.bounded(count, "count", 1, MOST // step)
         return self._with(endless_start=start + index * step, endless_step=step * count)
 
@@ -150,5 +132,4 @@ class Order:
         return self._with(seed=seed, **changes)
 
     def _with(self, **changes: Any) -> "Order":
-        arguments = dataclasses.replace(self.arguments, **changes)
-        return dataclasses.replace(self, arguments=arguments)
+        return dataclasses.replace(self, arguments=self.arguments | changes)

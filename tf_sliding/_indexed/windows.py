@@ -18,7 +18,7 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
 
     def __init__(self, source: _Source, order: Order, name: str | None) -> None:
         self._source, self._order = source, order
-        self._reorders = order.arguments.check_epochs
+        self._reorders = order.arguments["check_epochs"]
         # Files are mapped at once, so that they may then be renamed or deleted.
         super().__init__([], source.element_spec, name, lazy=not source.in_files)
 
@@ -40,8 +40,7 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
           count: The number of parts.
 
         Raises:
-          ValueError: If `count` is below 1, or `index` is out of range. After
-            `endless`, if the order rests on the global seed.
+          ValueError: After `endless`, if the order rests on the global seed.
         """
         source = self._source if self._order.is_endless else self._unordered("part")
         count = validate.bounded(count, "count", 1, MOST)
@@ -75,8 +74,7 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
             not overlap, and that move from epoch to epoch.
 
         Raises:
-          ValueError: If `epoch` is negative. If `every` exceeds the number of windows,
-            or follows `part`.
+          ValueError: If `every` exceeds the number of windows, or follows `part`.
         """
         source = self._unordered("shuffled")
         source.check_every(validate.integer(every, "every"))
@@ -102,9 +100,6 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
 
         Args:
           start: The number of windows to pass over, which takes no time.
-
-        Raises:
-          ValueError: If `start` is negative, or there is no window.
         """
         return self._of(self._source, self._order.endless(len(self._source), start))
 
@@ -126,7 +121,6 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
           drop_remainder: Whether to leave out a short last batch.
 
         Raises:
-          ValueError: If `n` is below 1.
           RuntimeError: Inside a `tf.function` or a graph.
         """
         n = validate.positive(n, "n")
@@ -145,12 +139,13 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
         return self._source
 
     def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
+        parts = (f"part(index={i}, count={n})" for i, n in self._order.parts if n > 1)
         return self._source.call_op(
             batched=batched,
             epoch_source=self._epoch_source(batched),
             check_batch=True,
             check_process=True,
-            part=self._order.part_calls,
-            **vars(self._order.arguments),
+            part=".".join(parts),  # For messages.
+            **self._order.arguments,
             **common,
         )

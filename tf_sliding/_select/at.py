@@ -14,13 +14,14 @@ from tf_sliding._select.offsets import Offsets
 
 @dataclasses.dataclass(frozen=True)
 class At:
-    """What `at` returns."""
+    """What `at` and `static` return."""
 
     field: Any
     offsets: Offsets
     pad: Any
     pad_side: str = "both"  # Or "before", or "after".
     dtype: Any = None
+    is_static: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,13 +29,6 @@ class Mask:
     """What `mask` returns."""
 
     offsets: Offsets
-
-
-@dataclasses.dataclass(frozen=True)
-class Static:
-    """What `static` returns."""
-
-    field: Any
 
 
 @tf_private.not_converted
@@ -69,11 +63,9 @@ def at(field: Any, offsets: Any, *, pad: Any = None, dtype: Any = None) -> At:
       A leaf for the `select` of `windows`, `from_table` or `from_files`.
 
     Raises:
-      ValueError: If `offsets` or a list of fields is empty, or `pad` is a `str`
-        other than `"edge"` or a pair with no `None`.
-      TypeError: If an offset is not an integer, or `pad` is of another type. If the
-        field cannot become a `dtype`: floats never become integers, and text, times
-        and complex numbers are refused.
+      ValueError: If `offsets` or a list of fields is empty.
+      TypeError: If the field cannot become a `dtype`: floats never become integers, and
+        text, times and complex numbers are refused.
       tf.errors.InvalidArgumentError: If the offsets span more than `2**31 - 1`
         rows. While iterating, if an integer does not fit `dtype`.
     """
@@ -115,24 +107,17 @@ def mask(offsets: Any) -> Mask:
 
     Args:
       offsets: As for `at`. They do not limit which rows are anchors.
-
-    Returns:
-      A leaf for the `select` of `windows`, `from_table` or `from_files`.
-
-    Raises:
-      ValueError: If `offsets` is empty.
-      TypeError: If an offset is not an integer.
     """
     return Mask(Offsets.parse(offsets))
 
 
 @tf_private.not_converted
-def static(field: Any) -> Static:
+def static(field: Any) -> At:
     """Selects a field that has one value for a whole element, such as a clip's label.
 
     It is for `windows` with `chunked="runs"`. The field has no axis of rows. It is held
     once, and comes once in each window. In `from_files`, it selects a value of
-    `per_file`.
+    `per_file`. For a field in which each row has its own value, use `at(field, 0)`.
 
     >>> clips = tf.data.Dataset.from_tensors({"frames": [1, 2, 3], "label": "cat"})
     >>> select = (tfs.at("frames", [0, 1]), tfs.static("label"))
@@ -143,15 +128,8 @@ def static(field: Any) -> Static:
 
     Args:
       field: As for `at`.
-
-    Returns:
-      A leaf for the `select` of `windows` or `from_files`. For a field in which each
-      row has its own value, use `at(field, 0)`.
-
-    Raises:
-      ValueError: If a list of fields is empty.
     """
-    return Static(_checked(field))
+    return At(_checked(field), Offsets.parse(0), None, is_static=True)
 
 
 def _checked(field: Any) -> Any:

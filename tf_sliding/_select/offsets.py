@@ -112,11 +112,8 @@ def check_span(all_offsets: Iterable[Offsets]) -> None:
 
 def _as_integers(values: Any) -> npt.NDArray[Any]:
     """Returns a vector of int64, or of Python integers if their steps may not fit."""
-    if not (
-        isinstance(values, np.ndarray)
-        and values.dtype.kind in "iu"
-        and values.ndim == 1
-    ):
+    is_vector = isinstance(values, np.ndarray) and values.ndim == 1
+    if not (is_vector and values.dtype.kind in "iu"):
         values = list(values)
         if set(map(type, values)) != {int}:
             values = list(map(_as_integer, values))

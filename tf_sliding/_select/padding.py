@@ -57,9 +57,8 @@ def _scalar(pad: Any, dtype: tf.DType) -> tf.Tensor | None:
             if dtype.is_floating or dtype.is_complex:
                 fits = np.isfinite(value) == np.isfinite(complex(pad))
             else:
-                fits = (
-                    int(value.item()[0] if value.dtype.names else value.item()) == pad
-                )
+                number = value.item()[0] if value.dtype.names else value.item()
+                fits = int(number) == pad
     except (OverflowError, TypeError, ValueError):
         return None
     return tf.constant(value, dtype) if fits else None

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import tensorflow as tf
 from tf_sliding._data.fields import Field, Fields
 from tf_sliding._runtime import tf_private
 from tf_sliding._select import conversion, padding
-from tf_sliding._select.at import At, Mask, Static
+from tf_sliding._select.at import At, Mask
 from tf_sliding._select.offsets import Offsets, check_span, reach
 
 
@@ -53,19 +53,6 @@ class Read:
         return lowest * (side == "after"), highest * (side == "before")
 
 
-@dataclasses.dataclass(frozen=True)
-class ReadArguments:
-    """The reads as the ops take them, and by their names. By default, none."""
-
-    read_components: Sequence[tf.Tensor] = ()
-    read_offsets: Sequence[tf.Tensor] = ()
-    pad_modes: Sequence[str] = ()
-    pad_values: Sequence[tf.Tensor] = ()
-    pad_sides: Sequence[str] = ()
-    converts: Sequence[bool] = ()
-    check_lists: bool = True
-
-
 class Selection:
     """A `select` whose fields are found and checked.
 
@@ -88,7 +75,7 @@ class Selection:
     ) -> None:
         self._holds_times = holds_times
         self._why_text = why_text
-        self._fields = fields
+        self._row_fields = fields
         self._static_fields = static_fields or fields
         self._spec_of = spec_of
         self._static_spec_of = static_spec_of
@@ -97,40 +84,41 @@ class Selection:
         if not any(tf_private.component_specs(read.spec) for read in self.reads):
             raise ValueError(f"`select` selects no tensor: {select!r}.")
         check_span(read.offsets for read in self.reads)
+        self.fields = {field for read in self.reads for field in read.fields}
         self.element_spec = tf_private.map_structure(lambda read: read.spec, nest)
-
-    def required_reach(self) -> tuple[int, int]:
-        """Returns the least and greatest offsets that must be inside the run."""
-        lows, highs = zip(*(read.required_reach for read in self.reads), strict=True)
-        return min(lows), max(highs)
 
     def op_arguments(
         self, components_of: Callable[[Read], list[int] | list[list[int]]]
-    ) -> ReadArguments:
+    ) -> dict[str, Any]:
         """Returns the ops' arguments for these reads.
 
         `components_of` gives, for each tensor of a read's output, the component
         or the list of components that it is made from.
         """
-        components, offsets, modes, values, sides, converts = [], [], [], [], [], []
+        components, reads, pad_values = [], [], []
         for read in self.reads:
             for component in components_of(read) if read.fields else [[]]:
                 components.append(tf.constant(component, tf.int64))
-                offsets.append(read.offsets.as_input())
-                modes.append(read.pad_mode)
-                sides.append(read.pad_side)
-                converts.append(bool(read.converted_from))
+                reads.append(read)
             if read.pad_mode == "value":
                 name = " and ".join(map(str, read.fields))
-                values += padding.pad_values(read.pad, read.row_spec, name)
-        return ReadArguments(components, offsets, modes, values, sides, converts)
+                pad_values += padding.pad_values(read.pad, read.row_spec, name)
+        return {
+            "read_components": components,
+            "read_offsets": [read.offsets.as_input() for read in reads],
+            "pad_modes": [read.pad_mode for read in reads],
+            "pad_sides": [read.pad_side for read in reads],
+            "pad_values": pad_values,
+            "converts": [bool(read.converted_from) for read in reads],
+            "check_lists": True,
+        }
 
     def _resolve(self, select: Any) -> Any:
         if isinstance(select, Mask):
             return Read((), False, tf.TensorSpec([], tf.bool), select.offsets)
+        if isinstance(select, At) and not select.is_static:
+            return self._resolve_at(select, self._row_fields, self._spec_of)
         if isinstance(select, At):
-            return self._resolve_at(select, self._fields, self._spec_of)
-        if isinstance(select, Static):
             if self._static_spec_of is None:
                 raise ValueError(
                     f"`static({select.field!r})` needs `windows` with chunked='runs'. "
@@ -138,11 +126,7 @@ class Selection:
                     "`from_files`, it selects a value of `per_file`. If each "
                     f"row has its own value, use `at({select.field!r}, 0)`."
                 )
-            at = At(select.field, Offsets.parse(0), None)
-            reads = self._resolve_at(at, self._static_fields, self._static_spec_of)
-            return tf_private.map_structure(
-                lambda read: dataclasses.replace(read, is_static=True), reads
-            )
+            return self._resolve_at(select, self._static_fields, self._static_spec_of)
         if isinstance(select, Mapping):
             kind = OrderedDict if isinstance(select, OrderedDict) else dict
             return kind((key, self._resolve(value)) for key, value in select.items())
@@ -171,9 +155,11 @@ class Selection:
                 spec = self._stacked_spec(specs, len(leaves), at.dtype)
             stored = tuple(specs[field] for field in leaves)
             if at.dtype is None or all(each.dtype == at.dtype for each in stored):
-                return Read(leaves, stacked, spec, at.offsets, at.pad, at.pad_side)
-            spec = tf.TensorSpec(spec.shape, at.dtype)
-            return Read(leaves, stacked, spec, at.offsets, at.pad, at.pad_side, stored)
+                stored = ()
+            else:
+                spec = tf.TensorSpec(spec.shape, at.dtype)
+            pad = at.pad, at.pad_side
+            return Read(leaves, stacked, spec, at.offsets, *pad, stored, at.is_static)
 
         try:
             for nest in found[1:]:

@@ -1,93 +1,56 @@
-"""The arguments of `SlideDataset` and `SlideShuffleDataset`, and their call."""
+"""Calls `SlideDataset` or `SlideShuffleDataset`."""
 
-import dataclasses
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
 
 from tf_sliding._indexed import orders
 from tf_sliding._runtime import fused_batch, loader, tf_private, validate
-from tf_sliding._select.reads import ReadArguments
 from tf_sliding._stream.source import Stream
 
-NO_COMPONENT = -1
+# These make each row a window. Inputs, unlike attributes, have no defaults in the op.
+_DEFAULT_INPUTS = {
+    **dict.fromkeys(("window_size", "window_shift", "window_stride"), 1),
+    **dict.fromkeys(("read_components", "read_offsets", "pad_values"), ()),
+    "max_gap": math.inf,
+}
 
 
-@dataclasses.dataclass(frozen=True)
-class Shuffle:
-    """The further arguments of `SlideShuffleDataset`."""
-
-    shuffle_rows: int
-    seed: int | tf.Tensor
-    first_epoch: int
-    check_epochs: bool
-    global_seed: str
-    check_process: bool = True
-
-
-def parse_shuffle(shuffle_rows: Any, seed: Any, epoch: Any) -> Shuffle | None:
-    """Returns the shuffle that is asked for, if any."""
+def parse_shuffle(shuffle_rows: Any, seed: Any, epoch: Any) -> dict[str, Any]:
+    """Returns the further arguments of `SlideShuffleDataset`, if it is asked for."""
     epochs = orders.epoch_arguments(seed, epoch)
     if tf.is_tensor(seed) and (seed.shape.rank or tf.get_static_value(seed) is None):
         seed = validate.int64_scalar(seed, "seed")
     else:
         seed = validate.seed(seed)
     if shuffle_rows is None:
-        return None
-    return Shuffle(validate.positive(shuffle_rows, "shuffle_rows"), seed, **epochs)
-
-
-@dataclasses.dataclass(frozen=True)
-class SlideArguments:
-    """What cc/ops/slide_ops.cc documents, less the batching and the outputs."""
-
-    stream: Stream
-    window_size: tf.Tensor | int = 1
-    window_shift: tf.Tensor | int = 1
-    window_stride: tf.Tensor | int = 1
-    drop_remainder: bool = True
-    reads: ReadArguments = dataclasses.field(default_factory=ReadArguments)
-    key_components: Sequence[int] = ()
-    time_component: int = NO_COMPONENT
-    start_component: int = NO_COMPONENT
-    max_gap: int | float = math.inf
-    lookback: str = ""
-    allow_ties: bool = False
-    open_keys: int = 1
-    check_batch: bool = False
-    check_steps: bool = False
-    check_keys: bool = False
-    static_components: Sequence[int] = ()
-    shuffle: Shuffle | None = None
+        return {}
+    rows = validate.positive(shuffle_rows, "shuffle_rows")
+    return {"shuffle_rows": rows, "seed": seed, "check_process": True, **epochs}
 
 
 class StreamWindows(fused_batch.WindowDataset):
-    """The windows of a stream."""
+    """The windows of a stream. cc/ops/slide_ops.cc documents the `arguments`."""
 
     def __init__(
-        self, arguments: SlideArguments, element_spec: Any, name: str | None
+        self, stream: Stream, element_spec: Any, name: str | None, **arguments: Any
     ) -> None:
-        self._arguments = arguments
-        self._reorders = bool(arguments.shuffle and arguments.shuffle.check_epochs)
+        stream.split_chunks()
+        self._stream = stream
+        self._arguments: dict[str, Any] = _DEFAULT_INPUTS | arguments
+        self._reorders = arguments.get("check_epochs", False)
         # Short windows differ in shape, so the kernel never batches them.
-        super().__init__(
-            [arguments.stream.dataset],
-            element_spec,
-            name,
-            fuses=arguments.drop_remainder,
-        )
+        fuses = arguments.get("drop_remainder", True)
+        super().__init__([stream.dataset], element_spec, name, fuses=fuses)
 
     def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
-        inputs = dict(vars(self._arguments))
-        stream, reads, shuffle, gap = map(
-            inputs.pop, ("stream", "reads", "shuffle", "max_gap")
-        )
+        stream, arguments = self._stream, self._arguments | common
+        gap = arguments.pop("max_gap")
         op = loader.ops().slide_dataset
-        if shuffle:
+        if "shuffle_rows" in arguments:
             op = loader.ops().slide_shuffle_dataset
-            inputs |= vars(shuffle) | {"epoch_source": self._epoch_source(batched)}
+            arguments["epoch_source"] = self._epoch_source(batched)
         return op(
             input_dataset=tf_private.variant_of(stream.dataset),
             input_elements=stream.input_elements,
@@ -95,5 +58,5 @@ class StreamWindows(fused_batch.WindowDataset):
             workers_differ=tf_private.workers_differ(stream.dataset),
             max_gap=tf.constant(gap, tf.int64 if isinstance(gap, int) else tf.float64),
             batched=batched,
-            **inputs | vars(reads) | common,
+            **arguments,
         )

@@ -44,22 +44,18 @@ def sliding_window_batch(
       window_stride: The number of rows from one row of a window to the next.
       drop_remainder: If false, the short windows at the end are kept. Batch those
         with `padded_batch`, or use `windows` with `at(..., pad=)`.
-      chunked: If true, each element is a chunk of consecutive rows along axis 0,
-        which is far faster than row by row. If `"runs"`, no window joins two
-        chunks.
+      chunked: As for `windows`.
       shuffle_rows: As for `windows`.
       seed: As for `windows`.
       epoch: As for `TableWindows.shuffled`.
       name: A name for the tf.data operation.
 
     Returns:
-      A function for `tf.data.Dataset.apply`. Calling `batch` directly on the
-      result is fastest, as each value is then copied only once.
+      As for `windows`.
 
     Raises:
-      ValueError: If both `stride` and `window_shift` are given, `chunked` is none
-        of its three values, or `shuffle_rows` is below 1 or comes with
-        `drop_remainder=False`.
+      ValueError: If both `stride` and `window_shift` are given, or `shuffle_rows` comes
+        with `drop_remainder=False`.
       TypeError: If a number is not an integer, or a field cannot be stacked.
       tf.errors.InvalidArgumentError: If a number is below 1, or a window spans
         more than `2**31 - 1` rows. While iterating, if a window mixes shapes.
@@ -93,18 +89,12 @@ def sliding_window_batch(
         stream = source.Stream(dataset, input_elements)
         specs = list(map(stream.use_rows, stream.fields.leaves))
         row_spec = tf_private.pack_sequence_as(dataset.element_spec, specs)
-        stream.split_chunks()
         # Converted here, so that the constants belong to the dataset's graph.
-        arguments = op.SlideArguments(
-            stream,
-            window_size=validate.int64_scalar(window_size, "window_size"),
-            window_shift=validate.int64_scalar(shift, "window_shift"),
-            window_stride=validate.int64_scalar(window_stride, "window_stride"),
-            drop_remainder=drop_remainder,
-            shuffle=order,
-        )
-        size = fused_batch.static_size(arguments.window_size, validate.MAX_SPAN)
+        inputs = {k: validate.int64_scalar(v, k) for k, v in numbers.items()}
+        size = fused_batch.static_size(inputs["window_size"], validate.MAX_SPAN)
         spec = fused_batch.with_first_axis(row_spec, size if drop_remainder else None)
-        return op.StreamWindows(arguments, spec, name)
+        return op.StreamWindows(
+            stream, spec, name, drop_remainder=drop_remainder, **inputs | order
+        )
 
     return apply

@@ -1,5 +1,7 @@
 """Sees a dataset as the rows that its elements hold."""
 
+import itertools
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -7,11 +9,26 @@ import tensorflow as tf
 
 from tf_sliding._data.fields import Field, Fields
 from tf_sliding._runtime import tf_private
-
-_UNKNOWN_ROWS = -1
-
+from tf_sliding._select import padding
+from tf_sliding._select.reads import Read, Selection
 
 Chunked = bool | Literal["runs"]
+
+_UNKNOWN_ROWS = -1
+_NO_COMPONENT = -1
+# What the fields that mark runs must be, in words and as a test of their dtype.
+_ROLES: dict[str, tuple[str, Callable[[tf.DType], bool]]] = {
+    "key": ("dense", lambda dtype: dtype not in (tf.variant, tf.resource)),
+    "time": (
+        "an integer or a float",
+        lambda dtype: dtype.is_integer or dtype.is_floating,
+    ),
+    "start": ("boolean", lambda dtype: dtype.is_bool),
+}
+_TIME_ADVICE = (
+    " Convert dates to a number, such as int64 seconds since 1970, and give `max_gap` "
+    "in that unit. Or use `from_table`, which reads dates and ISO 8601 text."
+)
 
 
 def input_elements(chunked: Any) -> str:
@@ -24,7 +41,10 @@ def input_elements(chunked: Any) -> str:
 
 
 class Stream:
-    """The op's input. A field is looked at only once something uses it."""
+    """The op's input. A field is looked at only once something uses it.
+
+    The op numbers a row's *components*, the tensors that its fields travel as.
+    """
 
     def __init__(self, dataset: tf.data.Dataset, input_elements: str) -> None:
         if not isinstance(dataset, tf.data.Dataset):
@@ -33,8 +53,10 @@ class Stream:
         self.input_elements = input_elements
         self.chunk_rows = _UNKNOWN_ROWS
         self.fields = Fields.of_spec(dataset.element_spec)
-        self.static_fields: set[Field] = set()
+        self._static_fields: set[Field] = set()
         self._row_fields: set[Field] = set()
+        counts = (len(tf_private.component_specs(f.value)) for f in self.fields.leaves)
+        self._first_components = [0, *itertools.accumulate(counts)]
 
     def use_rows(self, field: Field) -> tf.TypeSpec:
         """Returns the type of one row of `field`."""
@@ -52,23 +74,49 @@ class Stream:
             )
         return tf_private.unbatch_spec(field.value)
 
-    def use_static(self, field: Field) -> tf.TypeSpec:
-        """Returns the type of `field`, which has one value for each element."""
-        field.check_batchable()
-        self.static_fields.add(field)
-        return field.value
-
-    def reencode_rows(self) -> None:
-        """Gives each sparse or ragged row one variant. `batch` leaves it many."""
-        if self.input_elements == "rows":
+    def select(self, select: Any) -> tuple[Any, dict[str, Any]]:
+        """Returns the type of a window, and the op's arguments for `select`."""
+        use_static = self._use_static if self.input_elements == "runs" else None
+        selection = Selection(
+            select, self.fields, self.use_rows, static_spec_of=use_static
+        )
+        arguments = selection.op_arguments(self._components_of_read)
+        arguments["static_components"] = sorted(
+            i for field in self._static_fields for i in self._components_of(field)
+        )
+        # The kernel puts a pad in the place of a row, so they must travel alike.
+        if self.input_elements == "rows" and any(
+            read.pad_mode == "value" and padding.may_travel_in_parts(read.row_spec)
+            for read in selection.reads
+        ):
+            # This gives each sparse or ragged row one variant. `batch` leaves it many.
             packed = type(self.dataset.element_spec) is tuple
             self.dataset = self.dataset.map(lambda *row: row if packed else row[0])
+        return selection.element_spec, arguments
+
+    def markers(self, key: Any, time: Any, start: Any) -> dict[str, Any]:
+        """Returns the op's arguments for the fields that mark runs."""
+        find_all, find_one = self.fields.find_all, self.fields.find_one
+        return {
+            "key_components": [self._marker("key", field) for field in find_all(key)],
+            "time_component": self._marker("time", find_one(time, "time")),
+            "start_component": self._marker("start", find_one(start, "start")),
+        }
 
     def split_chunks(self) -> None:
         """Readies chunks for the op, once all their fields' uses are known."""
         if self.input_elements == "rows":
             return
-        self._check_static()
+        for field in self._static_fields & self._row_fields:
+            raise ValueError(
+                f"{field} is both `static`, with one value for each element, and used "
+                "as a field that has rows. It can be only one of them."
+            )
+        if self._static_fields and not self._row_fields:
+            raise ValueError(
+                "`select` has `static` fields, but none that says how many rows an "
+                "element has. Select one with `at`."
+            )
         leaves = self.fields.leaves if self._row_fields else self._use_any_rows()
         lengths = {
             shape[0]: field
@@ -88,10 +136,39 @@ class Stream:
             has_rows = [field in self._row_fields for field in leaves]
             self.dataset = tf_private.encode_row_by_row(self.dataset, has_rows)
 
+    def _use_static(self, field: Field) -> tf.TypeSpec:
+        field.check_batchable()
+        self._static_fields.add(field)
+        return field.value
+
+    def _marker(self, role: str, field: Field | None) -> int:
+        if field is None:
+            return _NO_COMPONENT
+        spec, (needed, fits) = self.use_rows(field), _ROLES[role]
+        if not isinstance(spec, tf.TensorSpec) or not fits(spec.dtype):
+            found = spec.dtype.name if isinstance(spec, tf.TensorSpec) else f"a {spec}"
+            advice = _TIME_ADVICE if role == "time" else ""
+            raise TypeError(
+                f"`{role}` must be {needed}, but {field} is {found}.{advice}"
+            )
+        if role != "key" and spec.shape.num_elements() not in (1, None):
+            raise ValueError(
+                f"`{role}` must be one value a row, but {field} has shape {spec.shape}."
+            )
+        return self._first_components[field.index]
+
+    def _components_of(self, field: Field) -> range:
+        return range(*self._first_components[field.index : field.index + 2])
+
+    def _components_of_read(self, read: Read) -> list[int] | list[list[int]]:
+        components = [i for field in read.fields for i in self._components_of(field)]
+        return [components] if read.stacked else components
+
     def _use_any_rows(self) -> list[Field]:
         """Finds the rows for masks alone, and returns the fields that are left."""
         leaves = self.fields.leaves
-        with_rows = list(filter(_may_have_rows, leaves)) or leaves
+        batchable = (field for field in leaves if tf_private.is_batchable(field.value))
+        with_rows = [f for f in batchable if _shape_of(f).rank != 0] or leaves
         for field in with_rows:
             self.use_rows(field)
         if with_rows[:1] == leaves[:1]:
@@ -100,25 +177,9 @@ class Stream:
         self.dataset = tf_private.only_field(self.dataset, with_rows[0].index)
         return with_rows[:1]
 
-    def _check_static(self) -> None:
-        for field in self.static_fields & self._row_fields:
-            raise ValueError(
-                f"{field} is both `static`, with one value for each element, and used "
-                "as a field that has rows. It can be only one of them."
-            )
-        if self.static_fields and not self._row_fields:
-            raise ValueError(
-                "`select` has `static` fields, but none that says how many rows an "
-                "element has. Select one with `at`."
-            )
-
 
 def _shape_of(field: Field) -> tf.TensorShape:
     return tf.TensorShape(getattr(field.value, "shape", None))
-
-
-def _may_have_rows(field: Field) -> bool:
-    return tf_private.is_batchable(field.value) and _shape_of(field).rank != 0
 
 
 def _is_encoded(field: Field) -> bool:

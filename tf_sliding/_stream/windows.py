@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_sliding._data.fields import is_list
 from tf_sliding._runtime import tf_private, validate
-from tf_sliding._stream import components, op, source
+from tf_sliding._stream import op, source
 
 
 @tf_private.not_converted
@@ -82,9 +82,8 @@ def windows(
       result is fastest, as each value is then copied only once.
 
     Raises:
-      ValueError: For an unknown field, a pad that does not fit, `max_gap` or `lookback`
-        without `time`, or a count below 1. For `open_keys` above 1 with no `key`,
-        or with `chunked="runs"`, and for `static` without it.
+      ValueError: For an unknown field, or a pad that does not fit. For `open_keys`
+        above 1 with no `key`, or with `chunked="runs"`.
       TypeError: If a field's type does not fit its use.
       tf.errors.InvalidArgumentError: While iterating, if `time` does not increase
         within a run, if a step or a key is refused as above, or if a list of fields
@@ -99,49 +98,36 @@ def windows(
     allow_ties = validate.flag(allow_ties, "allow_ties")
     input_elements = source.input_elements(chunked)
     check_keys = open_keys is None and input_elements != "runs"
-    most_keys = _checked_open_keys(open_keys, key, input_elements)
+    most_keys = 1 if open_keys is None else validate.positive(open_keys, "open_keys")
+    if most_keys > 1 and (key is None or (is_list(key) and not len(key))):
+        raise ValueError(
+            f"`open_keys={open_keys}` needs `key`, the field that takes turns."
+        )
+    if most_keys > 1 and input_elements == "runs":
+        raise ValueError(
+            f"`open_keys={open_keys}` does not go with chunked='runs', under which no "
+            "run continues past its element. Pass chunked=True."
+        )
     order = op.parse_shuffle(shuffle_rows, seed, epoch)
 
     @tf_private.not_converted
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
         stream = source.Stream(dataset, input_elements)
-        row = components.Components(stream)
-        selection, reads = row.select(select)
-        keys = row.keys(key)
-        time_component = row.single("time", time)
-        start_component = row.single("start", start)
-        stream.split_chunks()
-        arguments = op.SlideArguments(
+        element_spec, reads = stream.select(select)
+        markers = stream.markers(key, time, start)
+        return op.StreamWindows(
             stream,
+            element_spec,
+            name,
             window_shift=shift,
-            reads=reads,
-            key_components=keys,
-            time_component=time_component,
-            start_component=start_component,
             open_keys=most_keys,
             check_batch=True,
             check_steps=max_gap is None and lookback is None,
-            check_keys=check_keys and bool(keys),
-            static_components=row.statics(),
-            shuffle=order,
+            check_keys=check_keys and bool(markers["key_components"]),
             max_gap=gap,
             lookback="" if math.isinf(oldest) else repr(oldest),
             allow_ties=allow_ties,
+            **reads | markers | order,
         )
-        return op.StreamWindows(arguments, selection.element_spec, name)
 
     return apply
-
-
-def _checked_open_keys(open_keys: Any, key: Any, input_elements: str) -> int:
-    count = 1 if open_keys is None else validate.positive(open_keys, "open_keys")
-    if count > 1 and (key is None or (is_list(key) and not len(key))):
-        raise ValueError(
-            f"`open_keys={open_keys}` needs `key`, the field that takes turns."
-        )
-    if count > 1 and input_elements == "runs":
-        raise ValueError(
-            f"`open_keys={open_keys}` does not go with chunked='runs', under which no "
-            "run continues past its element. Pass chunked=True."
-        )
-    return count

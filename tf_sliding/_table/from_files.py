@@ -4,11 +4,23 @@ import os
 import pathlib
 from typing import Any
 
-from tf_sliding._data.files import hugging_face
+import numpy as np
+
+from tf_sliding._data.columns.column import Array, blocks, no_value
+from tf_sliding._data.fields import Field
+from tf_sliding._data.files import foreign, hugging_face, listing, opening
+from tf_sliding._data.files.columns import FileColumns
+from tf_sliding._data.files.opening import FileTable
+from tf_sliding._data.files.stored import StoredField
 from tf_sliding._indexed.orders import Order
-from tf_sliding._runtime import tf_private
-from tf_sliding._table.on_disk import FileStorage
-from tf_sliding._table.runs.layout import Boundaries
+from tf_sliding._runtime import op_inputs, tf_private
+from tf_sliding._select.reads import Read, Selection
+from tf_sliding._table import missing, notices
+from tf_sliding._table.choice.choice import TableChoice
+from tf_sliding._table.per_file import PerFile
+from tf_sliding._table.per_row import PerRow
+from tf_sliding._table.runs.in_files import FileRuns
+from tf_sliding._table.runs.layout import Boundaries, Layout
 from tf_sliding._table.table import prepare
 from tf_sliding._table.windows import TableWindows
 
@@ -69,16 +81,11 @@ def from_files(
         array of a fixed shape. `static` selects such a value, and `...` leaves it out.
       name: A name for the tf.data operation.
 
-    Returns:
-      A dataset, with methods to choose among its windows and to shuffle them.
-
     Raises:
-      ValueError: For a file that cannot be mapped, with the way to convert it. For rows
-        out of order, with the file and the first such row. For WAV files of different
-        sample rates, a name in `per_file` that is a column, or more than 50,000 files.
-        Otherwise as `from_table`.
+      ValueError: For a file that cannot be mapped, rows out of order, WAV files of
+        different sample rates, a name in `per_file` that is a column, or more than
+        50,000 files. Otherwise as for `from_table`.
       OSError: If a file is missing or cannot be read.
-      TypeError: If `files` or a field's type does not fit its use.
       tf.errors.OpError: Later, if a file is written to or replaced. In another
         process, only if it is missing or has another size or header.
     """
@@ -92,5 +99,135 @@ def from_files(
             "`per_file` cannot go with joined files, since a window may span several. "
             "Write its values as a column."
         )
-    storage = FileStorage(files, select, dropna, per_file)
+    storage = _FileStorage(files, select, dropna, per_file)
     return TableWindows(prepare(storage, boundaries, shift, cover), Order(), name)
+
+
+class _FileStorage:
+    """A `Storage` that tells the op where the selected fields lie in each table."""
+
+    def __init__(self, files: Any, select: Any, dropna: Any, per_file: Any) -> None:
+        self._tables = tables = opening.list_tables(files)
+        self._runs = FileRuns(tables)
+        fields = self._runs.fields
+        statics = None if per_file is None else PerFile(per_file, len(tables), fields)
+        self.selection = selection = Selection(
+            select,
+            fields,
+            lambda field: field.value.row_spec(),
+            static_spec_of=statics.spec_of if statics else None,
+            static_fields=statics.fields if statics else None,
+            holds_times=lambda field: field.value.holds_times(),
+        )
+        # The op's components are the selected fields, and then the static reads.
+        selected = (f for r in selection.reads if not r.is_static for f in r.fields)
+        self._specs = {field: field.value.row_spec() for field in selected}
+        self._static_reads = [read for read in selection.reads if read.is_static]
+        self._statics = list(map(statics.pack, self._static_reads)) if statics else []
+        self._reads = selection.op_arguments(self._components_of)
+        self._dropna = missing.fields_to_drop(dropna, fields, selection)
+        self._files = listing.FileList()
+        self._pieces: list[int] = []
+        self._strides: list[int] = []
+        # The field, the first row and the marks of each block that has a hole.
+        self._holes: list[tuple[Field, int, Array]] = []
+        self._reordered: pathlib.Path | None = None
+
+    def scan(self, boundaries: Boundaries) -> tuple[Layout, dict[Field, Array]]:
+        layout = self._runs.find(boundaries, self._add)
+        holes: dict[Field, Array] = {}
+        for field, first_row, marks in self._holes:
+            if field not in holes:
+                holes[field] = np.zeros(layout.sorting.num_rows, bool)
+            holes[field][first_row : first_row + len(marks)] = marks
+        return layout, holes
+
+    def report(self, choice: TableChoice) -> None:
+        notices.warn_of_absent_series(choice, self.selection, self._runs.describe)
+
+    def pack(self, layout: Layout) -> tuple[list[Any], dict[str, Any], PerRow]:
+        components = [
+            np.empty((0, *spec.shape), spec.dtype.as_numpy_dtype)
+            for spec in self._specs.values()
+        ]
+        ends = [*self._runs.first_rows[1:], layout.sorting.num_rows]
+        vectors = (self._pieces, self._strides, ends if self._statics else [])
+        pieces, strides, table_ends = op_inputs.as_tensors(
+            [np.array(each, np.int64) for each in vectors]
+        )
+        paths, sizes, checksums = self._files.inputs()
+        statics = [len(components) + i for i in range(len(self._statics))]
+        arguments = self._reads | {
+            "file_paths": paths,
+            "file_sizes": sizes,
+            "file_checksums": checksums,
+            "pieces": pieces,
+            "row_strides": strides,
+            "table_ends": table_ends,
+            "static_components": statics,
+            "file_set_id": listing.new_id(),
+        }
+        columns = FileColumns(self._tables, self._runs.first.stored)
+        per_row = PerRow(layout.sorting, None, columns, self._reordered)
+        return [*components, *self._statics], arguments, per_row
+
+    def _components_of(self, read: Read) -> list[int] | list[list[int]]:
+        if read.is_static:
+            return [len(self._specs) + self._static_reads.index(read)]
+        components = [list(self._specs).index(field) for field in read.fields]
+        return [components] if read.stacked else components
+
+    def _add(self, table: FileTable, first_row: int) -> None:
+        """Notes the pieces and the holes of a table, while it is open."""
+        table.use_like(self._runs.first, self._specs)
+        reordered = (s.file.path for s in table.stored.values() if s.was_reordered)
+        self._reordered = self._reordered or next(reordered, None)
+        if not table.num_rows:
+            return
+        for component, (field, spec) in enumerate(self._specs.items()):
+            stored = table.stored[field.path]
+            if stored.row_spec() != spec:
+                raise _differs(stored, field.value)
+            if stored.kind() != field.value.kind():
+                raise ValueError(
+                    f"Column {stored.name} holds {stored.kind()} in "
+                    f"{stored.file.path}, but {field.value.kind()} in "
+                    f"{field.value.file.path}. Write it with one type."
+                )
+            if field in self._dropna:
+                self._find_holes(field, stored, first_row)
+            elif (row := stored.first_null()) is not None:
+                raise no_value(
+                    f"{stored.name} of {stored.file.path}",
+                    row,
+                    "A null, which is how pandas writes NaN, cannot be copied: fill "
+                    "it, or pass dropna=True. If the column holds floats, this turns "
+                    f"its nulls into NaN: {foreign.CONVERT}",
+                )
+            file = self._files.number_of(stored.file)
+            for *numbers, strides in stored.pieces():
+                first_stride = len(self._strides) if strides else -1
+                self._pieces += (component, file, *numbers, first_stride)
+                self._strides += strides
+
+    def _find_holes(self, field: Field, stored: StoredField, first_row: int) -> None:
+        row_size = self._specs[field].shape.num_elements()
+        for rows in blocks(range(stored.num_rows), row_size // 16):
+            if (marks := stored.missing(slice(rows.start, rows.stop))) is not None:
+                self._holes.append((field, first_row + rows.start, marks))
+
+
+def _differs(field: StoredField, first: StoredField) -> ValueError:
+    spec, wanted = field.row_spec(), first.row_spec()
+    cure = "Write it with one type."
+    if spec.shape != wanted.shape:
+        cure = (
+            "The first axis of a file counts its rows. All other axes must agree, such "
+            "as the channels of WAV files. If time is another axis of an array, pass "
+            "it with that axis first: np.moveaxis(np.load(path, 'r'), axis, 0)"
+        )
+    return ValueError(
+        f"Column {field.name} has rows that are {spec.dtype.name} of shape "
+        f"{spec.shape} in {field.file.path}, but {wanted.dtype.name} of shape "
+        f"{wanted.shape} in {first.file.path}. {cure}"
+    )

@@ -1,6 +1,5 @@
 """Finds the windows that would hold a missing value."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,23 +10,22 @@ from tf_sliding._data.columns.column import Array, no_value
 from tf_sliding._data.fields import Field, Fields, is_list
 from tf_sliding._runtime import warning
 from tf_sliding._select.reads import Selection
-from tf_sliding._table.choice import footprints
 from tf_sliding._table.choice.choice import TableChoice
+from tf_sliding._table.choice.footprints import Footprint, MarkedRows
 from tf_sliding._table.runs.layout import Layout
 
 
 def fields_to_drop(dropna: Any, known: Fields, selection: Selection) -> set[Field]:
     """Returns the fields whose missing values drop a window."""
-    selected = {field for read in selection.reads for field in read.fields}
     if isinstance(dropna, bool | np.bool_):
-        return selected if dropna else set()
+        return selection.fields if dropna else set()
     if not is_list(dropna):
         raise TypeError(
             f"`dropna` must be True or False, or a list of fields, got {dropna!r}."
         )
     fields = known.find_all(dropna)
     for field in fields:
-        if field not in selected:
+        if field not in selection.fields:
             raise ValueError(
                 f"`dropna` names {field}, which is not selected, so no window holds "
                 "its missing values. Select it, or leave it out."
@@ -92,11 +90,9 @@ def mark_incomplete(
     return incomplete
 
 
-def _holes(missing: Array, layout: Layout) -> footprints.MarkedRows:
-    return footprints.MarkedRows(
-        layout.sorting.take(missing), layout.run_ends, layout.history
-    )
+def _holes(missing: Array, layout: Layout) -> MarkedRows:
+    return MarkedRows(layout.sorting.take(missing), layout.run_ends, layout.history)
 
 
-def _footprints(field: Field, selection: Selection) -> Iterator[footprints.Footprint]:
-    return (footprints.Footprint.of(r) for r in selection.reads if field in r.fields)
+def _footprints(field: Field, selection: Selection) -> list[Footprint]:
+    return [Footprint.of(read) for read in selection.reads if field in read.fields]

@@ -1,4 +1,4 @@
-"""Warns of what would otherwise go unseen: series that vanish, files that load."""
+"""Warns of series that would vanish unseen, as they have no window."""
 
 from collections.abc import Callable
 
@@ -8,8 +8,6 @@ from tf_sliding._runtime import warning
 from tf_sliding._select.reads import Selection
 from tf_sliding._table.choice import anchors
 from tf_sliding._table.choice.choice import TableChoice
-
-_LARGE_FILE_BYTES = 100 * 2**20
 
 
 def warn_of_absent_series(
@@ -57,12 +55,3 @@ def _pad_advice(selection: Selection) -> str:
     if any(read.required_reach[1] > 0 for read in selection.reads):
         advice += " If you pad targets, leave the pads out of the loss with `mask`."
     return advice
-
-
-def warn_of_copied_files(mapped_bytes: int) -> None:
-    """Warns if `from_table` is about to load much of what `from_files` would not."""
-    if mapped_bytes >= _LARGE_FILE_BYTES:
-        warning.warn(
-            f"`from_table` copies {mapped_bytes // 2**20} MiB of a memmap into memory. "
-            "`from_files` takes the memmap too, and reads each window from the file."
-        )

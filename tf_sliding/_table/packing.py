@@ -34,11 +34,8 @@ def pack(
     for lane, column in enumerate(fields):
         target = packed[..., lane] if stacked else packed
         values = _as_selected(column)
-        if (
-            values.dtype.kind in "iu"
-            and values.itemsize == 8
-            and target.dtype.kind in "fc"
-        ):
+        is_wide_integer = values.dtype.kind in "iu" and values.itemsize == 8
+        if is_wide_integer and target.dtype.kind in "fc":
             _check_promotion(column, values, spec.dtype)
         for places in sorting.blocks(values[:1].size):
             target[places] = sorting.take(values, places)

@@ -27,9 +27,8 @@ class PerFile:
                 raise ValueError(
                     f"`per_file` names {name!r}, which is a column too. Rename it."
                 )
-            if isinstance(values, str | bytes | Mapping) or not hasattr(
-                values, "__len__"
-            ):
+            is_one_value = isinstance(values, str | bytes | Mapping)
+            if is_one_value or not hasattr(values, "__len__"):
                 raise TypeError(
                     f"`per_file` needs a list of values for {name!r}, got {values!r}."
                 )
@@ -54,6 +53,5 @@ class PerFile:
     def pack(self, read: Read) -> Any:
         """Returns the values that `read` selects, stacked if it is a list."""
         columns = map(self._values.read, read.fields)
-        return packing.pack(
-            columns, read.row_spec, read.stacked, Sorting(self._values.num_rows)
-        )
+        as_given = Sorting(self._values.num_rows)
+        return packing.pack(columns, read.row_spec, read.stacked, as_given)

@@ -115,12 +115,12 @@ def _mapped_rows(table: Table) -> Iterator[Region]:
     if not table.in_files:
         return
     paths, sizes, pieces, strides = (
-        tf.get_static_value(getattr(table.files, name)).tolist()
+        tf.get_static_value(table.arguments[name]).tolist()
         for name in ("file_paths", "file_sizes", "pieces", "row_strides")
     )
     files = list(map(file_id, paths))
     for component, file, *numbers, first in np.reshape(pieces, (-1, 9)).tolist():
-        piece, values = Piece(*numbers), table.rows["components"][component]
+        piece, values = Piece(*numbers), table.arguments["components"][component]
         if piece.encoding not in (Encoding.PLAIN, Encoding.TICKS_64):
             # Its values have another size in the file, so all of that is kept safe.
             yield Region(files[file], 0, (sizes[file],), (1,), 1)

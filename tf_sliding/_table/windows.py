@@ -78,12 +78,9 @@ class TableWindows(IndexedWindows[Table]):
             lie inside the run or `pad="edge"` repeats a row for them.
 
         Raises:
-          ValueError: If flags are missing or of another length, or are a pandas
-            Series that has the table's index in another order. If `offsets` comes
-            without `rows`. If `targets` comes without `anchors`, and every `at` has
-            negative offsets and no positive one. If flags for a file whose rows
-            `convert_to_arrow` moved are no function.
-          TypeError: If flags are not boolean.
+          ValueError: If flags are a pandas Series that has the table's index in another
+            order. If `targets` comes without `anchors`, and every `at` has negative
+            offsets and no positive one.
         """
         table = self._unordered("where")
         if offsets is not None and rows is None:
@@ -115,9 +112,6 @@ class TableWindows(IndexedWindows[Table]):
           n: The most windows to keep of a series. With `None` there is no bound,
             which aligns the windows to the end.
           shift: The number of rows from one anchor to the next.
-
-        Raises:
-          ValueError: If `n` or `shift` is below 1, or a key is in several files.
         """
         table = self._unordered("last")
         table.choice.layout.sources.check_whole_series("`last`")
@@ -156,10 +150,8 @@ class TableWindows(IndexedWindows[Table]):
           epoch: As for `shuffled`.
 
         Raises:
-          ValueError: If there is nothing to draw, `n` is below 1, or a weight is
-            negative or not finite. If `per_series` lacks a key, or has an unknown one.
-            As for the flags of `where`.
-          TypeError: If the weights are not numbers.
+          ValueError: If there is nothing to draw. If `per_series` lacks a key, or has
+            an unknown one. As for the flags of `where`.
         """
         table = self._unordered("sample")
         n = validate.bounded(n, "n", 1, MOST)
@@ -190,8 +182,7 @@ class TableWindows(IndexedWindows[Table]):
           after that of the lane's previous window, in the same run.
 
         Raises:
-          ValueError: If `n` is below 1 or exceeds the number of windows, or after
-            `part`.
+          ValueError: If `n` exceeds the number of windows, or after `part`.
         """
         table = self._unordered("lanes")
         n, count = validate.positive(n, "n"), len(table)
@@ -227,14 +218,11 @@ class TableWindows(IndexedWindows[Table]):
 
         Args:
           offsets: As for `at`: one integer, or a sequence, which adds a last axis.
-          outside: The number to give for an offset outside the window's run.
+          outside: The number to give for an offset outside the window's run. With
+            `None`, such an offset raises `ValueError`.
 
         Returns:
           An int64 array of positions, for `iloc`, with the windows in table order.
-
-        Raises:
-          ValueError: If an offset lies outside some window's run, and `outside` is
-            None.
         """
         if outside is not None:
             most = validate.INT64_MAX
@@ -292,12 +280,10 @@ class TableWindows(IndexedWindows[Table]):
           with weights, and int64 for a plain sum, and 16-bit floats give float32.
 
         Raises:
-          ValueError: For too few or too many outputs, or a shape that does not fit. For
-            bad weights, for named weights or `"nearest"` with offsets that do not
+          ValueError: For named weights or `"nearest"` with offsets that do not
             increase, or if a row needs a `fill` that the result's type cannot hold.
             If `out` overlaps the outputs or the rows of a file that the windows read,
             or a sum of integers overflows.
-          TypeError: If the outputs are a dict, or are not numbers or booleans.
         """
         table, offsets = self._unordered("stitch"), Offsets.parse(offsets)
         return stitching.stitch(table, outputs, offsets, reduce, weights, fill, out)

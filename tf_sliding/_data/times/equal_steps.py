@@ -33,9 +33,6 @@ def in_months(time: Column) -> Array:
     return np.diff(time.local().astype("M8[M]").view(np.int64)).astype(np.float64)
 
 
-MEASURES = (elapsed, on_the_wall_clock, in_months)
-
-
 def first_fault(timeline: Timeline, *, strict: bool = False) -> int | None:
     """Returns the place of a step that shows its series to be uneven, if any does.
 
@@ -45,7 +42,7 @@ def first_fault(timeline: Timeline, *, strict: bool = False) -> int | None:
     faults = np.zeros(len(timeline.series_ends), np.int64)
     suspects = np.arange(len(faults))
     for by_row in (False, True) if strict else (False,):
-        for measure in MEASURES:
+        for measure in (elapsed, on_the_wall_clock, in_months):
             if not len(suspects):
                 return None
             found = _first_faults(timeline, measure, strict, by_row, suspects[-1])

@@ -25,7 +25,7 @@ class GapFinder:
         self._has_weekends = False
         self._least_excess = math.inf
         # For each block, the lengths of some steps, and what the rule allows them.
-        self._samples: list[Array] = []
+        self._samples: list[Array] = [np.empty((2, 0))]
 
     def find(
         self, time: Column, rule: GapRule, readings: list[Array], new_series: Array
@@ -77,10 +77,8 @@ class GapFinder:
         warning.warn(message)
 
     def _usual_step_if_tight(self) -> float | None:
-        if self._least_excess == math.inf:
-            return None
         samples = np.concatenate(self._samples, axis=1)
-        if not samples.size:
+        if self._least_excess == math.inf or not samples.size:
             return None
         step, allowed = np.median(samples, axis=1).tolist()
         margin = _CLOSE * allowed

@@ -46,11 +46,10 @@ def rule(time: Column, max_gap: Any) -> GapRule:
         return _fixed_rule([values], limit)
 
     gap = max_gaps.parse(max_gap, time)
+    tick = units.tick(values.dtype)
     if gap.unit == "nanoseconds":
-        return _fixed_rule(
-            [values.view(np.int64)], gap.count // units.tick(values.dtype)
-        )
-    if units.DAY % units.tick(values.dtype):
+        return _fixed_rule([values.view(np.int64)], gap.count // tick)
+    if units.DAY % tick:
         unit = np.datetime_data(values.dtype)[0].replace("W", "D")
         values = values.astype(f"{values.dtype.kind}8[{unit}]")
     # A day across a clock change is one by either reading, so both must be long.

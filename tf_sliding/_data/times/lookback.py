@@ -33,9 +33,8 @@ def history(time: Column, run_ends: Array, lookback: Any) -> Array:
 def _rule(time: Column, lookback: Any) -> tuple[Array, _TooOld]:
     values = time.values
     if values.dtype.kind in "mM":
-        limit: float = max_gap.parse_lookback(lookback, time) // units.tick(
-            values.dtype
-        )
+        nanoseconds = max_gap.parse_lookback(lookback, time)
+        limit: float = nanoseconds // units.tick(values.dtype)
         values = values.view(np.int64)
     else:
         limit = validate.numeric_limit(lookback, "lookback", f"{time.name} is a number")

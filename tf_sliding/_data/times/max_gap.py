@@ -24,12 +24,13 @@ _ELAPSED = {
 }
 # Minutes, months or milliseconds.
 _AMBIGUOUS = ("m", "Ms", "mS")
-# By their spelling in capitals. "ms" is not among them.
+# By their spelling in capitals, but for "ms", since "MS" is months.
 _UNITS: dict[str, tuple[int, Unit]] = {
     **{
         name.upper(): (units.NANOSECONDS[name], "nanoseconds")
         for name in ("ns", "us", "s", "h")
     },
+    "ms": (units.NANOSECONDS["ms"], "nanoseconds"),
     "MIN": (units.NANOSECONDS["m"], "nanoseconds"),
     "D": (1, "days"),
     "W": (7, "days"),
@@ -115,12 +116,8 @@ def _parse_text(text: str, argument: str) -> MaxGap | None:
             f"`{argument}` needs a unit that is not ambiguous, got {text!r}. Write "
             "'min' for minutes, 'M' for months and 'ms' for milliseconds."
         )
-    if name == "ms":
-        return MaxGap(count * units.NANOSECONDS["ms"], "nanoseconds")
-    if name.upper() not in _UNITS:
-        return None
-    factor, unit = _UNITS[name.upper()]
-    return MaxGap(count * factor, unit)
+    one = _UNITS.get(name) or _UNITS.get(name.upper())
+    return MaxGap(count * one[0], one[1]) if one else None
 
 
 def _parse_offset(offset: Any, offsets: Any, periods: bool) -> MaxGap | None:

@@ -77,27 +77,6 @@ class Spaced(Anchors):
     run_ends: Array
     overshoot: int = 0
 
-    @classmethod
-    def of_runs(
-        cls,
-        run_ends: Array,
-        reach: tuple[int, int],
-        shift: int,
-        cover: bool,
-        padded: int,
-    ) -> "Spaced":
-        """Returns every `shift`th row of each run from which `reach` fits.
-
-        If windows read `padded` rows beyond it, only one of them reaches a run's end.
-        """
-        firsts, limits = begins_of(run_ends) - reach[0], run_ends - reach[1]
-        step = min(shift, _LONGEST_STEP)
-        overshoot = step - 1 if cover else min(0, step - 1 - padded)
-        moved = np.where(
-            firsts < limits, np.maximum(limits + overshoot, firsts + 1), limits
-        )
-        return cls(firsts, moved, step, run_ends, overshoot)
-
     def __len__(self) -> int:
         return int(self._counts_before[-1])
 
@@ -116,9 +95,8 @@ class Spaced(Anchors):
         return rows
 
     def count_below(self, run_ends: Array) -> Array:
-        return self._counts_before[
-            np.searchsorted(self.run_ends, run_ends, side="right")
-        ]
+        runs = np.searchsorted(self.run_ends, run_ends, side="right")
+        return self._counts_before[runs]
 
     def part(self, index: int, count: int) -> Anchors:
         before = self._counts_before
@@ -137,6 +115,21 @@ class Spaced(Anchors):
 def begins_of(ends: Array) -> Array:
     """Returns where each of some stretches begins, which lie end to end from 0."""
     return np.append(0, ends)[:-1]
+
+
+def of_runs(
+    run_ends: Array, reach: tuple[int, int], shift: int, cover: bool, padded: int
+) -> Spaced:
+    """Returns every `shift`th row of each run from which `reach` fits.
+
+    If windows read `padded` rows beyond it, only one of them reaches a run's end.
+    """
+    firsts, limits = begins_of(run_ends) - reach[0], run_ends - reach[1]
+    step = min(shift, _LONGEST_STEP)
+    overshoot = step - 1 if cover else min(0, step - 1 - padded)
+    moved = np.maximum(limits + overshoot, firsts + 1)
+    limits = np.where(firsts < limits, moved, limits)
+    return Spaced(firsts, limits, step, run_ends, overshoot)
 
 
 def between(begins: Array, ends: Array) -> Anchors:

@@ -22,8 +22,8 @@ class TableChoice:
     """Some of a table's windows. It refers to neither the table nor its values."""
 
     layout: Layout
-    reach: tuple[int, int]
-    reads: tuple[Footprint, ...]  # One for each `at`.
+    reach: tuple[int, int]  # The least and greatest offsets that must be in the run.
+    reads: list[Footprint]  # One for each `at`.
     anchors: Anchors
     # The rows that would be anchors too, but for a time gap, `lookback` or `dropna`.
     lost: tuple[Anchors, ...]
@@ -35,10 +35,10 @@ class TableChoice:
         cls, layout: Layout, selection: Selection, shift: int, cover: bool | str
     ) -> "TableChoice":
         """Returns every window of the runs that the lookback leaves."""
-        reach = selection.required_reach()
-        highest = max(
-            (r.offsets.highest for r in selection.reads if r.fields), default=0
-        )
+        lows, highs = zip(*(r.required_reach for r in selection.reads), strict=True)
+        reach = min(lows), max(highs)
+        with_fields = [read for read in selection.reads if read.fields]
+        highest = max((read.offsets.highest for read in with_fields), default=0)
         if cover == "pad" and highest <= reach[1]:
             raise ValueError(
                 "cover='pad' needs windows that are padded at the end, but no padded "
@@ -46,19 +46,10 @@ class TableChoice:
                 "cover=True."
             )
         padded = highest - reach[1] if cover == "pad" else 0
-        spaced = Spaced.of_runs(layout.run_ends, reach, shift, cover is True, padded)
-        choice = cls(
-            layout,
-            reach,
-            tuple(
-                Footprint.of(read)
-                for read in selection.reads
-                if read.fields and not read.is_static
-            ),
-            spaced,
-            (_across_gaps(layout, reach),),
-            spaced,
-        )
+        spaced = anchors.of_runs(layout.run_ends, reach, shift, cover is True, padded)
+        reads = [Footprint.of(read) for read in with_fields if not read.is_static]
+        lost = (_across_gaps(layout, reach),)
+        choice = cls(layout, reach, reads, spaced, lost, unchosen=spaced)
         if layout.history is None or not reach[0]:
             return choice
         return choice.without_incomplete(layout.history < -reach[0])
@@ -81,21 +72,23 @@ class TableChoice:
         """Keeps the windows that pass some flags, one for each sorted row."""
         if at_anchor is None and at_targets is None and at_rows is None:
             return self
-        dropped = (
-            np.zeros(self.layout.sorting.num_rows, bool)
-            if at_anchor is None
-            else ~at_anchor
-        )
+        num_rows = self.layout.sorting.num_rows
+        dropped = np.zeros(num_rows, bool) if at_anchor is None else ~at_anchor
         if at_targets is not None:
             reaches = [read.reach for read in self.reads]
-            if at_anchor is None:
-                _refuse_only_history(reaches)
+            is_history = all(lowest < 0 and highest <= 0 for lowest, highest in reaches)
+            if at_anchor is None and reaches and is_history:
+                raise ValueError(
+                    "These windows have no targets, since every `at` has negative "
+                    "offsets and no positive one. Pass rows=flags to test every row "
+                    "that a window reads, or anchors=flags to test only its anchor."
+                )
             # Labels and actions often begin at the anchor. A lone 0 is history.
             if any(lowest == 0 < highest for lowest, highest in reaches):
                 dropped |= ~at_targets
             self._mark(~at_targets, [read.ahead() for read in self.reads], dropped)
         if at_rows is not None and offsets is None:
-            self._mark(~at_rows, list(self.reads), dropped)
+            self._mark(~at_rows, self.reads, dropped)
         elif at_rows is not None and offsets is not None:
             edges = [r.within(offsets) for r in self.reads if r.pad_mode == "edge"]
             self._mark(~at_rows, [Footprint.at(offsets), *edges], dropped)
@@ -203,9 +196,8 @@ class TableChoice:
             if shift == 1:
                 return rows
             first, last = np.searchsorted(ends, numbers[[0, -1]], side="right")
-            lengths = np.diff(
-                np.searchsorted(numbers, ends[first : last + 1]), prepend=0
-            )
+            bounds = np.searchsorted(numbers, ends[first : last + 1])
+            lengths = np.diff(bounds, prepend=0)
             distances = np.repeat(lasts[first : last + 1], lengths) - rows
             # Several times as fast as the remainder.
             return rows.compress(distances // shift * shift == distances)
@@ -239,15 +231,6 @@ class TableChoice:
                     f"is row {self.layout.sorting.row(rows[first])}, so it has no "
                     "position. To get a number in its place, pass outside=-1."
                 )
-
-
-def _refuse_only_history(reaches: list[tuple[int, int]]) -> None:
-    if reaches and all(lowest < 0 and highest <= 0 for lowest, highest in reaches):
-        raise ValueError(
-            "These windows have no targets, since every `at` has negative offsets and "
-            "no positive one. Pass rows=flags to test every row that a window reads, "
-            "or anchors=flags to test only its anchor."
-        )
 
 
 def _across_gaps(layout: Layout, reach: tuple[int, int]) -> Anchors:

@@ -30,9 +30,7 @@ class Footprint:
     @classmethod
     def of(cls, read: Read) -> "Footprint":
         """Returns all that `read` yields."""
-        return cls(
-            tuple(map(_ascending, read.offsets.ranges)), read.pad_mode, read.pad_side
-        )
+        return cls(cls.at(read.offsets).ranges, read.pad_mode, read.pad_side)
 
     @classmethod
     def at(cls, offsets: Offsets) -> "Footprint":
@@ -67,15 +65,12 @@ class Footprint:
 
 
 class MarkedRows:
-    """Some of a table's sorted rows, given by one boolean for each.
-
-    `history` is that of a `Layout`.
-    """
+    """Some of a table's sorted rows, given by one boolean for each."""
 
     def __init__(
         self, marked: Array, run_ends: Array, history: Array | None = None
     ) -> None:
-        self._history = history
+        self._history = history  # As in a `Layout`.
         self._marked = marked
         self._bounds = np.append(0, run_ends)
 

@@ -14,7 +14,7 @@ from tf_sliding._data.files.opening import FileTable
 from tf_sliding._data.files.stored import StoredField
 from tf_sliding._data.times import times
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
-from tf_sliding._table.runs.scanner import Markers, RunScanner, TimeNotIncreasingError
+from tf_sliding._table.runs.scanner import RunScanner, TimeNotIncreasingError
 
 _SORT = f"Files are never sorted, so write the rows in order of key and time. {JOIN}"
 
@@ -64,7 +64,8 @@ class FileScan:
         return self._scanner.layout(Sorting(self.num_rows), sources)
 
     def _add_block(self, table: FileTable, rows: slice) -> None:
-        scanner, count = self._scanner, rows.stop - rows.start
+        scanner = self._scanner
+        place, count = self.num_rows + rows.start, rows.stop - rows.start
         keys = [_complete(table.stored[key.path], rows) for key in scanner.keys]
         start, time, path = None, None, table.path
         if scanner.start:
@@ -75,34 +76,32 @@ class FileScan:
             time = _complete(field := table.stored[scanner.time.path], rows)
             with _naming(path := field.file.path, rows):
                 time = times.parse(time)
-        markers = Markers([v for key in keys for v in key.identities()], start, time)
+        identities = [values for key in keys for values in key.identities()]
         is_new = rows.start == 0
         if is_new and self.num_rows:
-            is_new = self._cross_seam(path, _key_at(keys, 0), markers)
+            starts = start is not None and start[0]
+            is_new = self._cross_seam(path, _key_at(keys, 0), starts, time)
         with _naming(path, rows):
-            changes = scanner.scan(markers, Sorting(count), self.num_rows + rows.start)
+            changes = scanner.scan(identities, start, time, Sorting(count), place)
         if keys:
             heads = np.flatnonzero(np.append(is_new, changes))
             self._check_keys_are_new(table, keys, start, heads, rows.start)
         self._last = _key_at(keys, -1), time and times.take(time, slice(-1, None))
 
     def _cross_seam(
-        self, path: pathlib.Path, key: list[list[Any]], markers: Markers
+        self, path: pathlib.Path, key: list[Any], starts: bool, time: Column | None
     ) -> bool:
         """Takes the step into a table, and returns whether its first key is new."""
         last_key, last_time = self._last
         is_joined = self._joins and key == last_key
-        starts = markers.start is not None and markers.start[0]
         if not starts:
             self.open_seams.append(self.num_rows)
         if starts or not is_joined:
             self._scanner.end_series(self.num_rows)
-        elif last_time and markers.time:
+        elif last_time and time:
             with _naming(path, slice(-1, 1)):
-                pair = times.concatenate(last_time, times.take(markers.time, slice(1)))
-                self._scanner.scan(
-                    Markers([], None, pair), Sorting(2), self.num_rows - 1
-                )
+                pair = times.concatenate(last_time, times.take(time, slice(1)))
+                self._scanner.scan([], None, pair, Sorting(2), self.num_rows - 1)
         return not is_joined
 
     def _check_keys_are_new(

@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tf_sliding._data.columns.column import Column
 from tf_sliding._data.fields import Field, Fields
@@ -12,12 +12,13 @@ from tf_sliding._data.times.timeline import Timeline
 from tf_sliding._runtime import validate
 from tf_sliding._table.runs.layout import Boundaries, Layout
 
+Parser = Callable[[Column], Column]
+
 
 class RunFinder(abc.ABC):
     """What a table in memory and tables in files have in common."""
 
-    def __init__(self, fields: Fields) -> None:
-        self.fields = fields
+    fields: Fields
 
     @abc.abstractmethod
     def scan(self, boundaries: Boundaries) -> Layout:
@@ -28,8 +29,8 @@ class RunFinder(abc.ABC):
         """Returns the date columns, those that are cheap to read first."""
 
     @abc.abstractmethod
-    def times(self, field: Field, layout: Layout, is_time: bool) -> Iterator[Column]:
-        """Yields the `time`, or else a date column, for all sorted rows in blocks."""
+    def times(self, field: Field, layout: Layout, parse: Parser) -> Iterator[Column]:
+        """Yields the times in `field`, for all sorted rows in blocks."""
 
     @abc.abstractmethod
     def name_rows(self, layout: Layout, first: int, second: int) -> str:
@@ -41,7 +42,7 @@ class RunFinder(abc.ABC):
         if time is None:
             checks = boundaries.time is None and layout.sorting.num_rows
             return self._check_dates(boundaries, layout) if checks else None
-        timeline = self._timeline(time, layout, is_time=True)
+        timeline = self._timeline(time, layout, times.parse)
         checks = boundaries.needs_equal_steps
         if checks and (fault := equal_steps.first_fault(timeline)) is not None:
             name_rows = functools.partial(self.name_rows, layout)
@@ -56,13 +57,13 @@ class RunFinder(abc.ABC):
             return error
         return None
 
-    def _timeline(self, field: Field, layout: Layout, is_time: bool) -> Timeline:
-        return Timeline(lambda: self.times(field, layout, is_time), layout.series_ends)
+    def _timeline(self, field: Field, layout: Layout, parse: Parser) -> Timeline:
+        return Timeline(lambda: self.times(field, layout, parse), layout.series_ends)
 
     def _check_dates(self, boundaries: Boundaries, layout: Layout) -> Timeline | None:
         faults = {}
         for field in self.date_fields():
-            timeline = self._timeline(field, layout, is_time=False)
+            timeline = self._timeline(field, layout, times.parse_dates)
             try:
                 if not any(steps.moves.any() for steps in timeline):
                     continue

@@ -11,10 +11,10 @@ from tf_sliding._data.columns.column import Column, blocks
 from tf_sliding._data.fields import Field
 from tf_sliding._data.files import foreign
 from tf_sliding._data.files.opening import FileTable
-from tf_sliding._data.times import date_columns, times
-from tf_sliding._table.runs import seams
+from tf_sliding._data.times import equal_steps, gaps, times
+from tf_sliding._data.times.timeline import Steps, Timeline
 from tf_sliding._table.runs.file_scan import FileScan
-from tf_sliding._table.runs.finder import RunFinder, with_keys
+from tf_sliding._table.runs.finder import Parser, RunFinder, with_keys
 from tf_sliding._table.runs.layout import Boundaries, Layout
 
 
@@ -28,7 +28,7 @@ class FileRuns(RunFinder):
         self._first_index, self.first = next(
             (each for each in opened if each[1].num_rows), None
         ) or (0, FileTable(tables[0]))
-        super().__init__(self.first.fields)
+        self.fields = self.first.fields
         # The first row of each table, once they have been scanned.
         self.first_rows: list[int] = []
         self._keys: list[Field] = []
@@ -44,7 +44,7 @@ class FileRuns(RunFinder):
         if boundaries.join is None:
             goes_on = scan.continued_key
             if timeline and not scan.keys:
-                seam = seams.first_crossed(timeline, scan.open_seams, boundaries)
+                seam = _first_crossed(timeline, scan.open_seams, boundaries)
                 goes_on = seam and (
                     "The times go on from one file to the next, in "
                     f"{self.name_rows(layout, *seam)}"
@@ -57,14 +57,13 @@ class FileRuns(RunFinder):
         return self._scan(boundaries, lambda *_: None).layout()
 
     def date_fields(self) -> list[Field]:
-        return date_columns.among(
+        return times.date_fields(
             (f for f in self.fields.leaves if f.value.kind() in ("dates", "text")),
             lambda field, count: field.value.read(slice(0, count)),
             self.first.num_rows,
         )
 
-    def times(self, field: Field, layout: Layout, is_time: bool) -> Iterator[Column]:
-        parse = times.parse if is_time else times.parse_dates
+    def times(self, field: Field, layout: Layout, parse: Parser) -> Iterator[Column]:
         for table in map(self._open, range(len(self._tables))):
             stored = table.stored.get(field.path)
             for rows in blocks(range(table.num_rows)):
@@ -113,3 +112,39 @@ class FileRuns(RunFinder):
             f"{goes_on}, so the windows across the files would be lost. If each file "
             f"is a series of its own, pass join=False. {cure}"
         )
+
+
+def _first_crossed(
+    timeline: Timeline, seams: list[int], boundaries: Boundaries
+) -> tuple[int, int] | None:
+    """Returns the rows around the first of `seams` that a series seems to cross."""
+    if not seams:
+        return None
+    ends = np.setdiff1d(timeline.series_ends, seams)
+    try:
+        for steps in dataclasses.replace(timeline, series_ends=ends):
+            # A block lies in one file, but for the row before it.
+            files = timeline.series_of(steps.places[:2])
+            if files[0] != files[-1] and _goes_on(steps, boundaries):
+                return steps.places[0], steps.places[1]
+    except times.UnlikeTimesError:
+        pass
+    return None
+
+
+def _goes_on(steps: Steps, boundaries: Boundaries) -> bool:
+    """Whether the first step goes forward, and is no gap."""
+    time = steps.time
+    if not (steps.within[0] and time.values[1] > time.values[0]):
+        return False
+    if boundaries.has_gaps:
+        rule = gaps.rule(times.take(time, slice(2)), boundaries.max_gap)
+        return not rule.find(rule.times)[0]
+    if not boundaries.needs_equal_steps or not steps.moves[1:].any():
+        return True
+    # With no `max_gap`, a gap is a step longer than the series' own.
+    rows = np.array([0, 1, steps.moves[1:].argmax() + 2])
+    three = times.take(time, rows)
+    seam, usual = equal_steps.elapsed(three)
+    timeline = Timeline(lambda: iter([three]), np.array([3]))
+    return seam < usual or equal_steps.first_fault(timeline) is None

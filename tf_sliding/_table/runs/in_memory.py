@@ -9,10 +9,10 @@ import numpy as np
 from tf_sliding._data.columns import frames
 from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._data.fields import Field
-from tf_sliding._data.times import date_columns, times
-from tf_sliding._table.runs.finder import RunFinder, with_keys
+from tf_sliding._data.times import times
+from tf_sliding._table.runs.finder import Parser, RunFinder, with_keys
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
-from tf_sliding._table.runs.scanner import Markers, RunScanner
+from tf_sliding._table.runs.scanner import RunScanner
 
 _SORT = "Sort the rows, or mark where times begin again with `start`."
 
@@ -21,10 +21,9 @@ class MemoryRuns(RunFinder):
     """It keeps the key and the time, so let go of it before the fields are copied."""
 
     def __init__(self, rows: frames.Frame) -> None:
-        super().__init__(rows.fields)
-        self._rows = rows
+        self._rows, self.fields = rows, rows.fields
         self._keys: list[Column] = []
-        self._times: dict[tuple[Field, bool], Column] = {}
+        self._times: dict[tuple[Field, Parser], Column] = {}
 
     def scan(self, boundaries: Boundaries) -> Layout:
         rows, scanner = self._rows, RunScanner(self.fields, boundaries, _SORT)
@@ -36,14 +35,14 @@ class MemoryRuns(RunFinder):
         for key in keys:
             key.refuse_missing("Every row needs a key: drop or fill it.")
         key_values = [values for key in keys for values in key.identities()]
-        time = self._read_times(scanner.time, is_time=True) if scanner.time else None
+        time = self._read_times(scanner.time, times.parse) if scanner.time else None
         start = None
         if scanner.start:
             start = rows.read(scanner.start).booleans("start", rows.num_rows)
         # With a `start`, times may begin again, so they say nothing of the order.
         by_time = [time.values] if time and start is None else []
         sorting = _sort(rows.num_rows, key_values + by_time)
-        key_changes = scanner.scan(Markers(key_values, start, time), sorting)
+        key_changes = scanner.scan(key_values, start, time, sorting)
         scanner.end_series(rows.num_rows)
         ends = np.append(np.flatnonzero(key_changes) + 1, rows.num_rows)
         last_rows = ends - 1 if sorting.rows is None else sorting.rows[ends - 1]
@@ -54,12 +53,12 @@ class MemoryRuns(RunFinder):
         rows = self._rows
         fields = [*self.fields.leaves, *rows.unnamed_levels]
         fields = [field for field in fields if not field.value.is_numeric]
-        return date_columns.among(fields, rows.read_head, rows.num_rows)
+        return times.date_fields(fields, rows.read_head, rows.num_rows)
 
-    def times(self, field: Field, layout: Layout, is_time: bool) -> Iterator[Column]:
+    def times(self, field: Field, layout: Layout, parse: Parser) -> Iterator[Column]:
         order = layout.sorting.rows
         for places in layout.sorting.blocks():
-            time = self._read_times(field, is_time)
+            time = self._read_times(field, parse)
             yield times.take(time, places if order is None else order[places])
 
     def name_rows(self, layout: Layout, first: int, second: int) -> str:
@@ -69,11 +68,10 @@ class MemoryRuns(RunFinder):
         """Returns a phrase for one row, with its key."""
         return f"row {row}{with_keys(self._keys, row)}"
 
-    def _read_times(self, field: Field, is_time: bool) -> Column:
-        if (field, is_time) not in self._times:
-            parse = times.parse if is_time else times.parse_dates
-            self._times = {(field, is_time): parse(self._rows.read(field))}
-        return self._times[field, is_time]
+    def _read_times(self, field: Field, parse: Parser) -> Column:
+        if (field, parse) not in self._times:
+            self._times = {(field, parse): parse(self._rows.read(field))}
+        return self._times[field, parse]
 
 
 def _tuples(keys: list[Column]) -> list[tuple[Any, ...]]:

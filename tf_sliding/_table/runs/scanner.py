@@ -1,7 +1,5 @@
 """The one rule for where series and runs begin, in memory and in files."""
 
-import dataclasses
-
 import numpy as np
 
 from tf_sliding._data.columns.column import Array, Column
@@ -24,15 +22,6 @@ class TimeNotIncreasingError(ValueError):
         self.time, self.row, self.advice = time, row, advice
 
 
-@dataclasses.dataclass(frozen=True)
-class Markers:
-    """The values that mark runs, for some rows that have none missing."""
-
-    keys: list[Array]  # The `identities` of all keys.
-    start: Array | None
-    time: Column | None
-
-
 class RunScanner:
     """Takes sorted rows, some at a time. `sort_advice` is for times that go back."""
 
@@ -53,20 +42,27 @@ class RunScanner:
         self._table_begin = (0, 0)
         self._histories: list[Array] = []
 
-    def scan(self, markers: Markers, sorting: Sorting, first_place: int = 0) -> Array:
-        """Looks at each step between these rows, and marks where the key changes."""
+    def scan(
+        self,
+        keys: list[Array],
+        start: Array | None,
+        time: Column | None,
+        sorting: Sorting,
+        first_place: int = 0,
+    ) -> Array:
+        """Looks at each step of these rows, and marks where the `keys` change."""
         key_changes = np.zeros(sorting.num_rows - 1, bool)
-        time, rule, stalls = markers.time, None, []
+        rule, stalls = None, []
         if time and self._boundaries.has_gaps:
             rule = gaps.rule(time, self._boundaries.max_gap)
         is_stalled = np.less if self._boundaries.allow_ties else np.less_equal
         for steps, rows in sorting.steps():
-            for values in markers.keys:
+            for values in keys:
                 key = sorting.take(values, rows)
                 key_changes[steps] |= key[1:] != key[:-1]
             ends = key_changes[steps].copy()
-            if markers.start is not None:
-                ends |= sorting.take(markers.start, rows)[1:]
+            if start is not None:
+                ends |= sorting.take(start, rows)[1:]
             second_place = first_place + rows.start + 1
             self._series_ends.append(second_place + np.flatnonzero(ends))
             if time:
@@ -91,9 +87,8 @@ class RunScanner:
         self._run_ends.append(np.array([place]))
         if self._times:
             first_place, first_run = self._table_begin
-            time = Column(
-                self._times[0].name, np.concatenate([t.values for t in self._times])
-            )
+            values = np.concatenate([each.values for each in self._times])
+            time = Column(self._times[0].name, values)
             ends = np.concatenate(self._run_ends[first_run:]) - first_place
             self._times.clear()
             self._histories.append(

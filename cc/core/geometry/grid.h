@@ -1,6 +1,7 @@
 #ifndef TF_SLIDING_CC_CORE_GEOMETRY_GRID_H_
 #define TF_SLIDING_CC_CORE_GEOMETRY_GRID_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -28,7 +29,18 @@ class PatchGrid {
 
   // Adds an item, with an extent that is not negative on each axis. Returns
   // false, and is then of no use, if there would be more than `most` patches.
-  bool AddItem(const int64_t* extents, int64_t most);
+  bool AddItem(const int64_t* extents, int64_t most) {
+    __int128_t patches = 1;
+    for (int i = 0; i < rank(); ++i) {
+      extents_.push_back(extents[i]);
+      counts_.push_back(CountPositions(axes_[i], extents[i]));
+      // A later axis may yet have no position.
+      patches = std::min(patches * counts_.back(), __int128_t{most} + 1);
+    }
+    if (size() + patches > most) return false;
+    ends_.push_back(size() + static_cast<int64_t>(patches));
+    return true;
+  }
 
   int rank() const { return axes_.size(); }
   int64_t size() const { return ends_.empty() ? 0 : ends_.back(); }
@@ -37,10 +49,32 @@ class PatchGrid {
   }
 
   // Returns the item of a patch, and writes its corner.
-  int64_t Locate(int64_t patch, int64_t* corner) const;
+  int64_t Locate(int64_t patch, int64_t* corner) const {
+    const int64_t item =
+        std::upper_bound(ends_.begin(), ends_.end(), patch) - ends_.begin();
+    if (item > 0) patch -= ends_[item - 1];
+    for (int i = rank(); i-- > 0;) {
+      const int64_t count = counts_[item * rank() + i];
+      const int64_t index = patch % count;
+      const int64_t last =
+          std::max<int64_t>(extent(item, i) - axes_[i].size, 0);
+      const bool is_moved = cover_ == Cover::kLastCorner && index == count - 1;
+      corner[i] = is_moved ? last : index * axes_[i].shift;
+      patch /= count;
+    }
+    return item;
+  }
 
  private:
-  int64_t CountPositions(GridAxis axis, int64_t extent) const;
+  int64_t CountPositions(GridAxis axis, int64_t extent) const {
+    const int64_t last = extent - axis.size;
+    if (last < 0) return pads_ && extent > 0;
+    const int64_t count = last / axis.shift + 1;
+    if (cover_ == Cover::kNone || last % axis.shift == 0) return count;
+    // Every corner lies inside the item.
+    return count +
+           (cover_ != Cover::kPad || count <= (extent - 1) / axis.shift);
+  }
 
   std::vector<GridAxis> axes_;
   Cover cover_ = Cover::kNone;

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace tf_sliding {
@@ -39,7 +41,28 @@ class Offsets {
   // Empty unless there is a range, every count is positive, and the number of
   // offsets and their span are at most `kMaxSpan`. Within those limits, no
   // arithmetic on offsets overflows.
-  static std::optional<Offsets> Make(std::vector<OffsetRange> ranges);
+  static std::optional<Offsets> Make(std::vector<OffsetRange> ranges) {
+    if (ranges.empty()) return std::nullopt;
+    Offsets offsets;
+    offsets.reach_ = {ranges.front().first, ranges.front().first};
+    for (OffsetRange& range : ranges) {
+      // A single offset takes no step, however large its stride.
+      if (range.count == 1) range.stride = 1;
+      if (range.count < 1 || range.count > kMaxSpan - offsets.size_ ||
+          !WithinSpan(range.first) || !WithinSpan(range.stride) ||
+          !WithinSpan(range.last())) {
+        return std::nullopt;
+      }
+      offsets.size_ += range.count;
+      offsets.reach_.Include({std::min(range.first, range.last()),
+                              std::max(range.first, range.last())});
+    }
+    Reach with_anchor;
+    with_anchor.Include(offsets.reach_);
+    if (with_anchor.span() > kMaxSpan) return std::nullopt;
+    offsets.ranges_ = std::move(ranges);
+    return offsets;
+  }
 
   const std::vector<OffsetRange>& ranges() const { return ranges_; }
   int64_t size() const { return size_; }
@@ -52,12 +75,35 @@ class Offsets {
 
   // The greatest number that divides every offset's distance from `origin`,
   // or 0 if they all equal it.
-  int64_t Grid(int64_t origin) const;
+  int64_t Grid(int64_t origin) const {
+    int64_t grid = 0;
+    for (const OffsetRange& range : ranges_) {
+      grid = std::gcd(grid, range.first - origin);
+      if (range.count > 1) grid = std::gcd(grid, range.stride);
+    }
+    return grid;
+  }
 
   // The `count` offsets from position `begin` on, which must exist.
-  Offsets Slice(int64_t begin, int64_t count) const;
+  Offsets Slice(int64_t begin, int64_t count) const {
+    std::vector<OffsetRange> parts;
+    for (const OffsetRange& range : ranges_) {
+      const int64_t skipped = std::min(begin, range.count);
+      const int64_t taken = std::min(count, range.count - skipped);
+      if (taken > 0)
+        parts.push_back(
+            {range.first + skipped * range.stride, taken, range.stride});
+      begin -= skipped;
+      count -= taken;
+    }
+    return *Make(std::move(parts));
+  }
 
  private:
+  static bool WithinSpan(int64_t value) {
+    return value >= -kMaxSpan && value <= kMaxSpan;
+  }
+
   Offsets() = default;
 
   std::vector<OffsetRange> ranges_;

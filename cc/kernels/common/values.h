@@ -5,14 +5,20 @@
 
 #include <charconv>
 #include <cstddef>
+#include <cstdlib>
+#include <cstring>
 #include <iterator>
 #include <string>
 #include <type_traits>
+#include <utility>
 
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/str_join.h"
 #include "cc/core/copying/copy.h"
 #include "cc/kernels/common/common.h"
 #include "tensorflow/core/framework/resource_handle.h"
 #include "tensorflow/core/framework/variant.h"
+#include "tensorflow/core/framework/variant_tensor_data.h"
 
 namespace tf_sliding {
 
@@ -22,30 +28,89 @@ inline bool IsPlain(DataType dtype) {
          dtype != tensorflow::DT_RESOURCE;
 }
 
-// The bytes that one value takes in a tensor, or 0 if no tensor has `dtype`.
-int64_t ValueBytes(DataType dtype);
-
-// About the bytes that `count` values take once encoded, with all that they
-// own.
-int64_t EncodedBytes(DataType dtype, const std::byte* values, int64_t count);
-
 inline std::byte* BytesOf(const Tensor& tensor) {
   return static_cast<std::byte*>(tensor.data());
 }
 
+// The bytes that one value takes in a tensor, or 0 if no tensor has `dtype`.
+inline int64_t ValueBytes(DataType dtype) {
+  switch (dtype) {
+    case tensorflow::DT_STRING:
+      return sizeof(tstring);
+    case tensorflow::DT_VARIANT:
+      return sizeof(tensorflow::Variant);
+    case tensorflow::DT_RESOURCE:
+      return sizeof(tensorflow::ResourceHandle);
+    default:
+      return tensorflow::DataTypeSize(dtype);
+  }
+}
+
+// About the bytes that `count` values take once encoded, with all that they
+// own.
+inline int64_t EncodedBytes(DataType dtype, const std::byte* values,
+                            int64_t count) {
+  int64_t bytes = count * ValueBytes(dtype);
+  for (int64_t i = 0; i < count && dtype == tensorflow::DT_STRING; ++i) {
+    bytes += reinterpret_cast<const tstring*>(values)[i].size();
+  }
+  for (int64_t i = 0; i < count && dtype == tensorflow::DT_VARIANT; ++i) {
+    // This refers to the variant's tensors, and copies none.
+    tensorflow::VariantTensorData parts;
+    reinterpret_cast<const tensorflow::Variant*>(values)[i].Encode(&parts);
+    bytes += parts.metadata_string().size();
+    for (const Tensor& part : parts.tensors()) {
+      bytes += EncodedBytes(part.dtype(), BytesOf(part), part.NumElements());
+    }
+  }
+  return bytes;
+}
+
 // Sets `shape` to `outer + inner`, or fails if no tensor can be that large.
 // `TensorShape`'s own methods abort the process instead.
-Status JoinShape(absl::Span<const int64_t> outer, const TensorShape& inner,
-                 TensorShape* shape);
+inline Status JoinShape(absl::Span<const int64_t> outer,
+                        const TensorShape& inner, TensorShape* shape) {
+  // Beyond any memory, and small enough to multiply by a value's bytes.
+  constexpr int64_t kMaxValues = int64_t{1} << 52;
+  absl::InlinedVector<int64_t, 6> sizes(outer.begin(), outer.end());
+  for (int i = 0; i < inner.dims(); ++i) sizes.push_back(inner.dim_size(i));
+  if (!TensorShape::BuildTensorShape(sizes, shape).ok() ||
+      shape->num_elements() > kMaxValues) {
+    return ResourceExhausted("No tensor can have the shape [",
+                             absl::StrJoin(sizes, ","), "].");
+  }
+  return OkStatus();
+}
 
-Status Allocate(Allocator* allocator, DataType dtype, const TensorShape& shape,
-                Tensor* tensor);
-Status OutOfMemory(DataType dtype, const TensorShape& shape);
+inline Status OutOfMemory(DataType dtype, const TensorShape& shape) {
+  return ResourceExhausted("Out of memory for a ", DataTypeString(dtype),
+                           " tensor of shape ", shape.DebugString(), ".");
+}
+
+inline Status Allocate(Allocator* allocator, DataType dtype,
+                       const TensorShape& shape, Tensor* tensor) {
+  Tensor allocated(allocator, dtype, shape);
+  if (!allocated.IsInitialized()) return OutOfMemory(dtype, shape);
+  *tensor = std::move(allocated);
+  return OkStatus();
+}
 
 // Assigns a string, and throws `std::bad_alloc` if memory has run out.
 // `tstring` itself would write through the null pointer that it got.
 struct AssignString {
-  void operator()(tstring& to, const tstring& from) const;
+  void operator()(tstring& to, const tstring& from) const {
+    const size_t size = from.size();
+    if (size <= TF_TString_SmallCapacity) return static_cast<void>(to = from);
+    char* text = static_cast<char*>(std::malloc(size + 1));
+    if (text == nullptr) throw std::bad_alloc();
+    std::memcpy(text, from.data(), size);
+    text[size] = '\0';
+    // A `tstring` is the C API's `TF_TString`, which frees a large one's text.
+    auto& string = reinterpret_cast<TF_TString&>(to);
+    TF_TString_Dealloc(&string);
+    string.u.large = {TF_TString_ToInternalSizeT(size, TF_TSTR_LARGE), size,
+                      text};
+  }
 };
 
 // Returns `work(copy)`, where `copy` is the copier (see copy.h) for `dtype`.

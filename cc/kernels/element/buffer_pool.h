@@ -2,10 +2,14 @@
 #define TF_SLIDING_CC_KERNELS_ELEMENT_BUFFER_POOL_H_
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "cc/core/mutex.h"
+#include "cc/core/platform.h"
 #include "cc/kernels/common/common.h"
+#include "cc/kernels/common/values.h"
+#include "tensorflow/core/framework/allocation_description.pb.h"
 
 namespace tf_sliding {
 
@@ -17,13 +21,36 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   explicit BufferPool(size_t max_spare) : max_spare_(max_spare) {
     spare_.reserve(max_spare + 1);
   }
-  ~BufferPool();
+  ~BufferPool() {
+    for (const Memory& memory : spare_) {
+      memory.allocator->DeallocateRaw(memory.data);
+    }
+  }
 
   Status Allocate(Allocator* allocator, DataType dtype,
-                  const TensorShape& shape, Tensor* tensor);
+                  const TensorShape& shape, Tensor* tensor) {
+    const size_t bytes = shape.num_elements() * ValueBytes(dtype);
+    if (bytes == 0 || !IsPlain(dtype)) {
+      return tf_sliding::Allocate(allocator, dtype, shape, tensor);
+    }
+    const Memory memory = Take(allocator, bytes);
+    if (memory.data == nullptr) return OutOfMemory(dtype, shape);
+    *tensor = Tensor(dtype, shape,
+                     tensorflow::core::RefCountPtr<tensorflow::TensorBuffer>(
+                         new Buffer(shared_from_this(), memory, bytes)));
+    return OkStatus();
+  }
 
  private:
-  class Buffer;
+  // A large batch is then faulted in with few faults, and takes few entries of
+  // the processor's cache of addresses. Systems that always or never do so
+  // ignore this.
+  static void AskForHugePages(void* data, size_t bytes) {
+    constexpr size_t kHugePage = 2 << 20;
+    if (data != nullptr && std::align(kHugePage, kHugePage, data, bytes)) {
+      AdviseHugePages(data, bytes / kHugePage * kHugePage);
+    }
+  }
 
   struct Memory {
     Allocator* allocator;
@@ -31,8 +58,66 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
     size_t bytes;
   };
 
-  Memory Take(Allocator* allocator, size_t bytes);
-  void PutBack(Memory memory);
+  // The only owner of its memory while it lives, like any tensor's buffer.
+  class Buffer : public tensorflow::TensorBuffer {
+   public:
+    Buffer(std::shared_ptr<BufferPool> pool, Memory memory, size_t size)
+        : TensorBuffer(memory.data),
+          pool_(std::move(pool)),
+          memory_(memory),
+          size_(size) {}
+    ~Buffer() override { pool_->PutBack(memory_); }
+
+    size_t size() const override { return size_; }
+    TensorBuffer* root_buffer() override { return this; }
+    bool GetAllocatedBytes(size_t* bytes) const override {
+      *bytes = memory_.bytes;
+      return true;
+    }
+    void FillAllocationDescription(
+        tensorflow::AllocationDescription* description) const override {
+      description->set_requested_bytes(size_);
+      description->set_allocated_bytes(memory_.bytes);
+    }
+    tensorflow::AllocatorMemoryType GetMemoryType() const override {
+      return memory_.allocator->GetMemoryType();
+    }
+
+   private:
+    const std::shared_ptr<BufferPool> pool_;
+    const Memory memory_;
+    const size_t size_;
+  };
+
+  Memory Take(Allocator* allocator, size_t bytes) {
+    {
+      const Lock lock(mutex_);
+      // Newest first: that one is the most likely to be in the cache. An
+      // epoch's short last batch may take a larger one.
+      for (size_t i = spare_.size(); i-- > 0;) {
+        const Memory memory = spare_[i];
+        if (memory.allocator == allocator && memory.bytes >= bytes &&
+            memory.bytes / 2 <= bytes) {
+          spare_.erase(spare_.begin() + i);
+          return memory;
+        }
+      }
+    }
+    void* data = allocator->AllocateRaw(Allocator::kAllocatorAlignment, bytes);
+    AskForHugePages(data, bytes);
+    return {allocator, data, bytes};
+  }
+
+  void PutBack(Memory memory) {
+    {
+      const Lock lock(mutex_);
+      spare_.push_back(memory);
+      if (spare_.size() <= max_spare_) return;
+      memory = spare_.front();
+      spare_.erase(spare_.begin());
+    }
+    memory.allocator->DeallocateRaw(memory.data);
+  }
 
   const size_t max_spare_;
   Mutex mutex_;

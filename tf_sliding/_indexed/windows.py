@@ -28,6 +28,7 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
 
         Those are one host's windows, whatever seed or epoch each host then uses. Parts
         may differ in length by one. Their orders and draws differ even with one seed.
+        Patches that are read in blocks get consecutive parts instead.
 
         After `endless`, it deals out that sequence instead. All hosts then have equally
         many steps, and together read what one host would.
@@ -72,6 +73,7 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
             `every` apart in table order, from a first one that is drawn anew for each
             epoch. At a `shift` of 1, the window's length gives blocks or crops that do
             not overlap, and that move from epoch to epoch.
+            Patches that are read in blocks refuse it.
 
         Raises:
           ValueError: If `every` exceeds the number of windows, or follows `part`.

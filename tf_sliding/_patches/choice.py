@@ -54,10 +54,6 @@ class PatchChoice:
             numbers = np.array(numbers, np.int64)
         return PatchChoice(self.grid, numbers, self.is_list, True)
 
-    def positions(self) -> Array:
-        """Returns a line for each patch: its item, and its corner."""
-        return self.grid.positions(self.numbers_at(np.arange(len(self.numbers))))
-
     def for_each_item(self, role: str, given: Any) -> list[Any]:
         """Returns an argument that has an entry for each item, as a list."""
         if not self.is_list:
@@ -87,38 +83,36 @@ class PatchChoice:
         each = [self._values(rules[r], self._arrays(r, x)) for r, x in tests.items()]
         return self._kept(*each) if each else self
 
-    def weighted(self, weights: Any) -> tuple["PatchChoice", Array | None, Any]:
-        """Returns the patches with a weight above 0, and those unless all are equal.
-
-        The last is the op's input whose memory the weights lie in.
-        """
-        arrays = self._arrays("weights", weights)
-        choice = self._kept(self._values(content.largest, arrays))
+    def to_draw(self, per_item: Any, weights: Any) -> tuple["PatchChoice", Any]:
+        """Returns the patches with a weight above 0, and the op's inputs for draws."""
+        if isinstance(per_item, list | tuple | np.ndarray):
+            count = len(self.grid.extents)
+            mix = draw_weights.mixture("per_item", list(per_item), count, "items")
+        elif isinstance(per_item, bool | np.bool_):
+            mix = None
+        else:
+            raise TypeError(
+                "`per_item` must be True or False, or a list with a weight for each "
+                f"item, got {per_item!r}."
+            )
+        arrays = [] if weights is None else self._arrays("weights", weights)
+        choice = self._kept(self._values(content.largest, arrays)) if arrays else self
         if len(self.numbers) and not len(choice.numbers):
             raise ValueError(
                 f"There is no patch to draw from: all {len(self.numbers)} have a "
                 "weight of 0."
             )
-        if all(array.dtype == bool for array in arrays):
-            return choice, None, None
-        storage, memory = op_inputs.to_fill((len(choice.numbers),), tf.int64)
-        of_patches = memory.view(np.float64)
-        for first, values in self._values(content.largest, arrays):
-            places = slice(*choice.count_below(np.add(first, [0, len(values)])))
-            of_patches[places] = values[np.asarray(choice.numbers[places]) - first]
-        return choice, of_patches, storage
-
-    def mixture(self, per_item: Any) -> Array | None:
-        """Returns the weight of each item, unless `per_item` is only a flag."""
-        if isinstance(per_item, bool | np.bool_):
-            return None
-        if not isinstance(per_item, list | tuple | np.ndarray):
-            raise TypeError(
-                "`per_item` must be True or False, or a list with a weight for each "
-                f"item, got {per_item!r}."
-            )
-        count = len(self.grid.extents)
-        return draw_weights.mixture("per_item", list(per_item), count, "items")
+        of_patches = storage = None
+        if any(array.dtype != bool for array in arrays):  # Else they are all equal.
+            storage, memory = op_inputs.to_fill((len(choice.numbers),), tf.int64)
+            of_patches = memory.view(np.float64)
+            for first, values in self._values(content.largest, arrays):
+                places = slice(*choice.count_below(np.add(first, [0, len(values)])))
+                of_patches[places] = values[np.asarray(choice.numbers[places]) - first]
+        ends = choice.item_bounds()[1:]
+        if mix is None and not per_item:
+            ends = ends[-1:]
+        return choice, draw_weights.inputs("per_item", ends, mix, of_patches, storage)
 
     def _arrays(self, role: str, given: Any) -> list[Any]:
         """Returns each item's flags or weights, as something that can be sliced."""

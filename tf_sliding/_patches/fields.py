@@ -1,6 +1,5 @@
 """Lays the items' fields out for the op, and gives each its type and its pad."""
 
-import dataclasses
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -9,27 +8,12 @@ import numpy as np
 import tensorflow as tf
 
 from tf_sliding._data.columns.column import Array
-from tf_sliding._data.files.listing import FileList, new_id
+from tf_sliding._data.files.stored import FileList
 from tf_sliding._patches.grid import Grid
 from tf_sliding._patches.items import Item, Values
 from tf_sliding._patches.lazy.tiling import LazyItems
 from tf_sliding._runtime import op_inputs, tf_private
 from tf_sliding._select import conversion, padding
-
-
-@dataclasses.dataclass(frozen=True)
-class ItemArguments:
-    """By their names in cc/ops/slide_ops.cc."""
-
-    values: list[tf.Tensor]
-    file_paths: tf.Tensor
-    file_sizes: tf.Tensor
-    file_checksums: tf.Tensor
-    extents: tf.Tensor
-    layouts: tf.Tensor
-    pad_values: list[tf.Tensor]
-    pad_modes: list[str]
-    file_set_id: str
 
 
 def prepare(
@@ -39,7 +23,7 @@ def prepare(
     pad: Any,
     dtype: Any,
     memory: int,
-) -> tuple[ItemArguments, Any, LazyItems | None]:
+) -> tuple[dict[str, Any], Any, LazyItems | None]:
     """Returns the op's arguments, the type of a patch, and what is read in blocks."""
     first = items[0]
     # The op's outputs come in the order in which tf.data flattens a dict.
@@ -51,7 +35,10 @@ def prepare(
         is_constant = constant.get(name, np.True_)
         sizes = np.where(is_constant, 1, grid.sliding.outer_sizes)
         spec = tf.TensorSpec(grid.sliding.with_sizes(each.shape, sizes), each.dtype)
-        specs[name] = _converted(name, spec, dtypes[name])
+        if (wanted := conversion.parse(dtypes[name])) is not None:
+            conversion.check(_label(name), spec, wanted, holds_times=False)
+            spec = tf.TensorSpec(spec.shape, wanted)
+        specs[name] = spec
         if is_constant.all():  # It is never padded, so it needs no pad that fits.
             pads[name] = 0
     modes = [pads[name] if isinstance(pads[name], str) else "value" for name in names]
@@ -61,29 +48,18 @@ def prepare(
     if sum(each.nbytes for item in lazy for each in item if each) > memory:
         in_blocks = LazyItems(grid, lazy, [len(first[n].shape) for n in names], memory)
     files = FileList()
-    values, layouts = zip(
-        *(
-            _lay_out([item[name] for item in items], files, not in_blocks)
-            for name in names
-        ),
-        strict=True,
-    )
+    laid_out = [_lay_out([x[n] for x in items], files, not in_blocks) for n in names]
+    values, layouts = zip(*laid_out, strict=True)
     *tensors, extents, flat_layouts = op_inputs.as_tensors(
         [*values, grid.extents.ravel(), np.hstack(layouts).ravel()]
     )
-    paths, sizes, checksums = files.inputs()
-    file_set_id = new_id() if paths.shape[0] else ""
-    arguments = ItemArguments(
-        tensors,
-        paths,
-        sizes,
-        checksums,
-        extents,
-        flat_layouts,
-        pad_values,
-        modes,
-        file_set_id,
-    )
+    arguments = files.op_arguments() | {
+        "values": tensors,
+        "extents": extents,
+        "layouts": flat_layouts,
+        "pad_values": pad_values,
+        "pad_modes": modes,
+    }
     return arguments, specs[None] if names == [None] else specs, in_blocks
 
 
@@ -98,13 +74,6 @@ def _by_field(role: str, given: Any, names: list[Any]) -> dict[Any, Any]:
 
 def _label(name: Any) -> str:
     return "an item" if name is None else f"field {name!r}"
-
-
-def _converted(name: Any, spec: tf.TensorSpec, dtype: Any) -> tf.TensorSpec:
-    if (dtype := conversion.parse(dtype)) is None:
-        return spec
-    conversion.check(_label(name), spec, dtype, holds_times=False)
-    return tf.TensorSpec(spec.shape, dtype)
 
 
 def _pad(name: Any, pad: Any, spec: tf.TensorSpec) -> tf.Tensor:

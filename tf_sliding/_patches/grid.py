@@ -14,49 +14,32 @@ from tf_sliding._indexed.orders import MOST
 from tf_sliding._runtime import validate
 
 
-@dataclasses.dataclass(frozen=True)
 class Sliding:
-    """The axes that have a size, with the size, shift and margins of each."""
+    """The `axes` that have a size, with the inner size, shift and margins of each."""
 
-    size: tuple[int | None, ...]  # As it was given.
-    axes: tuple[int, ...]
-    sizes: tuple[int, ...]  # Of the inner part.
-    dims: tuple[Any, ...] = ()  # If the items name them, one for each of `size`.
-    by_name: bool = False  # Whether `size` was a dict by dimension.
-    shifts: tuple[int, ...] = ()
-    margins: tuple[tuple[int, int], ...] = ()  # Before and after.
-    cover: bool | str = False
-
-    @classmethod
-    def parse(
-        cls, size: Any, shift: Any, cover: Any, margin: Any, dims: tuple[Any, ...] = ()
-    ) -> "Sliding":
+    def __init__(
+        self, size: Any, shift: Any, cover: Any, margin: Any, dims: tuple[Any, ...] = ()
+    ) -> None:
         """Checks the arguments of `patches`. `dims` are those of the first item."""
-        if by_name := isinstance(size, Mapping):
+        self.by_name = isinstance(size, Mapping)
+        if self.by_name:
             dims, size = tuple(size), tuple(size.values())
-        size = tuple(
+        self.size = size = tuple(
             n if n is None else validate.bounded(n, "size", 1, validate.MAX_SPAN)
             for n in (size if _is_sequence(size) else [size])
         )
-        axes = tuple(axis for axis, n in enumerate(size) if n is not None)
-        if not axes:
+        self.axes = tuple(axis for axis, n in enumerate(size) if n is not None)
+        if not self.axes:
             raise ValueError(
                 f"`size` needs a number for at least one axis, got {size}."
             )
-        sized = cls(size, axes, tuple(size[axis] for axis in axes), dims[: len(size)])
-        shifts = sized.per_axis("shift", shift, 1)
-        return dataclasses.replace(
-            sized,
-            by_name=by_name,
-            shifts=tuple(min(validate.positive(n, "shift"), MOST) for n in shifts),
-            margins=tuple(map(_margins, sized.per_axis("margin", margin, 0))),
-            cover=validate.cover(cover),
-        )
-
-    @property
-    def sized_dims(self) -> list[Any]:
-        """The names of the axes that have a size, if they have names."""
-        return [dim for axis, dim in enumerate(self.dims) if axis in self.axes]
+        self.sizes: tuple[int, ...] = tuple(size[axis] for axis in self.axes)
+        self.dims = dims[: len(size)]  # Empty unless the items name their axes.
+        self.sized_dims = [dim for i, dim in enumerate(self.dims) if i in self.axes]
+        shifts = self.per_axis("shift", shift, 1)
+        self.shifts = tuple(min(validate.positive(n, "shift"), MOST) for n in shifts)
+        self.margins = tuple(map(_margins, self.per_axis("margin", margin, 0)))
+        self.cover = validate.cover(cover)
 
     @property
     def outer_sizes(self) -> tuple[int, ...]:

@@ -37,9 +37,8 @@ def unwrap(items: list[Any], sliding: Sliding) -> tuple[list[Any], Any]:
             leading = (
                 sliding.dims if sliding.by_name else each.dims[: len(sliding.size)]
             )
-            if [
-                d for i, d in enumerate(leading) if i in sliding.axes
-            ] != sliding.sized_dims:
+            sized = [dim for i, dim in enumerate(leading) if i in sliding.axes]
+            if sized != sliding.sized_dims:
                 raise ValueError(
                     f"The axes that have a size are {sliding.sized_dims}, but "
                     f"{label(index, name)} has the dimensions {each.dims}. Give `size` "

@@ -23,10 +23,10 @@ from tf_sliding._runtime.op_inputs import unused
 class PatchSource(WindowSource):
     """What a `Patches` holds."""
 
-    arguments: fields.ItemArguments
+    arguments: dict[str, Any]  # The op's, for the items.
     choice: PatchChoice
-    lazy_arrays: list[Any]  # As the user gave them.
-    in_blocks: LazyItems | None  # None if those were read at once.
+    stored: list[items.Values]  # The fields that are mapped or lazy.
+    in_blocks: LazyItems | None  # None if the lazy ones were read at once.
 
     def __post_init__(self) -> None:
         numbers = self.choice.numbers
@@ -71,7 +71,7 @@ class PatchSource(WindowSource):
             cover=bool(sliding.cover),
             cover_pads=sliding.cover == "pad",
             margins=np.ravel(sliding.margins).tolist() if grid.pads else [],
-            **vars(self.arguments) | self._chosen | common,
+            **self.arguments | self._chosen | common,
         )
 
 
@@ -99,9 +99,9 @@ def prepare(
         _report_short_items(grid, opened)
     choice = PatchChoice(grid, range(grid.bounds[-1]), is_list)
     arguments, spec, blocks = fields.prepare(opened, grid, constant, pad, dtype, memory)
-    lazy = [each.lazy.array for item in opened for each in item.values() if each.lazy]
-    in_files = bool(arguments.file_paths.shape[0])
-    return PatchSource(spec, in_files, arguments, choice, lazy, blocks)
+    stored = [x for item in opened for x in item.values() if x.file or x.lazy]
+    in_files = any(each.file for each in stored)
+    return PatchSource(spec, in_files, arguments, choice, stored, blocks)
 
 
 def _report_short_items(grid: Grid, opened: list[items.Item]) -> None:

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from tf_sliding._data.columns import column
 from tf_sliding._data.columns.column import Array
@@ -23,7 +22,6 @@ from tf_sliding._patches.choice import PatchChoice
 from tf_sliding._patches.grid import Grid
 from tf_sliding._patches.scale import Scaled
 from tf_sliding._patches.source import PatchSource
-from tf_sliding._runtime import tf_private
 
 
 def stitch(
@@ -42,14 +40,19 @@ def stitch(
     # The rest of a patch is padding in every item.
     inside = np.clip(scaled.extents.max(axis=0), 1, scaled.sizes).tolist()
     places = [np.arange(n) for n in inside]
-    reduction = Reduction.parse(reduce, weights, fill, scaled.sizes, places)
+    reduction = Reduction(reduce, weights, fill, scaled.sizes, places)
     if fill is None and not choice.is_chosen:
         _refuse_uncovered(grid)
     outs: list[Any] = (
         [None] * len(grid.extents) if out is None else choice.for_each_item("out", out)
     )
-    stored_out.refuse_overlap(outs, source.lazy_arrays)
-    written = Written(outs, _mapped_items(source))
+    stored_out.refuse_overlap(outs, [x.lazy.array for x in source.stored if x.lazy])
+    mapped = (
+        Region(file_id(x.file.path), x.position, x.shape, x.strides, x.dtype.itemsize)
+        for x in source.stored
+        if x.file
+    )
+    written = Written(outs, mapped)
     batches = model_outputs.batches(outputs, len(choice.numbers), written)
     first = next(batches, None)
     if first is None:  # With no patch and no batch, only `out` can give a type.
@@ -76,9 +79,7 @@ def stitch(
             if isinstance(result, np.ndarray)
             else stored_out.SlabWriter(result, axes)
         )
-        target = _ItemTarget(
-            choice, scaled, item, bounds[item], moved, reduction.weights
-        )
+        target = _ItemTarget(choice, scaled, item, moved, reduction.weights)
         stitcher = Stitcher(target, reduction, dtype)
         while (part := next(parts)) is not None:
             for block in _as_offsets(scaled.inner(part, item), inside):
@@ -91,15 +92,10 @@ class _ItemTarget:
     """One item's result, with the axes that have a size first, as a `Target`."""
 
     def __init__(
-        self,
-        choice: PatchChoice,
-        scaled: Scaled,
-        item: int,
-        first_place: int,
-        result: Array | stored_out.SlabWriter,
-        weights: Array,
+        self, choice: PatchChoice, scaled: Scaled, item: int, out: Any, weights: Array
     ) -> None:
-        self._choice, self._scaled, self._first_place = choice, scaled, first_place
+        self._choice, self._scaled, self._out = choice, scaled, out
+        self._first_place = choice.count_below(choice.grid.bounds[item])
         self._extents = scaled.extents[item].tolist()
         inside = np.minimum(self._extents, weights.shape)
         # Lines have room for a patch that overhangs, or it would reach the next line.
@@ -108,8 +104,7 @@ class _ItemTarget:
         self._strides = np.array(
             [math.prod(extents[i + 1 :]) for i in range(len(extents))]
         )
-        self._result = result
-        self.num_rows, self.row_shape = math.prod(extents), result.shape[len(extents) :]
+        self.num_rows, self.row_shape = math.prod(extents), out.shape[len(extents) :]
         self.rows_at_once = max(1, int(self._strides[0]))
         self.reach = (0, max(0, int((inside - 1) @ self._strides)))
         counts = np.zeros(weights.shape, bool)
@@ -129,7 +124,7 @@ class _ItemTarget:
     def write(self, first_row: int, rows: Array) -> None:
         first, count = first_row // self.rows_at_once, len(rows) // self.rows_at_once
         rows = rows.reshape(count, *self._padded[1:], *self.row_shape)
-        self._result[first : first + count] = rows[:, *map(slice, self._extents[1:])]
+        self._out[first : first + count] = rows[:, *map(slice, self._extents[1:])]
 
 
 def _refuse_uncovered(grid: Grid) -> None:
@@ -146,21 +141,6 @@ def _refuse_uncovered(grid: Grid) -> None:
             f"the last {skipped[item, axis]} of the {grid.extents[item, axis]} places "
             f"on axis {sliding.axes[axis]} of item {item}"
         )
-
-
-def _mapped_items(source: PatchSource) -> Iterator[Region]:
-    """Yields the bytes of the files that the op reads."""
-    arguments, grid = source.arguments, source.choice.grid
-    files = list(map(file_id, tf.get_static_value(arguments.file_paths)))
-    numbers = iter(tf.get_static_value(arguments.layouts).tolist())
-    specs = tf_private.flatten(source.element_spec)
-    for extents in grid.extents:
-        for spec, values in zip(specs, arguments.values, strict=True):
-            shape = grid.sliding.with_sizes(tuple(spec.shape), extents)
-            file, position, *strides = itertools.islice(numbers, 2 + len(shape))
-            if file >= 0:
-                itemsize = values.dtype.size
-                yield Region(files[file], position, shape, tuple(strides), itemsize)
 
 
 def _ranges(counts: Array, strides: Array) -> Array:

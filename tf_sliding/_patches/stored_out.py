@@ -30,9 +30,7 @@ class SlabWriter:
 
     def __setitem__(self, place: slice, lines: Array) -> None:
         before, thickness = (slice(None),) * self._axis, len(self._lines)
-        for first in range(
-            place.start - place.start % thickness, place.stop, thickness
-        ):
+        for first in range(place.start // thickness * thickness, place.stop, thickness):
             begin, end = max(first, place.start), min(first + thickness, place.stop)
             part = lines[begin - place.start : end - place.start]
             self._lines[begin - first : end - first] = part

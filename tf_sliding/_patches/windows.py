@@ -7,7 +7,6 @@ import humanfriendly
 import numpy as np
 import numpy.typing as npt
 
-from tf_sliding._indexed import draw_weights
 from tf_sliding._indexed.orders import MOST, Order
 from tf_sliding._indexed.windows import IndexedWindows
 from tf_sliding._patches import labelled, stitching
@@ -48,11 +47,11 @@ def patches(
         which is copied once; a `np.memmap` with any strides or the path of an `.npy` or
         WAV file, which are mapped; a *lazy array*, which is any other object with
         `shape`, `dtype` and slicing, such as those of Zarr, h5py, netCDF4 and dask; or
-        a dict of those, or an xarray `Dataset`. Values
-        are numbers or booleans, and masked floats become NaN. Items may differ in
-        extent on the axes that have a size, and agree in all else. The fields of an
-        item agree on those axes, or have length 1 and are constant along them. A field
-        with no axes comes whole with each patch.
+        a dict of those, or an xarray `Dataset`. Values are numbers or booleans, and
+        masked floats become NaN. Items may differ in extent on the axes that have a
+        size, and agree in all else. The fields of an item agree on those axes, or have
+        length 1 and are constant along them. A field with no axes comes whole with each
+        patch.
       size: An entry for each leading axis. `None` takes an axis whole, as are all
         further axes. So `(None, 64, 64)` is channels first, and `(64, 64)` channels
         last. For xarray it may be a dict by dimension, as may `shift` and `margin`. A
@@ -81,14 +80,10 @@ def patches(
       A `Patches`. A patch has the item's fields and a static shape.
 
     Raises:
-      ValueError: If the items or their fields disagree, or have fewer axes than `size`.
-        If `pad` is needed and missing, or does not fit its field. If a dimension with a
-        size has times in unequal steps. If `memory` cannot hold the patches of one
-        chunk.
-      TypeError: If an item is of another kind, such as a tuple, or cannot be converted
-        to `dtype`.
+      ValueError: If a dimension with a size has times in unequal steps, or `memory`
+        cannot hold the patches of one chunk.
     """
-    sliding = Sliding.parse(size, shift, cover, margin, labelled.dims(items))
+    sliding = Sliding(size, shift, cover, margin, labelled.dims(items))
     source = prepare(items, sliding, pad, dtype, _bytes_of(memory))
     return Patches(source, Order(), name)
 
@@ -138,11 +133,6 @@ class Patches(IndexedWindows[PatchSource]):
           any: Keeps a patch that holds a flagged element.
           all: Keeps a patch that holds only flagged elements.
           share: With `any`, the least share of a patch's elements that are flagged.
-
-        Raises:
-          ValueError: If the flags have another shape, or are not one for each item. If
-            `share` has no `any`, or is not between 0 and 1.
-          TypeError: If the flags are not booleans.
         """
         source = self._unordered("where")
         tests = {"centers": centers, "any": any, "all": all}
@@ -178,20 +168,13 @@ class Patches(IndexedWindows[PatchSource]):
           epoch: As for `shuffled`.
 
         Raises:
-          ValueError: If there is nothing to draw, `n` is below 1, or a weight is
-            negative or not finite. As for the flags of `where`.
-          TypeError: If the weights are not numbers.
+          ValueError: If there is nothing to draw.
         """
         source = self._unordered("sample")
         n = validate.bounded(n, "n", 1, MOST)
-        mix, of_patches, storage = source.choice.mixture(per_item), None, None
+        choice, inputs = source.choice.to_draw(per_item, weights)
         if weights is not None:
-            choice, of_patches, storage = source.choice.weighted(weights)
             source = dataclasses.replace(source, choice=choice)
-        ends = source.choice.item_bounds()[1:]
-        if mix is None and not per_item:
-            ends = ends[-1:]
-        inputs = draw_weights.inputs("per_item", ends, mix, of_patches, storage)
         return self._of(source, self._order.sampled(n, seed, epoch, inputs))
 
     @tf_private.not_converted
@@ -202,7 +185,8 @@ class Patches(IndexedWindows[PatchSource]):
           An int64 array with a line for each patch: the number of its item, and its
           corner on each axis that has a size.
         """
-        return self._unordered("positions").choice.positions()
+        choice = self._unordered("positions").choice
+        return choice.grid.positions(choice.numbers_at(np.arange(len(choice.numbers))))
 
     @tf_private.not_converted
     def stitch(
@@ -245,11 +229,8 @@ class Patches(IndexedWindows[PatchSource]):
           An array, or a list with one for each item if the items were a list.
 
         Raises:
-          ValueError: For too few or too many outputs, a shape that does not fit, bad
-            weights, or a `fill` that is needed and that the result's type cannot hold.
-            If a size, a dropped margin or a corner times `scale` is no whole number.
-            For the defaults, `out` and sums, as in `TableWindows.stitch`.
-          TypeError: If the outputs are a dict, or are not numbers or booleans.
+          ValueError: If a size, a dropped margin or a corner times `scale` is no whole
+            number. For `fill`, `out` and sums, as in `TableWindows.stitch`.
         """
         source = self._unordered("stitch")
         return stitching.stitch(source, outputs, reduce, weights, fill, out, scale)

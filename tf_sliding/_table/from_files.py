@@ -8,10 +8,10 @@ import numpy as np
 
 from tf_sliding._data.columns.column import Array, blocks, no_value
 from tf_sliding._data.fields import Field
-from tf_sliding._data.files import foreign, hugging_face, listing, opening
+from tf_sliding._data.files import foreign, hugging_face, opening
 from tf_sliding._data.files.columns import FileColumns
 from tf_sliding._data.files.opening import FileTable
-from tf_sliding._data.files.stored import StoredField
+from tf_sliding._data.files.stored import FileList, StoredField
 from tf_sliding._indexed.orders import Order
 from tf_sliding._runtime import op_inputs, tf_private
 from tf_sliding._select.reads import Read, Selection
@@ -126,7 +126,7 @@ class _FileStorage:
         self._statics = list(map(statics.pack, self._static_reads)) if statics else []
         self._reads = selection.op_arguments(self._components_of)
         self._dropna = missing.fields_to_drop(dropna, fields, selection)
-        self._files = listing.FileList()
+        self._files = FileList()
         self._pieces: list[int] = []
         self._strides: list[int] = []
         # The field, the first row and the marks of each block that has a hole.
@@ -155,17 +155,13 @@ class _FileStorage:
         pieces, strides, table_ends = op_inputs.as_tensors(
             [np.array(each, np.int64) for each in vectors]
         )
-        paths, sizes, checksums = self._files.inputs()
         statics = [len(components) + i for i in range(len(self._statics))]
         arguments = self._reads | {
-            "file_paths": paths,
-            "file_sizes": sizes,
-            "file_checksums": checksums,
+            **self._files.op_arguments(),
             "pieces": pieces,
             "row_strides": strides,
             "table_ends": table_ends,
             "static_components": statics,
-            "file_set_id": listing.new_id(),
         }
         columns = FileColumns(self._tables, self._runs.first.stored)
         per_row = PerRow(layout.sorting, None, columns, self._reordered)

@@ -34,7 +34,7 @@ def stitch(
     choice = table.choice
     longest_run = int(np.diff(choice.layout.run_ends, prepend=0).max(initial=0))
     near, places = offsets.near(longest_run)  # The others reach no row.
-    reduction = Reduction.parse(reduce, weights, fill, (offsets.size,), [places])
+    reduction = Reduction(reduce, weights, fill, (offsets.size,), [places])
     if (reduce == "nearest" or isinstance(weights, str)) and not offsets.increase:
         shown = list(itertools.islice(itertools.chain(*offsets.ranges), 10))
         raise ValueError(
@@ -52,7 +52,7 @@ def stitch(
         first = np.empty((0, 1, *like.shape[1:]), like.dtype)
     shape = (choice.layout.sorting.num_rows, *first.shape[2:])
     dtype = reduction.result_dtype(first.dtype)
-    result = model_outputs.result_array(out, shape, dtype, "the table")
+    result = model_outputs.result_array(out, shape, dtype, "the table", stored=False)
     target = _TableTarget(choice, near, reduction.weights, result)
     stitcher = Stitcher(target, reduction, first.dtype)
     stitcher.add(first)

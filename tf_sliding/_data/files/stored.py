@@ -1,16 +1,20 @@
-"""One field of one table on disk: how to read a block of it, and where it lies."""
+"""Files and their fields: how to read a block of one, and where an op finds it."""
 
 import abc
 import dataclasses
 import enum
+import os
 import pathlib
+import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from tf_sliding._data.columns.column import Array, Column
+from tf_sliding._runtime import op_inputs
 
 Kind = Literal["numbers", "dates", "durations", "text"]
 
@@ -34,6 +38,29 @@ class File:
         """Describes the file whose `content` has headers between these positions."""
         checksums = ((a, b, zlib.crc32(content[a:b])) for a, b in headers)
         return cls(path, len(content), tuple(checksums))
+
+
+class FileList:
+    """Numbers the files of one call of a public function, as they are first used."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[File, int] = {}
+
+    def number_of(self, file: File) -> int:
+        """Returns the number of a file, which it adds if it is new."""
+        return self._numbers.setdefault(file, len(self._numbers))
+
+    def op_arguments(self) -> dict[str, Any]:
+        """Returns the op's inputs for the files, and a new id if there are any."""
+        files = self._numbers
+        checksums = [(files[file], *each) for file in files for each in file.checksums]
+        vectors = {
+            "file_paths": np.array([os.fsencode(file.path) for file in files], object),
+            "file_sizes": np.array([file.size for file in files], np.int64),
+            "file_checksums": np.array(checksums, np.int64).ravel(),
+        }
+        inputs = zip(vectors, op_inputs.as_tensors([*vectors.values()]), strict=True)
+        return dict(inputs, file_set_id=uuid.uuid4().hex if files else "")
 
 
 class Encoding(enum.IntEnum):

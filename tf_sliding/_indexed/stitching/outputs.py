@@ -40,11 +40,7 @@ def batches(outputs: Any, num_windows: int, written: Written) -> Iterator[Array]
 
 
 def result_array(
-    out: Any,
-    shape: tuple[int, ...],
-    dtype: np.dtype[Any],
-    of: str,
-    stored: bool = False,
+    out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], of: str, *, stored: bool
 ) -> Array:
     """Returns `out`, which may be `stored`, if it fits. Makes an array for None."""
     if out is None:

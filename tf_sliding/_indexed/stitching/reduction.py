@@ -1,6 +1,5 @@
 """The rules of `reduce`, `weights` and `fill`, and the type of the result."""
 
-import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -14,34 +13,24 @@ _REDUCES = ("mean", "sum", "min", "max", "nearest")
 _BFLOAT16 = np.dtype(tf.bfloat16.as_numpy_dtype)
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
 class Reduction:
     """How the values that reach one row become its result."""
 
-    reduce: str
-    is_weighted: bool
-    # For each place in a window that can reach a row. Under "nearest", the highest
-    # wins.
-    weights: Array
-    fill: Any
-    # Whether it is the mean only because neither `reduce` nor `weights` was given.
-    is_default: bool
-
-    @classmethod
-    def parse(
-        cls,
+    def __init__(
+        self,
         reduce: Any,
         weights: Any,
         fill: Any,
         shape: tuple[int, ...],
         places: Sequence[Array],
-    ) -> "Reduction":
+    ) -> None:
         """Checks the arguments, for windows of `shape`.
 
         `places` has, for each axis, the indexes that can reach a row. A padded window
         may be far larger than the result, so only those get a weight.
         """
-        is_default = reduce is None and weights is None
+        # Whether it is the mean only because neither `reduce` nor `weights` was given.
+        self.is_default = reduce is None and weights is None
         reduce = "mean" if reduce is None else reduce
         fill = np.nan if fill is None else fill
         if not isinstance(reduce, str) or reduce not in _REDUCES:
@@ -69,7 +58,8 @@ class Reduction:
         if reduce == "mean" and values.any():
             # By a power of two, which is exact, so that no total overflows.
             values = np.ldexp(values, -np.frexp(values.max())[1])
-        return cls(reduce, weights is not None, values, fill, is_default)
+        self.reduce, self.is_weighted, self.fill = reduce, weights is not None, fill
+        self.weights: Array = values  # Under "nearest", the highest wins.
 
     def result_dtype(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
         """Returns the type of the result, for outputs of `dtype`."""
@@ -81,13 +71,12 @@ class Reduction:
                 "numbers of at most 64 bits, and real unless they are added, but "
                 f"they are {dtype}."
             )
+        native = dtype.newbyteorder("=")
         if dtype.kind not in "biu":
-            return (
-                np.dtype(np.float32) if dtype.itemsize == 2 else dtype.newbyteorder("=")
-            )
+            return np.dtype(np.float32) if dtype.itemsize == 2 else native
         if self.reduce == "mean" or self.is_weighted:
             return np.dtype(np.float64)
-        return np.dtype(np.int64) if self.reduce == "sum" else dtype.newbyteorder("=")
+        return np.dtype(np.int64) if self.reduce == "sum" else native
 
     def fill_as(self, dtype: np.dtype[Any]) -> Array:
         """Returns `fill` as a `dtype`, unless that would do more than round a float."""

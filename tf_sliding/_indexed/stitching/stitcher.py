@@ -48,7 +48,7 @@ class Stitcher:
         span = target.reach[1] - target.reach[0] + target.rows_at_once
         wanted = 2 * span + column.BLOCK_ROWS // self._row_size
         self._capacity = min(wanted - wanted % target.rows_at_once, target.num_rows)
-        self._totals = Totals(reduction, self._capacity, target.row_shape, dtype)
+        self._totals = Totals(reduction, (self._capacity, *target.row_shape), dtype)
         self._first_row = 0  # That of the totals.
         self._num_windows = 0
         self._waiting, self._num_waiting = np.empty(0), 0

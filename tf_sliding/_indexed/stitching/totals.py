@@ -35,14 +35,10 @@ class _StitchJob(ctypes.Structure):
 
 
 class Totals:
-    """`capacity` rows, each with the shape of a row of the result."""
+    """An array of `shape`: some rows, each like a row of the result."""
 
     def __init__(
-        self,
-        reduction: Reduction,
-        capacity: int,
-        row_shape: tuple[int, ...],
-        outputs_dtype: np.dtype[Any],
+        self, reduction: Reduction, shape: tuple[int, ...], outputs_dtype: np.dtype[Any]
     ) -> None:
         self._reduction = reduction
         self._outputs_dtype = outputs_dtype
@@ -52,14 +48,14 @@ class Totals:
         if dtype.kind in "biu":
             self._value_dtype = np.dtype(np.uint64 if dtype.kind == "u" else np.int64)
         wide = {"f": np.float64, "c": np.complex128}.get(dtype.kind, self._value_dtype)
-        self._totals = np.zeros((capacity, *row_shape), wide)
-        self._reached = np.zeros(capacity)
+        self._totals = np.zeros(shape, wide)
+        self._reached = np.zeros(shape[0])
         self._used = 0  # The later rows are all 0.
         # The same sums in floats show whether the integers have wrapped around. No row
         # gets enough narrower ones for that.
         self._estimates = None
         if (reduction.reduce, dtype.kind, outputs_dtype.itemsize) == ("sum", "i", 8):
-            self._estimates = Totals(reduction, capacity, row_shape, np.dtype(float))
+            self._estimates = Totals(reduction, shape, np.dtype(float))
 
     def add(
         self, outputs: Array, ranges: Array, anchors: Array, begins: Array, ends: Array
@@ -69,10 +65,8 @@ class Totals:
             self._estimates.add(outputs, ranges, anchors, begins, ends)
         values = np.require(outputs, self._value_dtype, ["C", "A"])
         width = math.prod(values.shape[2:]) * (2 if values.dtype.kind == "c" else 1)
-        first, last = (
-            max(int(begins.min()), 0),
-            min(int(ends.max()), len(self._reached)),
-        )
+        first = max(int(begins.min()), 0)
+        last = min(int(ends.max()), len(self._reached))
         self._used = max(self._used, last)
 
         def add_to(begin: int, end: int) -> None:
@@ -107,7 +101,13 @@ class Totals:
             each[max(count, left) : count + left] = 0
         self._used = left
         if self._estimates:
-            _refuse_overflow(results, self._estimates.pop(count))
+            estimates = self._estimates.pop(count)
+            # A sum that has wrapped around is off by a multiple of 2**64.
+            if (wrapped := abs(estimates - results) > 2.0**63).any():
+                raise ValueError(
+                    f"The outputs for one row add up to {estimates[wrapped][0]:.4g}, "
+                    "which int64 cannot hold. Convert them first: outputs.astype(float)"
+                )
         return results
 
     def _finish(self, totals: Array, reached: Array, results: Array) -> None:
@@ -148,12 +148,3 @@ def _in_threads(
         others = pool.map(work, edges[1:-1], edges[2:])
         work(*edges[:2])
         list(others)
-
-
-def _refuse_overflow(sums: Array, estimates: Array) -> None:
-    # A sum that has wrapped around is off by a multiple of 2**64.
-    if (wrapped := abs(estimates - sums) > 2.0**63).any():
-        raise ValueError(
-            f"The outputs for one row add up to {estimates[wrapped][0]:.4g}, which "
-            "int64 cannot hold. Convert them first: outputs.astype(float)"
-        )

@@ -84,9 +84,7 @@ class LazyArray:
                 "If the array has changed, call `patches` again."
             )
         values = unmasked(values, self.name)
-        return np.ascontiguousarray(
-            values.astype(self.dtype, casting="safe", copy=False)
-        )
+        return values.astype(self.dtype, order="C", casting="safe", copy=False)
 
     def slab(self, row: int) -> Array:
         """Returns `slab_rows` rows from `row` on, or as many as there are."""

@@ -42,11 +42,8 @@ class Block:
         begin, end = starts.min(0), starts.max(0) + grid.sliding.outer_sizes
         extents = grid.extents[self.item]
         # Padding may mirror more of the item than the patches cover.
-        begin, end = (
-            np.minimum(begin, 2 * extents - end - 1),
-            np.maximum(end, 1 - begin),
-        )
-        return np.maximum(begin, 0), np.minimum(end, extents)
+        low, high = np.minimum(begin, 2 * extents - end - 1), np.maximum(end, 1 - begin)
+        return np.maximum(low, 0), np.minimum(high, extents)
 
 
 class Tiling:
@@ -56,7 +53,7 @@ class Tiling:
         self._grid, self._lengths, self.slots = grid, lengths, slots
         counts = (grid.counts - 1) * grid.sliding.shifts // lengths + 1
         # Blocks are numbered as patches of size 1 would be.
-        ones = Sliding.parse([1] * lengths.shape[1], 1, False, 0)
+        ones = Sliding([1] * lengths.shape[1], 1, False, 0)
         self._blocks = Grid(ones, counts, False)
 
     def block(self, choice: PatchChoice, number: int) -> Block:

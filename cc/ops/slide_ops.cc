@@ -308,7 +308,6 @@ seed: With the epoch, decides the order under `shuffle` or `draws`.
 group_ends: For each group of windows, the total weight up to its end.
 group_weights: For each group, the total up to it of the weights by which groups
   are drawn. If it is empty, all groups are equally likely.
-endless_start: See `endless_step`.
 cumulative_weights: For each window, the total weight up to its end. If it is
   empty, each window weighs 1.
 epoch_source: At most one other dataset of this op, whose count of epochs this
@@ -391,7 +390,6 @@ listed: If `step` is 0, the numbers of the patches to give, in increasing order.
 sized_axes: The axes along which a patch slides, in increasing order.
 shifts: For each of those, the distance between neighbouring corners.
 cover: Whether each of those also has the last corner that fits.
-first: See `step`.
 step: If not 0, it gives the patches whose numbers lie this far apart, from
   `first` on.
 margins: None, or for each sized axis how much of a patch lies before its corner,

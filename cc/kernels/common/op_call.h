@@ -22,6 +22,14 @@ Status GetAttr(OpKernelContext* ctx, absl::string_view name, T* value) {
   return tensorflow::GetNodeAttr(ctx->op_kernel().def(), name, value);
 }
 
+inline Status GetCount(OpKernelContext* ctx, absl::string_view name,
+                       int64_t most, int64_t* value) {
+  SLIDE_TRY(GetAttr(ctx, name, value));
+  if (*value >= 0 && *value <= most) return OkStatus();
+  return InvalidArgument(name, " must be from 0 to ", most, ", got ", *value,
+                         ".");
+}
+
 // Older ops lack some attributes.
 template <typename T>
 T AttrOrZero(OpKernelContext* ctx, absl::string_view name) {

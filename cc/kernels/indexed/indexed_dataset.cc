@@ -75,8 +75,8 @@ class IndexedDataset : public EpochSource {
   Status MakeSplitProviders(std::vector<std::unique_ptr<data::SplitProvider>>*
                                 providers) const override {
     SLIDE_TRY(plan_->CheckSplittable());
-    providers->push_back(
-        MakeSplitProvider(plan_->order->size(), plan_->batching.size));
+    providers->push_back(std::make_unique<WindowSplitProvider>(
+        plan_->order->size(), plan_->batching.size));
     return OkStatus();
   }
 

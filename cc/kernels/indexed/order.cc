@@ -174,14 +174,6 @@ Status CheckWeights(int64_t num_windows, const OrderArguments& arguments) {
   return OkStatus();
 }
 
-Status GetCount(OpKernelContext* ctx, absl::string_view name, int64_t most,
-                int64_t* value) {
-  SLIDE_TRY(GetAttr(ctx, name, value));
-  if (*value >= 0 && *value <= most) return OkStatus();
-  return InvalidArgument(name, " must be from 0 to ", most, ", got ", *value,
-                         ".");
-}
-
 }  // namespace
 
 Status OrderArguments::ParseBasic(OpKernelContext* ctx) {

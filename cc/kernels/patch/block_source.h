@@ -1,10 +1,8 @@
 #ifndef TF_SLIDING_CC_KERNELS_PATCH_BLOCK_SOURCE_H_
 #define TF_SLIDING_CC_KERNELS_PATCH_BLOCK_SOURCE_H_
 
-#include <cstdint>
 #include <string>
 
-#include "cc/kernels/common/common.h"
 #include "cc/kernels/indexed/order.h"
 
 namespace tf_sliding {

@@ -39,7 +39,7 @@ Status FindPatchShape(const PartialTensorShape& output, bool batched,
 
 }  // namespace
 
-Status PatchPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call) {
+Status PatchPlan::Parse(OpKernelContext* ctx, const OpCall& call) {
   SLIDE_TRY(ParseFields(ctx, call));
   SLIDE_TRY(ParseGrid(ctx));
   SLIDE_TRY(ParseLayouts(ctx));
@@ -54,8 +54,7 @@ Status PatchPlan::Parse(tensorflow::OpKernelContext* ctx, const OpCall& call) {
   return EpochOrder::Make(arguments, num_chosen_, &order);
 }
 
-Status PatchPlan::ParseFields(tensorflow::OpKernelContext* ctx,
-                              const OpCall& call) {
+Status PatchPlan::ParseFields(OpKernelContext* ctx, const OpCall& call) {
   SLIDE_TRY(GetAttr(ctx, "sized_axes", &sized_axes_));
   if (sized_axes_.empty() || !Increases(sized_axes_, kMaxBoxAxes)) {
     return InvalidArgument("sized_axes must increase from 0 on, to below ",
@@ -120,7 +119,7 @@ Status PatchPlan::ParseAxis(int index, GridAxis* axis) {
   return OkStatus();
 }
 
-Status PatchPlan::ParseGrid(tensorflow::OpKernelContext* ctx) {
+Status PatchPlan::ParseGrid(OpKernelContext* ctx) {
   SLIDE_TRY(GetAttr(ctx, "shifts", &shifts_));
   SLIDE_TRY(GetAttr(ctx, "cover", &cover_));
   SLIDE_TRY(GetAttr(ctx, "cover_pads", &cover_pads_));
@@ -162,7 +161,7 @@ Status PatchPlan::ParseGrid(tensorflow::OpKernelContext* ctx) {
   return OkStatus();
 }
 
-Status PatchPlan::ParseLayouts(tensorflow::OpKernelContext* ctx) {
+Status PatchPlan::ParseLayouts(OpKernelContext* ctx) {
   SLIDE_TRY(OpenFileSet(ctx, &files_));
   IntVector layouts;
   SLIDE_TRY(IntVector::Parse(ctx, "layouts", &layouts));
@@ -205,7 +204,7 @@ Status PatchPlan::ParseLayouts(tensorflow::OpKernelContext* ctx) {
   return OkStatus();
 }
 
-Status PatchPlan::ParseChoice(tensorflow::OpKernelContext* ctx) {
+Status PatchPlan::ParseChoice(OpKernelContext* ctx) {
   SLIDE_TRY(IntVector::Parse(ctx, "listed", &listed_));
   SLIDE_TRY(GetAttr(ctx, "first", &first_));
   SLIDE_TRY(GetAttr(ctx, "step", &step_));
@@ -256,14 +255,6 @@ ArgumentList PatchPlan::Describe() const {
   add("digest of extents=", extents_.Digest());
   add("digest of patches=", DigestOfWindows());
   return arguments;
-}
-
-Status PatchPlan::CheckFilesOf(int64_t item) const {
-  for (size_t i = 0; i < fields_.size(); ++i) {
-    if (const MappedFile* file = file_of_[item * fields_.size() + i])
-      SLIDE_TRY(file->CheckUnchanged());
-  }
-  return OkStatus();
 }
 
 Status PatchPlan::CheckPortable() const {

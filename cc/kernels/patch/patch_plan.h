@@ -1,7 +1,6 @@
 #ifndef TF_SLIDING_CC_KERNELS_PATCH_PATCH_PLAN_H_
 #define TF_SLIDING_CC_KERNELS_PATCH_PATCH_PLAN_H_
 
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,14 +12,13 @@
 #include "cc/kernels/indexed/indexed_plan.h"
 #include "cc/kernels/patch/block_source.h"
 #include "cc/kernels/patch/patch_field.h"
-#include "tensorflow/core/framework/op_kernel.h"
 
 namespace tf_sliding {
 
 // The arguments of `SlidePatchDataset`, checked.
 class PatchPlan final : public IndexedPlan {
  public:
-  Status Parse(tensorflow::OpKernelContext* ctx, const OpCall& call);
+  Status Parse(OpKernelContext* ctx, const OpCall& call);
 
   Words words() const override;
   ArgumentList Describe() const override;
@@ -30,7 +28,13 @@ class PatchPlan final : public IndexedPlan {
   std::unique_ptr<ElementReader> MakeReader(
       Batching elements, std::shared_ptr<BufferPool> pool) const override;
   Status CheckFiles() const override { return CheckUnchanged(*files_); }
-  Status CheckFilesOf(int64_t item) const;
+  Status CheckFilesOf(int64_t item) const {
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      if (const MappedFile* file = file_of_[item * fields_.size() + i])
+        SLIDE_TRY(file->CheckUnchanged());
+    }
+    return OkStatus();
+  }
   Status CheckPortable() const override;
 
   const std::vector<PatchField>& fields() const { return fields_; }
@@ -46,11 +50,11 @@ class PatchPlan final : public IndexedPlan {
   }
 
  private:
-  Status ParseFields(tensorflow::OpKernelContext* ctx, const OpCall& call);
+  Status ParseFields(OpKernelContext* ctx, const OpCall& call);
   Status ParseAxis(int index, GridAxis* axis);
-  Status ParseGrid(tensorflow::OpKernelContext* ctx);
-  Status ParseLayouts(tensorflow::OpKernelContext* ctx);
-  Status ParseChoice(tensorflow::OpKernelContext* ctx);
+  Status ParseGrid(OpKernelContext* ctx);
+  Status ParseLayouts(OpKernelContext* ctx);
+  Status ParseChoice(OpKernelContext* ctx);
 
   std::vector<int64_t> sized_axes_, shifts_, margins_;
   std::vector<std::string> pad_modes_;

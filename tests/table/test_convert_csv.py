@@ -57,6 +57,12 @@ class CsvTest(FilesTestCase, parameterized.TestCase):
         days = [f"{day:%Y-%m-%d}" for day in DAYS]
         self.assertEqual(self.converted(text), clean | {"t": days})
 
+    def test_thousands_of_columns(self):
+        names = [f"c{i}" for i in range(4000)]
+        row = ",".join(["0.1234567890123456"] * len(names))
+        found = self.converted("\n".join([",".join(names), *[row] * 100]))
+        self.assertEqual(found, dict.fromkeys(names, [0.1234567890123456] * 100))
+
     @parameterized.parameters(
         "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%m/%d/%Y %I:%M %p"
     )

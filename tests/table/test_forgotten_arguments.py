@@ -203,6 +203,10 @@ class ForgottenTimeTest(Case):
             self.refusal("rows 500 and 501", tfs.from_table, rows, PAIRS)
         self.assertLen(tfs.from_table(table([*texts[:99], "unknown"]), PAIRS), 99)
 
+    def test_dates_that_cannot_be_compared(self):
+        rows = table(["2024-01-01T00:00Z", "2024-01-02"])
+        self.refusal("time=False.*without a zone", tfs.from_table, rows, PAIRS)
+
     def test_false_is_not_the_first_field(self):
         rows = ([3, 1, 2], [0, 1, 2])
         self.assertEqual(read(tfs.from_table(rows, at(1, 0), time=False)), [0, 1, 2])

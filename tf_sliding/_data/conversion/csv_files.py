@@ -48,7 +48,7 @@ class CsvFiles:
         names = list(dict.fromkeys(n for layout, _ in layouts for n in layout.names))
         self._columns = [csv_cells.Column(n, n in keys, n == time) for n in names]
         schema = pa.schema([("", pa.string())] * len(names) + [("", pa.int64())])
-        with engine.connect(str(scratch / "csv")) as db:
+        with engine.connect(str(scratch / "csv"), len(names)) as db:
             texts = (t for each in layouts for t in self._texts(*each, names, db))
             engine.store(self._spool, schema, self._surveyed(texts, schema))
         with _naming(paths):

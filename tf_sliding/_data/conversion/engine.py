@@ -10,13 +10,15 @@ import pyarrow as pa
 
 BATCH_BYTES, _BATCHES_IN_BLOCK = 8 * 2**20, 16
 # Each thread needs a part of this memory. What does not fit goes to disk.
-_MEMORY, _MOST_THREADS = "640MB", 4
+_MEMORY, _MOST_THREADS = 640 * 10**6, 4
+# DuckDB reserves room for thousands of rows of each column, even if there are few.
+_BYTES_PER_COLUMN = 2**20
 
 
-def connect(scratch: str = "") -> Any:
+def connect(scratch: str = "", columns: int = 0) -> Any:
     """Returns a database that spills into the folder `scratch`, if one is named."""
     settings: dict[str, Any] = {
-        "memory_limit": _MEMORY,
+        "memory_limit": f"{max(_MEMORY, columns * _BYTES_PER_COLUMN)}B",
         "threads": min(pa.cpu_count(), _MOST_THREADS),
         "temp_directory": scratch,
         "autoinstall_known_extensions": False,

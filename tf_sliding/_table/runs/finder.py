@@ -5,6 +5,8 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from tf_sliding._data.columns.column import Column
 from tf_sliding._data.fields import Field, Fields
 from tf_sliding._data.times import equal_steps, step_advice, times
@@ -70,8 +72,8 @@ class RunFinder(abc.ABC):
                 if (fault := equal_steps.first_fault(timeline, strict=True)) is None:
                     return timeline
                 faults[field] = self._describe(timeline, layout, fault)
-            except ValueError as error:
-                faults[field] = str(error)
+            except ValueError:  # Its refusal as a `time` will say why.
+                faults[field] = f"The dates of {field} cannot be compared."
         if not faults:
             return None
         refusals = {
@@ -81,7 +83,8 @@ class RunFinder(abc.ABC):
         field = min(refusals, key=lambda field: refusals[field] is not None)
         cure = f"pass time={field if field.path else '...'}"
         if field not in self.fields.leaves:
-            cure = "name the index with table.rename_axis('time'), and pass time='time'"
+            naming = "table.rename_axis('time')"
+            cure = f"name the index's dates, as with {naming}, and pass time='time'"
         more = f", and settle this too: {refusals[field]}" if refusals[field] else "."
         raise ValueError(
             "No `time` is given, and no date column says that the rows are in order. "
@@ -93,7 +96,7 @@ class RunFinder(abc.ABC):
         steps = next(steps for steps in timeline if steps.places[-1] > fault)
         first = int(steps.places.searchsorted(fault))
         pair = times.take(steps.time, slice(first, first + 2))
-        before, after = pair.local()
+        before, after = np.datetime_as_string(pair.local(), "auto")
         return (
             f"Column {pair.name} does not increase in equal steps: "
             f"{self.name_rows(layout, fault, steps.places[first + 1])} have {before} "

@@ -287,6 +287,13 @@ class SourcesTest(ConvertTestCase):
             found = self.columns_of(source, key="k")
             self.assertEqual(found, {"k": ["a", "b", "b"], "v": [2, 1, 3]})
 
+    def test_an_unnamed_index_of_dates_still_shows_the_order(self):
+        frame = pd.DataFrame({"v": [0, 1, 2]}, pd.date_range("2024", periods=3))
+        rows = tfs.from_files(self.converted(frame), at(..., 0))
+        self.assertEqual(read(rows), [{"v": 0}, {"v": 1}, {"v": 2}])
+        with self.assertRaisesRegex(ValueError, "No `time`"):
+            tfs.from_files(self.converted(frame[::-1]), at(..., 0))
+
     def test_blocks_are_merged_stably(self):
         keys = np.random.default_rng(0).integers(9, size=999)
         with mock.patch.object(engine, "BATCH_BYTES", 99):

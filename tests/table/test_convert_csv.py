@@ -57,6 +57,13 @@ class CsvTest(FilesTestCase, parameterized.TestCase):
         days = [f"{day:%Y-%m-%d}" for day in DAYS]
         self.assertEqual(self.converted(text), clean | {"t": days})
 
+    def test_times_that_float64_would_merge_are_refused(self):
+        text = "t\n1700000000.123456789\n{}\n1.0\n1\n"
+        with self.assertRaisesRegex(ValueError, "'t' .* cannot tell"):
+            self.converted(text.format("1700000000.123456788"), time="t")
+        for other in ("1700000000.123456789", "1700000000.223456789"):
+            self.assertLen(self.converted(text.format(other), time="t")["t"], 4)
+
     def test_thousands_of_columns(self):
         names = [f"c{i}" for i in range(4000)]
         row = ",".join(["0.1234567890123456"] * len(names))

@@ -50,6 +50,14 @@ class Column:
             except (ValueError, duckdb.InvalidInputException) as error:
                 self._readings.remove(reading)
                 self._misfit = str(error).split(" according")[0]
+        if self._is_time and self._readings[:1] == [_floats]:
+            # Shorter cells with one value are only spelt in two ways.
+            long = cells.filter(pc.greater(pc.binary_length(cells), 16)).unique()
+            if len(_floats(long).unique()) < len(long):
+                raise ValueError(
+                    f"Column {self.name!r} becomes float64, which cannot tell numbers "
+                    f"such as {long[0]} from their neighbours. Write it as int64."
+                )
         if _decimal_commas in self._readings and not self._has_decimal_comma:
             found = pc.match_substring_regex(cells, _DECIMAL_COMMA)
             self._has_decimal_comma = pc.any(found).as_py()

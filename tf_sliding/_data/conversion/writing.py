@@ -69,7 +69,12 @@ class _UnifiedTable:
     ) -> None:
         self._reader, self._time = reader, time
         sorted_by = [*keys, *([] if time is None else [time])]
-        every = filter(arrow_files.is_named, reader.fields)
+        # An unnamed index of dates shows `from_files` whether the rows are in order.
+        every = (
+            name
+            for name, ((field, _), *_) in reader.fields.items()
+            if arrow_files.is_named(name) or pa.types.is_temporal(field.type)
+        )
         names = list(dict.fromkeys([*(every if kept is None else kept), *sorted_by]))
         if not names:
             raise ValueError("`columns` must keep a column, but it is empty.")

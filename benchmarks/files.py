@@ -51,16 +51,20 @@ def _contenders(w: Workload, folder: pathlib.Path) -> dict[str, Contender]:
     return {name: w.contender(each.batch(BATCH)) for name, each in windows.items()}
 
 
+def _checked_rates(
+    workload: str,
+    contenders: Callable[[Workload], dict[str, Contender]],
+    effort: Effort,
+) -> dict[str, float]:
+    """Times contenders, once they have given equal windows on a small sample."""
+    full = WORKLOADS[workload]
+    timing.check_equal(sample := contenders(full.with_windows(BATCH + 44)))
+    return timing.rates(contenders(full) if effort.scale == 1 else sample, effort)
+
+
 def _run_forms(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None:
-    rates = []
-    for full in map(WORKLOADS.get, MAIN):
-        sample = _contenders(full.with_windows(BATCH + 44), folder)
-        timing.check_equal(sample)
-        rates.append(
-            timing.rates(
-                _contenders(full, folder) if effort.scale == 1 else sample, effort
-            )
-        )
+    contenders = functools.partial(_contenders, folder=folder)
+    rates = [_checked_rates(name, contenders, effort) for name in MAIN]
     lines = [
         [name, *(r[name] / r["table"] for r in rates)] for name in list(rates[0])[1:]
     ]
@@ -79,9 +83,7 @@ def _run_channels(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> 
             for name, each in sources.items()
         }
 
-    full = WORKLOADS["long"]
-    timing.check_equal(sample := contenders(full.with_windows(BATCH + 44)))
-    rates = timing.rates(contenders(full) if effort.scale == 1 else sample, effort)
+    rates = _checked_rates("long", contenders, effort)
     pages.text(
         "channels first",
         "A file that has its 16 channels first gives the long windows, shuffled, at "
@@ -101,9 +103,7 @@ def _run_join(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None
             made[str(count)] = w.contender(windows.shuffled().batch(BATCH))
         return made
 
-    full = WORKLOADS["sensors"]
-    timing.check_equal(sample := contenders(full.with_windows(BATCH + 44)))
-    rates = timing.rates(contenders(full) if effort.scale == 1 else sample, effort)
+    rates = _checked_rates("sensors", contenders, effort)
     pages.text(
         "join",
         "With `join=True`, 100 files give the sensors' windows, shuffled, at "

@@ -1,4 +1,8 @@
-"""Compiles and calls bare.cc, the limit that every path is set against."""
+"""Compiles and calls bare.cc, the limit that every path is set against.
+
+The fastest of one thread or all, with cached or streaming stores, counts. The loop
+fetches nothing ahead and calls `memcpy` for each line of a patch, so we can pass it.
+"""
 
 import ctypes
 import dataclasses

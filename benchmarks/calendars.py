@@ -87,7 +87,7 @@ def _run_gaps(effort: Effort, pages: report.Pages) -> None:
     pages.table("calendars", header, lines)
 
 
-def _run_checks(effort: Effort, pages: report.Pages) -> None:
+def run_checks(effort: Effort, pages: report.Pages) -> None:
     numbers = np.arange(int(ROWS * effort.scale))
     hours = pd.Timestamp("2020") + pd.to_timedelta(numbers // KEYS, unit="h")
     values = np.ones(len(numbers), np.float32)
@@ -100,13 +100,17 @@ def _run_checks(effort: Effort, pages: report.Pages) -> None:
         "none": functools.partial(make, time=False),
     }
     seconds = timing.median_seconds(works, effort)
-    pages.text(
-        "checks",
-        "A table of 10 million rows with 10,000 keys opens, with the check of equal "
-        f"steps, at {report.number(seconds['gap'] / seconds['steps'])} of the speed "
-        "with a `max_gap`. With no `time`, the check of its dates leaves "
-        f"{report.number(seconds['none'] / seconds['dates'])} of the speed of "
-        "`time=False`.",
+    pages.ratio(
+        "opening",
+        "a `time` whose steps are checked",
+        "the same with `max_gap`",
+        seconds["gap"] / seconds["steps"],
+    )
+    pages.ratio(
+        "opening",
+        "no `time`, so that its dates are checked",
+        "`time=False`",
+        seconds["none"] / seconds["dates"],
     )
 
 
@@ -127,5 +131,4 @@ def _run_holes(effort: Effort, pages: report.Pages) -> None:
 
 def run(effort: Effort, pages: report.Pages) -> None:
     _run_gaps(effort, pages)
-    _run_checks(effort, pages)
     _run_holes(effort, pages)

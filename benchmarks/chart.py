@@ -1,10 +1,13 @@
-"""Draws the rates that `comparison` measured."""
+"""Draws the median rates of the runs of `comparison`."""
+
+import statistics
 
 import matplotlib.figure
 
 from benchmarks import report
 from benchmarks.workloads import MAIN
 
+PATH = report.ROOT / "docs" / "speed.png"
 OURS, PEER, LIMIT = "#e8710a", "#5f6368", "#c4c7cb"
 BARS = {
     "idiom, unbatched": ("window().flat_map()", PEER),
@@ -19,11 +22,11 @@ BARS = {
 }
 
 
-def draw(rates: dict[str, dict[str, float]]) -> matplotlib.figure.Figure:
+def draw(runs: list[dict[str, dict[str, float]]]) -> matplotlib.figure.Figure:
     figure = matplotlib.figure.Figure(figsize=(11, 3.2), layout="constrained")
     labels, colours = zip(*BARS.values(), strict=True)
     for axes, name in zip(figure.subplots(1, 4, sharey=True), MAIN, strict=True):
-        values = [rates[name][each] / 1000 for each in BARS]
+        values = [statistics.median(run[name][x] for run in runs) / 1000 for x in BARS]
         bars = axes.barh(labels, values, color=colours, log=True)
         axes.bar_label(bars, [report.number(v) for v in values], padding=2, fontsize=8)
         axes.set(title=name, xlim=(min(values) / 3, max(values) * 15))

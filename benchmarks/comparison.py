@@ -1,15 +1,20 @@
-"""Each path against its peers and the limit."""
+"""Each path against its peers and the limit.
+
+Opaque rows are `from_tensor_slices(x).take(len(x))`, and the one chunk is the whole
+array. The bound of opaque rows is the time of their input alone plus that of the bare
+copy. Large rows can pass it, since other threads copy while the rest of the batch is
+read.
+"""
 
 from collections.abc import Callable
 
 import tensorflow as tf
 
-from benchmarks import bare, chart, paths, peers, report, timing
+from benchmarks import bare, paths, peers, report, timing
 from benchmarks.timing import BATCH, Contender, Effort, Entry
 from benchmarks.workloads import MAIN, WORKLOADS, Workload
 
 IN_ORDER: dict[str, Callable[[Workload], Entry]] = {
-    "sliced rows, unbatched": lambda w: w.contender(paths.rows(w), batched=False),
     "opaque rows, unbatched": lambda w: w.contender(
         paths.opaque_rows(w), batched=False
     ),
@@ -17,7 +22,6 @@ IN_ORDER: dict[str, Callable[[Workload], Entry]] = {
     "raw, unbatched": lambda w: w.contender(peers.raw(w), batched=False),
     "sliced rows": lambda w: w.contender(paths.rows(w).batch(BATCH)),
     "opaque rows": lambda w: w.contender(paths.opaque_rows(w).batch(BATCH)),
-    "raw": lambda w: w.contender(peers.raw(w).batch(BATCH)),
     "chunks": lambda w: w.contender(paths.chunks(w).batch(BATCH)),
     "stock batch": lambda w: w.contender(tf.data.Dataset.batch(paths.chunks(w), BATCH)),
     "frame": lambda w: w.contender(peers.frames(w).rebatch(BATCH)),
@@ -34,34 +38,31 @@ SHUFFLED: dict[str, Callable[[Workload], Entry]] = {
     "bare, 32": lambda w: bare.contenders(w, shuffled=True, size=32),
     "bare, shuffled": lambda w: bare.contenders(w, shuffled=True),
 }
-# These take as long for each window however many there are, and would take minutes.
-SLOW = ("idiom, unbatched", "raw, unbatched", "raw", "Keras")
+# These take as long for each window however many there are, so they get fewer: still
+# enough to hide the cost of starting a pass.
+SLOW: dict[str, Callable[[Workload], float]] = {
+    "idiom, unbatched": lambda w: 2**18 / w.size,
+    "Keras": lambda _: 8 * BATCH,
+    "raw, unbatched": lambda w: max(w.windows / 10, 4096),
+    "stock batch": lambda w: max(w.windows / 10, 4096),
+}
 BOUND = "their bound"
+OLD_KERNEL = ("opaque rows, unbatched", "raw, unbatched")
 MAIN_PAIRS = [
-    ("sliced rows, unbatched", "idiom, unbatched"),
-    ("sliced rows", "raw"),
-    ("sliced rows", "chunks"),
-    ("opaque rows, unbatched", "idiom, unbatched"),
-    ("opaque rows, unbatched", "raw, unbatched"),
-    ("opaque rows", BOUND),
-    ("chunks", "stock batch"),
-    ("chunks", "bare"),
     ("shuffled table", "Keras"),
     ("shuffled table", "gather"),
     ("shuffled table", "bare, shuffled"),
     ("shuffled table, 32", "gather, 32"),
     ("shuffled table, 32", "bare, 32"),
+    ("sliced rows", "bare"),
+    ("chunks", "bare"),
+    ("chunks", "stock batch"),
+    ("opaque rows", BOUND),
+    OLD_KERNEL,
+    ("opaque rows, unbatched", "idiom, unbatched"),
 ]
-OTHER_PAIRS = {
-    **{
-        f"video, shift {shift}": [
-            (f"{kind} rows, unbatched", "raw, unbatched")
-            for kind in ("sliced", "opaque")
-        ]
-        for shift in (1, 6)
-    },
-    "audio": [("chunks", "raw"), ("chunks", "frame"), ("chunks", "bare")],
-}
+VIDEO = ("video, shift 1", "video, shift 6")
+OTHER_PAIRS = {name: [OLD_KERNEL] for name in VIDEO} | {"audio": [("chunks", "frame")]}
 
 
 def measure(name: str, names: list[str], effort: Effort) -> dict[str, float]:
@@ -69,19 +70,19 @@ def measure(name: str, names: list[str], effort: Effort) -> dict[str, float]:
     full = WORKLOADS[name]
     # Enough for a whole batch and a short one, and few enough to hold at once.
     sample = full.with_windows(min(BATCH + 44, full.windows // 5))
-    for makers in (IN_ORDER, SHUFFLED):
+    for makers in (IN_ORDER, SHUFFLED) if effort.checks else ():
         entries = {each: makers[each](sample) for each in names if each in makers}
-        oracle = {"idiom": IN_ORDER["idiom, unbatched"](sample)}
+        oracle = {"idiom, unbatched": IN_ORDER["idiom, unbatched"](sample)}
         timing.check_equal(oracle | entries, shuffled=makers is SHUFFLED)
     workload = full if effort.scale == 1 else sample
-    fewer = workload.with_windows(
-        min(workload.windows, max(workload.windows / 10, 4096))
-    )
-    entries = {
-        each: (IN_ORDER | SHUFFLED)[each](fewer if each in SLOW else workload)
-        for each in names
-        if each != BOUND
-    }
+
+    def entry(name: str) -> Entry:
+        fewer = name in SLOW and SLOW[name](workload) < workload.windows
+        return (IN_ORDER | SHUFFLED)[name](
+            workload.with_windows(SLOW[name](workload)) if fewer else workload
+        )
+
+    entries = {each: entry(each) for each in names if each != BOUND}
     if BOUND not in names:
         return timing.rates(entries, effort)
     # What TensorFlow takes to hand over the rows, with no windows made.
@@ -108,34 +109,32 @@ def run(effort: Effort, pages: report.Pages) -> None:
         ["path", "against", *MAIN],
         [[*pair, *ratios(*pair)] for pair in MAIN_PAIRS],
     )
-    pages.table(
+    pages.text(
         "video and audio",
-        ["workload", "path", "against", "times as fast"],
-        [
-            [name, *pair, *ratios(*pair, (name,))]
-            for name, pairs in OTHER_PAIRS.items()
-            for pair in pairs
-        ],
+        "Video frames as opaque rows come {first} times as fast as from the old kernel "
+        "at shift 1, and {second} times at shift 6. Audio in chunks comes {audio} "
+        "times as fast as from `tf.signal.frame`.",
+        first=ratios(*OLD_KERNEL, VIDEO)[0],
+        second=ratios(*OLD_KERNEL, VIDEO)[1],
+        audio=ratios("chunks", "frame", ("audio",))[0],
     )
     pages.table(
         "rates",
         ["contender", *MAIN],
         [[x, *(rates[name][x] / 1000 for name in MAIN)] for x in rates[MAIN[0]]],
     )
-
-    under_fit = ratios("shuffled table", "gather")
-    under_fit += ratios("shuffled table, 32", "gather, 32")
+    pages.rates = rates
     pages.text(
         "headline",
-        f"**Under Keras's `fit`,** shuffled batches come {report.interval(under_fit)} "
-        "times as fast as from a tuned `tf.gather`.",
+        "**Under Keras's `fit`,** shuffled batches come {gains} times as fast as from "
+        "a tuned `tf.gather`.",
+        gains=ratios("shuffled table", "gather")
+        + ratios("shuffled table, 32", "gather, 32"),
     )
-    with_video = (*MAIN, *(name for name in OTHER_PAIRS if "video" in name))
-    streamed = ratios("opaque rows, unbatched", "raw, unbatched", with_video)
     pages.text(
         "stream headline",
-        f"**Over a stream of rows,** windows come {report.interval(streamed)} times as "
-        "fast as from TensorFlow's old kernel. That kernel is far ahead of the "
+        "**Over a stream of rows,** windows come {gains} times as fast as from "
+        "TensorFlow's old kernel. That kernel is far ahead of the "
         "`window().flat_map()` that TensorFlow recommends.",
+        gains=ratios(*OLD_KERNEL, (*MAIN, *VIDEO)),
     )
-    pages.chart(chart.draw(rates))

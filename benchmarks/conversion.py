@@ -1,4 +1,7 @@
-"""The time and the memory of `convert_to_arrow`, on narrow rows and on wide ones."""
+"""The time and the memory of `convert_to_arrow`, on narrow rows and on wide ones.
+
+The rows go through the disk, so a slow disk makes it slower.
+"""
 
 import pathlib
 import tempfile
@@ -69,4 +72,10 @@ def run(effort: Effort, pages: report.Pages) -> None:
                 else memory.in_new_process(_convert, source)
             )
         lines.append([f"{gibibytes} GiB, of {width} each", seconds, peak / 2**20])
-    pages.table("conversion", ["rows", "seconds", "peak MiB"], lines)
+    pages.table("conversions", ["rows", "seconds", "peak MiB"], lines)
+    pages.text(
+        "conversion",
+        "In one run, `convert_to_arrow` sorted 4 GiB of rows of 1 MiB each with a peak "
+        "of {peak} MiB.",
+        peak=lines[-1][-1],
+    )

@@ -12,6 +12,7 @@ import tf_sliding as tfs
 from benchmarks import report, timing
 
 FILES, ROWS, COLUMNS = 500, 100, (1000, 4000)
+PEER = "one DuckDB query that only reads and sorts"
 
 
 def _write(folder: pathlib.Path, files: int, columns: int) -> list[str]:
@@ -30,17 +31,23 @@ def _query(paths: list[str]) -> object:
         return connection.read_csv(paths).order("key, time").to_arrow_table()
 
 
+def _gain(files: int, columns: int, effort: timing.Effort) -> float:
+    with tempfile.TemporaryDirectory() as name:
+        paths = _write(folder := pathlib.Path(name), files, columns)
+        convert = functools.partial(
+            tfs.convert_to_arrow, paths, folder / "new", key="key", time="time"
+        )
+        works = {"ours": convert, "DuckDB": functools.partial(_query, paths)}
+        ours, peer = timing.median_seconds(works, effort).values()
+    return peer / ours
+
+
 def run(effort: timing.Effort, pages: report.Pages) -> None:
-    lines = []
-    shapes = [(int(FILES * effort.scale), 3)]
-    shapes += [(1, int(columns * effort.scale)) for columns in COLUMNS]
-    for files, columns in shapes:
-        with tempfile.TemporaryDirectory() as name:
-            paths = _write(folder := pathlib.Path(name), files, columns)
-            convert = functools.partial(
-                tfs.convert_to_arrow, paths, folder / "new", key="key", time="time"
-            )
-            works = {"ours": convert, "DuckDB": functools.partial(_query, paths)}
-            ours, peer = timing.median_seconds(works, effort).values()
-        lines.append([f"{files} of {columns:,} floats a row", ours, peer / ours])
-    pages.table("csv", ["CSV files", "seconds", "speed against DuckDB"], lines)
+    job = f"`convert_to_arrow`, {FILES} CSV files of {ROWS} rows"
+    pages.ratio("file jobs", job, PEER, _gain(int(FILES * effort.scale), 3, effort))
+
+
+def run_wide(effort: timing.Effort, pages: report.Pages) -> None:
+    for columns in COLUMNS:
+        gain = _gain(1, int(columns * effort.scale), effort)
+        pages.ratio("wide csv", f"one CSV file of {columns:,} columns", PEER, gain)

@@ -1,4 +1,8 @@
-"""`from_files` beside a table in memory and the memmap loop, warm and cold."""
+"""`from_files` beside a table in memory and the memmap loop, warm and cold.
+
+A cold turn first drops the file from the page cache. `from_files` then asks the system
+for a whole batch's windows at once.
+"""
 
 import functools
 import gc
@@ -84,11 +88,11 @@ def _run_channels(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> 
         }
 
     rates = _checked_rates("long", contenders, effort)
-    pages.text(
-        "channels first",
-        "A file that has its 16 channels first gives the long windows, shuffled, at "
-        f"{report.number(rates['channels'] / rates['time'])} of the speed of the same "
-        "rows with time first.",
+    pages.ratio(
+        "file jobs",
+        "16 channels first, long, shuffled",
+        "time first",
+        rates["channels"] / rates["time"],
     )
 
 
@@ -104,10 +108,11 @@ def _run_join(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None
         return made
 
     rates = _checked_rates("sensors", contenders, effort)
-    pages.text(
-        "join",
-        "With `join=True`, 100 files give the sensors' windows, shuffled, at "
-        f"{report.number(rates['100'] / rates['1'])} of the speed of one file.",
+    pages.ratio(
+        "file jobs",
+        "`join=True` over 100 files, sensors, shuffled",
+        "one file",
+        rates["100"] / rates["1"],
     )
 
 
@@ -180,18 +185,15 @@ def _run_tokens(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> No
             effort,
         ),
     ]
-    pages.table(
-        "tokens",
-        ["page cache", "`from_files`", "memmap loop", "times as fast"],
-        [
-            [name, ours / 1000, loop / 1000, ours / loop]
-            for name, (ours, loop) in {"warm": cached, "cold": cold}.items()
-        ],
-    )
     pages.text(
-        "token memory",
-        "Opening that file at shift 1 and reading 2,000 shuffled batches raises "
-        f"anonymous memory by {report.number(anonymous / 2**20)} MiB.",
+        "tokens",
+        "In one run, a Python loop drew windows from 4 GiB of tokens {warm} times as "
+        "fast as by stacking slices of a memmap, and {cold} times with a cold page "
+        "cache. Shuffling that file at shift 1 took {mebibytes} MiB of anonymous "
+        "memory.",
+        warm=cached[0] / cached[1],
+        cold=cold[0] / cold[1],
+        mebibytes=anonymous / 2**20,
     )
 
 
@@ -220,7 +222,19 @@ def _run_many(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None
     )
 
 
-def run(effort: Effort, pages: report.Pages) -> None:
-    for part in (_run_forms, _run_join, _run_channels, _run_tokens, _run_many):
+def _in_folders(effort: Effort, pages: report.Pages, *parts: Callable) -> None:
+    for part in parts:
         with tempfile.TemporaryDirectory() as folder:
             part(effort, pages, pathlib.Path(folder))
+
+
+def run(effort: Effort, pages: report.Pages) -> None:
+    _in_folders(effort, pages, _run_forms, _run_join, _run_channels)
+
+
+def run_tokens(effort: Effort, pages: report.Pages) -> None:
+    _in_folders(effort, pages, _run_tokens)
+
+
+def run_many(effort: Effort, pages: report.Pages) -> None:
+    _in_folders(effort, pages, _run_many)

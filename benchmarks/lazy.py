@@ -1,12 +1,12 @@
 """Patches of compressed arrays that are larger than `memory`, beside their peers.
 
-Writing the stores takes half a minute. To keep them for the next run, name a folder
-in the variable BENCHMARK_STORES.
+TensorStore gets all reads of a batch at once, and its cache is not checked against the
+disk again. xbatcher has our grid of patches. Writing the stores takes half a minute,
+so the runs share them, and `--stores` keeps them.
 """
 
 import dataclasses
 import itertools
-import os
 import pathlib
 import tempfile
 from collections.abc import Callable
@@ -63,8 +63,18 @@ class Positions:
         return ((t * SIDE + y) * SIDE + x).astype(self.dtype, copy=False)
 
 
-def write_stores(folder: pathlib.Path, steps: int) -> tuple[pathlib.Path, pathlib.Path]:
+def _steps(effort: Effort) -> int:
+    return STEPS if effort.scale == 1 else 96
+
+
+def _budget(effort: Effort, share: float) -> int:
+    """Returns a share of the array's bytes. A quick run's small array needs more."""
+    return int((share if effort.scale == 1 else 0.75) * _steps(effort) * SIDE**2 * 4)
+
+
+def _stores(effort: Effort) -> tuple[pathlib.Path, pathlib.Path]:
     """Returns a Zarr store and an HDF5 file of a smooth field with noise."""
+    folder, steps = effort.stores, _steps(effort)
     group, hdf5 = (folder / f"{steps}.{kind}" for kind in ("zarr", "h5"))
     if not hdf5.exists():
         t, y, x = np.ogrid[:steps, :SIDE, :SIDE]
@@ -146,8 +156,8 @@ def _peer_rates(
             np.testing.assert_array_equal(last, whole[box(numbers[-1])])
 
     peers = {
-        "slicing": lambda numbers: [array[box(i)] for i in numbers],
-        "TensorStore": read_at_once,
+        "slicing for each patch": lambda numbers: [array[box(i)] for i in numbers],
+        "TensorStore, with a cache as large as `memory`": read_at_once,
         "xbatcher": lambda numbers: [tiles[i].values for i in numbers],
     }
     count = max(1, int(6 * effort.scale))
@@ -210,42 +220,48 @@ def _growth(store: pathlib.Path, budget: int) -> int:
 
 
 def run(effort: Effort, pages: report.Pages) -> None:
-    is_quick = effort.scale < 1
     effort = dataclasses.replace(effort, turns=1)  # One pass takes seconds.
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = pathlib.Path(os.environ.get("BENCHMARK_STORES", temporary))
-        store, hdf5 = write_stores(folder, 96 if is_quick else STEPS)
-        whole = zarr.open_array(store)[...]
-        budget = whole.nbytes * 3 // 4 if is_quick else whole.nbytes // 4
-        of_zarr = _shuffled(zarr.open_array(store), whole, budget, effort)
-        with h5py.File(hdf5) as file:
-            of_hdf5 = _shuffled(file["v"], whole, budget, effort)
-        pages.table(
-            "lazy",
-            ["store", "patches a second", "share of the limit", "reads of each chunk"],
-            [["Zarr", *of_zarr], ["HDF5 with gzip", *of_hdf5]],
-        )
-        rates = _peer_rates(store, whole, budget, effort)
-        gains = {name: report.number(of_zarr[0] / rates[name]) for name in rates}
-        share = _stitching_share(store, whole, budget, effort)
-        if is_quick:
-            growth = _growth(store, budget)
-        else:
-            budget = whole.nbytes // 20
-            growth = memory.in_new_process(_growth, store, budget)
-    shares = [0.75] if is_quick else [1 / 80, 1 / 20, 1 / 4, 1 / 2]
+    store, hdf5 = _stores(effort)
+    whole, budget = zarr.open_array(store)[...], _budget(effort, 1 / 4)
+    rate, share, reads = _shuffled(zarr.open_array(store), whole, budget, effort)
+    pages.ratio("lazy", "a shuffled epoch from Zarr", "its limit", share)
+    for peer, peer_rate in _peer_rates(store, whole, budget, effort).items():
+        pages.ratio("lazy", "the same", peer, rate / peer_rate)
+    with h5py.File(hdf5) as file:
+        _, share, hdf5_reads = _shuffled(file["v"], whole, budget, effort)
+    pages.ratio("lazy", "a shuffled epoch from HDF5 with gzip", "its limit", share)
+    pages.ratio(
+        "lazy",
+        "`stitch` from Zarr into Zarr",
+        "one copy of the store, plus the job in memory",
+        _stitching_share(store, whole, budget, effort),
+    )
+    pages.text(
+        "lazy reads",
+        "Zarr gives {rate} patches a second. An epoch decodes each chunk {reads} "
+        "times on average.",
+        rate=rate,
+        reads=[reads, hdf5_reads],
+    )
+
+
+def run_memory(effort: Effort, pages: report.Pages) -> None:
+    budget = _budget(effort, 1 / 20)
+    job = _stores(effort)[0], budget
+    growth = (
+        memory.in_new_process(_growth, *job) if effort.scale == 1 else _growth(*job)
+    )
+    memory.add_line(
+        pages,
+        f"an epoch of the lazy array, with {budget / 2**20:.0f} MiB of `memory`",
+        growth,
+    )
+
+
+def run_mixing(effort: Effort, pages: report.Pages) -> None:
+    budgets = {_budget(effort, share) for share in (1 / 80, 1 / 20, 1 / 4, 1 / 2)}
     pages.table(
         "lazy mixing",
         ["`memory`", "blocks", "blocks in a batch", "chunks in a batch"],
-        [_mixing(int(share * whole.nbytes), len(whole)) for share in shares],
-    )
-    pages.text(
-        "lazy peers",
-        f"From Zarr, that is {gains['slicing']} times as fast as slicing for each "
-        f"patch, {gains['TensorStore']} times TensorStore with a cache as large as "
-        f"`memory`, and {gains['xbatcher']} times xbatcher. Stitching into another "
-        f"store runs at {report.number(share)} of the speed of one copy of the store "
-        f"plus the same job in memory. With {report.number(budget / 2**20)} MiB of "
-        "`memory`, a twentieth of the array, the process grows by "
-        f"{report.number(growth / 2**20)} MiB.",
+        [_mixing(budget, _steps(effort)) for budget in sorted(budgets)],
     )

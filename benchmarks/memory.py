@@ -5,6 +5,11 @@ import multiprocessing
 import pathlib
 import re
 from collections.abc import Callable
+from typing import TypeVar
+
+from benchmarks import report
+
+Result = TypeVar("Result")
 
 
 def resident_bytes(field: str) -> int:
@@ -20,7 +25,11 @@ def peak_of(job: Callable[[], object]) -> int:
     return resident_bytes("VmHWM") - before
 
 
-def in_new_process(function: Callable[..., int], *arguments: object) -> int:
+def add_line(pages: report.Pages, job: str, num_bytes: int) -> None:
+    pages.table("memory", ["job", "MiB, in one run"], [[job, num_bytes / 2**20]])
+
+
+def in_new_process(function: Callable[..., Result], *arguments: object) -> Result:
     context = multiprocessing.get_context("spawn")
     with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
         return pool.submit(function, *arguments).result()

@@ -1,4 +1,8 @@
-"""Sampled patches beside their peers, their stitching, and their memory."""
+"""Sampled patches beside their peers, their stitching, and their memory.
+
+The NumPy loop stacks slices at corners that were drawn beforehand, and `tf.slice` runs
+once for each patch in a parallel `map`.
+"""
 
 import itertools
 import pathlib
@@ -79,7 +83,8 @@ def _speeds(array: np.ndarray, size: tuple[int, ...], effort: Effort) -> list[fl
         "tf.slice": Contender(sliced.batch(BATCH), count, BATCH),
         "bare": bare.patch_contenders(array, size, corners, BATCH),
     }
-    timing.check_equal(entries)
+    if effort.checks:
+        timing.check_equal(entries)
     rates = timing.rates(
         entries | {"xbatcher": Contender(xbatcher_loop, count, BATCH)}, effort
     )
@@ -164,6 +169,15 @@ def _anonymous_bytes(side: int) -> tuple[int, int]:
         return reading, memory.peak_of(lambda: patches.sample(9, weights=flags))
 
 
+def _choosing_bytes(side: int) -> tuple[int, int]:
+    """Returns the memory for `where(any=)`, and the number of patches that it keeps."""
+    flags = np.zeros((side,) * 3, bool)
+    flags.flat[np.random.default_rng(0).integers(side**3, size=side**3 // 10**5)] = True
+    patches, kept = tfs.patches(flags, CUBE), []
+    peak = memory.peak_of(lambda: kept.append(patches.where(any=flags)))
+    return peak, len(kept[0])
+
+
 def run(effort: Effort, pages: report.Pages) -> None:
     is_quick, rng = effort.scale < 1, np.random.default_rng(0)
     volume = rng.random((48 if is_quick else 256,) * 3, np.float32)
@@ -182,33 +196,36 @@ def run(effort: Effort, pages: report.Pages) -> None:
         "patches", [*header, "in Python: NumPy loop", "in Python: xbatcher"], lines
     )
 
-    pages.text(
-        "patch margins",
-        'Shuffled 32³ patches of the volume with `margin=8, pad="reflect"` come at '
-        f"{report.number(_margin_ratio(volume, effort))} times the speed of 48³ "
-        "patches with no margin.",
+    pages.ratio(
+        "patch jobs",
+        '32³ of the volume with `margin=8, pad="reflect"`, shuffled',
+        "48³ with no margin",
+        _margin_ratio(volume, effort),
+    )
+    flags = volume > 0.99999
+    for side in (4, 16) if is_quick else (16, 64):
+        pages.ratio(
+            "patch jobs",
+            f"`where(any=)` for {side}³ of the volume",
+            "SciPy's `maximum_filter`",
+            _choosing_gain(flags, side, effort),
+        )
+    pages.ratio(
+        "patch jobs",
+        "`Patches.stitch`, 32³ at shift 16, Gaussian",
+        "a NumPy loop that adds weighted slices",
+        _stitching_gain(volume, effort),
     )
 
-    flags, sides = volume > 0.99999, (4, 16) if is_quick else (16, 64)
-    small, large = (report.number(_choosing_gain(flags, n, effort)) for n in sides)
-    pages.text(
-        "choosing patches",
-        f"On 256³ flags at shift 1, `where(any=)` is {small} times as fast as SciPy's "
-        f"`maximum_filter` for patches of 16³, and {large} times for 64³.",
-    )
 
-    gain = _stitching_gain(volume, effort)
-    reading, weights = (
-        _anonymous_bytes(64)
-        if is_quick
-        else memory.in_new_process(_anonymous_bytes, 512)
+def run_memory(effort: Effort, pages: report.Pages) -> None:
+    (reading, weights), (choosing, kept) = (
+        memory.in_new_process(job, 512) if effort.scale == 1 else job(64)
+        for job in (_anonymous_bytes, _choosing_bytes)
     )
-    pages.text(
-        "patch stitching and memory",
-        "Blending the volume's patches at shift 16 with Gaussian weights is "
-        f"{report.number(gain)} times as fast as a NumPy loop that adds weighted "
-        "slices. Shuffled patches at shift 1 of a mapped 4 GiB take "
-        f"{report.number(reading / 2**20)} MiB of anonymous memory. `sample` with "
-        "flags over 512³ elements, 1% of them true, takes "
-        f"{report.number(weights / 2**20)} MiB beyond the flags.",
-    )
+    for job, num_bytes in {
+        "shuffled patches of a mapped 4 GiB, in anonymous memory": reading,
+        "`sample` with 512³ flags as weights, 1% of them true": weights,
+        f"`where(any=)` on 512³ flags, which keeps {kept:,} patches": choosing,
+    }.items():
+        memory.add_line(pages, job, num_bytes)

@@ -1,4 +1,9 @@
-"""Batches as a Python loop receives them, beside the peers that are made for that."""
+"""Batches as a Python loop receives them, beside the peers that are made for that.
+
+`numpy_batches` calls the kernel's reader directly, with no TensorFlow op.
+`as_numpy_iterator` is our own `batch`, read through TensorFlow. grain runs Python code
+for each window. Those two are far behind, and are timed at one batch size only.
+"""
 
 import functools
 import itertools
@@ -17,6 +22,7 @@ from benchmarks.timing import Contender, Effort
 from benchmarks.workloads import MAIN, WORKLOADS
 
 BLOCK = 1024
+NUMPY, SIZES = "NumPy indexing", (32, 256)
 
 
 def _indexing(view: np.ndarray, size: int) -> Iterator[np.ndarray]:
@@ -43,18 +49,19 @@ def _gains(
         view = np.moveaxis(sliding_window_view(rows, length, axis=0), -1, 1)[::shift]
         loops = {
             "ours": functools.partial(windows.numpy_batches, size),
-            "NumPy indexing": functools.partial(_indexing, view, size),
-            "`as_numpy_iterator`": windows.batch(size).as_numpy_iterator,
+            NUMPY: functools.partial(_indexing, view, size),
         }
-        return {name: Contender(x, len(view), size) for name, x in loops.items()} | {
-            # It takes as long for each window, however many there are.
-            "grain": Contender(
-                functools.partial(_grain, view[:4096], size), len(view[:4096]), size
-            )
-        }
+        made = {name: Contender(x, len(view), size) for name, x in loops.items()}
+        if size == SIZES[0]:
+            through_tensorflow = windows.batch(size).as_numpy_iterator
+            made["`as_numpy_iterator`"] = Contender(through_tensorflow, len(view), size)
+            few = view[:4096]  # It takes as long for each, however many there are.
+            made["grain"] = Contender(lambda: _grain(few, size), len(few), size)
+        return made
 
     sample = rows[: length + 299 * shift]
-    timing.check_equal(contenders(sample), shuffled=True)
+    if effort.checks:
+        timing.check_equal(contenders(sample), shuffled=True)
     rates = timing.rates(contenders(rows if effort.scale == 1 else sample), effort)
     return {
         name: rates["ours"] / rate for name, rate in rates.items() if name != "ours"
@@ -97,26 +104,29 @@ def run(effort: Effort, pages: report.Pages) -> None:
         cases["tokens"] = (np.load(path, "r"), BLOCK, BLOCK)
         gains = {
             size: [_gains(*case, size, effort) for case in cases.values()]
-            for size in (32, 256)
+            for size in SIZES
         }
     lines = [
         [peer, str(size), *(case[peer] for case in each)]
-        for peer in gains[32][0]
+        for peer in gains[SIZES[0]][0]
         for size, each in gains.items()
+        if peer in each[0]
     ]
     pages.table("python", ["against", "batch", *cases], lines)
-    against_numpy = report.interval([*lines[0][2:], *lines[1][2:]])
     pages.text(
         "python headline",
-        f"**In a Python loop,** shuffled batches come {against_numpy} times as fast as "
-        "from NumPy indexing.",
+        "**In a Python loop,** shuffled batches come {gains} times as fast as from "
+        "NumPy indexing.",
+        gains=[case[NUMPY] for each in gains.values() for case in each],
     )
 
     seconds = _small_table_seconds(effort)
     pages.text(
         "small table",
-        "The latest windows of a table of 144 rows and three keys take "
-        f"{report.number(1000 * seconds['ours'])} ms, set-up included. That is "
-        f"{report.number(seconds['pandas'] / seconds['ours'])} of the speed of pandas' "
-        "sort, `groupby` and `tail`.",
+        "**Setting up a tiny table.** The latest windows of a table of 144 rows take "
+        "{ms} ms, which is {share} of the speed of pandas' sort, `groupby` and `tail`. "
+        "The time goes into creating TensorFlow's op, and checking keys, times and "
+        "types.",
+        ms=1000 * seconds["ours"],
+        share=seconds["pandas"] / seconds["ours"],
     )

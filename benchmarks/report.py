@@ -1,15 +1,23 @@
-"""Prints results as Markdown, and puts them in their places in the manual."""
+"""Forms Markdown from the figures of some runs, and puts it in the manual.
 
-import io
+A place in the manual reaches from `<!-- measured: NAME -->` to `<!-- end -->`.
+Figures that have no such place are only printed.
+"""
+
+import dataclasses
+import decimal
 import pathlib
 import re
 import textwrap
 from collections.abc import Sequence
 
-import matplotlib.figure
+import numpy as np
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "docs" / "lazy.md", ROOT / "docs" / "speed.md"]
+
+# One number, or one for each workload that a range is to span.
+Figure = float | list[float]
 
 
 def number(value: float) -> str:
@@ -18,60 +26,96 @@ def number(value: float) -> str:
     return f"{value:.1f}" if value >= 10 else f"{value:.2f}"
 
 
-def interval(values: Sequence[float]) -> str:
-    """Returns the range of `values` in figures that can be remembered."""
-    return " to ".join(f"{float(f'{x:.2g}'):g}" for x in (min(values), max(values)))
+def interval(figures: Sequence[Figure]) -> str:
+    """Returns the range in two digits, rounded outward so that it holds every run."""
+    low, high = np.min(figures), np.max(figures)
+    if low == high:
+        return number(low)
+    ends = (
+        decimal.Context(2, rounding).create_decimal(f"{value:.9e}")
+        for value, rounding in [(low, decimal.ROUND_DOWN), (high, decimal.ROUND_UP)]
+    )
+    return " to ".join(f"{end:,f}" for end in ends)
+
+
+@dataclasses.dataclass
+class Place:
+    """A table or a paragraph, with a `{name}` for each of its figures."""
+
+    template: str
+    figures: dict[str, Figure]
+    is_table: bool = False
 
 
 class Pages:
-    """Prints results, and fills `<!-- measured: NAME -->` to `<!-- end -->`.
+    """What one run of a section found.
 
-    A result that has no such place only guards against slowdowns.
+    Pass figures as numbers, never inside a string, so that they can become ranges.
     """
 
-    def __init__(self, write: bool) -> None:
-        self._write = write
-        self._measured: set[str] = set()
+    def __init__(self) -> None:
+        self.places: dict[str, Place] = {}
+        # For the chart: windows a second, by workload and contender.
+        self.rates: dict[str, dict[str, float]] = {}
+
+    def text(self, name: str, template: str, /, **figures: Figure) -> None:
+        """Reports a paragraph, as in `text("gain", "It takes {ms} ms.", ms=2)`."""
+        self.places[name] = Place(template, figures)
 
     def table(
         self, name: str, header: Sequence[str], lines: Sequence[Sequence[str | float]]
     ) -> None:
-        cells = [[x if isinstance(x, str) else number(x) for x in y] for y in lines]
-        rows = (header, ["---"] * len(header), *cells)
-        self._place(name, "\n".join(f"| {' | '.join(row)} |" for row in rows))
+        """Reports a table, or more lines of one that was begun."""
+        top = f"{_line(header)}\n{_line(['---'] * len(header))}"
+        place = self.places.setdefault(name, Place(top, {}, is_table=True))
 
-    def text(self, name: str, text: str) -> None:
-        self._place(name, textwrap.fill(text, 100, break_on_hyphens=False))
+        def cell(value: str | float) -> str:
+            if isinstance(value, str):
+                return value
+            place.figures[key := f"cell{len(place.figures)}"] = value
+            return f"{{{key}}}"
 
-    def machine(self, section: str, machine: str) -> None:
-        """Notes where one section was measured, and keeps the others' machines."""
-        known = PAGES[-1].read_text().partition("<!-- measured: machine -->")[2]
-        lines = re.findall(
-            r"^\| (`.*`) \| (.*) \|$", known.partition("<!-- end")[0], re.M
-        )
-        by_section = {name: old for names, old in lines for name in names.split(", ")}
-        by_machine: dict[str, list[str]] = {}
-        for name, each in (by_section | {f"`{section}`": machine}).items():
-            by_machine.setdefault(each, []).append(name)
-        rows = [[", ".join(names), each] for each, names in by_machine.items()]
-        self.table("machine", ["benchmarks", "measured with"], rows)
+        for line in lines:
+            place.template += f"\n{_line([cell(value) for value in line])}"
 
-    def chart(self, figure: matplotlib.figure.Figure) -> None:
-        target = ROOT / "docs" / "speed.png" if self._write else io.BytesIO()
-        figure.savefig(target, dpi=110)
+    def ratio(self, name: str, job: str, against: str, gain: float) -> None:
+        """Reports one line of a table: `job` is `gain` times as fast as `against`."""
+        self.table(name, ["job", "against", "times as fast"], [[job, against, gain]])
 
-    def check_all_measured(self) -> None:
-        """Fails if a page has a figure that no benchmark gave."""
-        text = "".join(page.read_text() for page in PAGES)
-        if stale := set(re.findall("<!-- measured: (.*) -->", text)) - self._measured:
-            raise LookupError(f"No benchmark measures {sorted(stale)}.")
 
-    def _place(self, name: str, content: str) -> None:
-        print(f"\n### {name}\n\n{content}", flush=True)
-        opening = f"<!-- measured: {name} -->\n"
-        pages = [page for page in PAGES if opening in page.read_text()]
-        self._measured.add(name)
-        for page in pages if self._write else []:
-            before, _, rest = page.read_text().partition(opening)
-            after = re.sub(r"\A.*?(?=<!-- end -->)", "", rest, count=1, flags=re.S)
-            page.write_text(f"{before}{opening}\n{content}\n\n{after}")
+def _line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _markdown(name: str, runs: Sequence[Pages]) -> str:
+    first = runs[0].places[name]
+    ranges = {
+        key: interval([run.places[name].figures[key] for run in runs])
+        for key in first.figures
+    }
+    text = first.template.format_map(ranges)
+    return text if first.is_table else textwrap.fill(text, 120, break_on_hyphens=False)
+
+
+def show(title: str, runs: Sequence[Pages]) -> None:
+    print(f"\n## {title}", flush=True)
+    for name in runs[0].places:
+        print(f"\n### {name}\n\n{_markdown(name, runs)}", flush=True)
+
+
+def write(runs: Sequence[Pages]) -> None:
+    for page in PAGES:
+        text = page.read_text()
+        for name in runs[0].places:
+            before, opening, rest = text.partition(f"<!-- measured: {name} -->\n")
+            if opening:
+                after = rest[rest.index("<!-- end -->") :]
+                text = f"{before}{opening}\n{_markdown(name, runs)}\n\n{after}"
+        page.write_text(text)
+
+
+def check_all_measured(measured: set[str]) -> None:
+    """Fails if a page has a place that no benchmark fills."""
+    text = "".join(page.read_text() for page in PAGES)
+    if stale := set(re.findall("<!-- measured: (.*) -->", text)) - measured:
+        raise LookupError(f"No benchmark measures {sorted(stale)}.")

@@ -5,11 +5,14 @@ set-up. Its epoch is shuffled, so each window costs more once the table outgrows
 processor's cache. Peak memory is the rise in resident memory, in a new process.
 """
 
+import pathlib
+import tempfile
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 import tensorflow as tf
+import zarr
 
 import tf_sliding as tfs
 from benchmarks import memory, report, timing
@@ -141,6 +144,46 @@ def _run_set_up(effort: Effort, pages: report.Pages) -> None:
         "set-up",
         ["measure", "value", "which is"],
         lines,
+    )
+
+
+def _opener(kind: str, count: int, folder: str) -> Callable[[], tf.data.Dataset]:
+    """Returns a function that opens `count` rows, columns, chunks or files."""
+    if kind == "rows":
+        frame, select = make_frame(count, 100), tfs.at(FIELDS, range(32))
+        return lambda: tfs.from_table(frame, select, key="key", time="time")
+    if kind == "columns":
+        frame = pd.DataFrame(np.ones((1000, count), np.float32)).add_prefix("v")
+        return lambda: tfs.from_table(frame, tfs.at(list(frame), range(32)))
+    if kind == "chunks":
+        values = np.ones((8 * count, 64, 64), np.float32)
+        array = zarr.create_array({}, data=values, chunks=(8, 64, 64))
+        return lambda: tfs.patches(array, (4, 32, 32), shift=(2, 16, 16), memory=2**22)
+    files = [pathlib.Path(folder, f"{i} of {count}.npy") for i in range(count)]
+    for path in files:
+        np.save(path, np.ones(1000, np.float32))
+    return lambda: tfs.from_files(files, tfs.at(..., range(32)))
+
+
+def run_tenfold(effort: Effort, pages: report.Pages) -> None:
+    """Times a set-up and one epoch in order, on some data and on ten times as much."""
+
+    def job(opener: Callable[[], tf.data.Dataset]) -> Callable[[], object]:
+        return lambda: sum(1 for _ in opener().numpy_batches(BATCH))
+
+    counts, ratios = {"rows": 400_000, "columns": 100, "chunks": 50, "files": 100}, {}
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, count in counts.items():
+            few = max(1, int(count * effort.scale))
+            jobs = {n: job(_opener(kind, n, folder)) for n in (few, 10 * few)}
+            small, large = timing.median_seconds(jobs, effort).values()
+            ratios[kind] = large / small
+    pages.text(
+        "tenfold",
+        "With ten times the rows, opening and one epoch in order take {rows} times as "
+        "long. That factor is {columns} for columns, {chunks} for a lazy array's "
+        "chunks, and {files} for files.",
+        **ratios,
     )
 
 

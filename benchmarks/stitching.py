@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 
 import tf_sliding as tfs
-from benchmarks import report, timing
+from benchmarks import memory, report, timing
 from benchmarks.timing import Effort
 
 STEPS = range(64)
@@ -54,10 +54,17 @@ def run(effort: Effort, pages: report.Pages) -> None:
     )
     lines = [[name, 1000 * s, seconds["NumPy"] / s] for name, s in seconds.items()]
     pages.table("stitching", ["way", "ms", "times as fast as NumPy"], lines)
+    pages.ratio(
+        "patch jobs",
+        "`TableWindows.stitch`, a million windows of 64 in batches of 256",
+        "`positions` and two `np.bincount`",
+        seconds["NumPy"] / seconds["`stitch`, from batches of 256"],
+    )
 
-    extra = _bytes_beyond_the_result(10 * count)
-    pages.text(
-        "stitching memory",
-        f"Ten million such windows, from batches, take {report.number(extra / 2**20)} "
-        "MiB beyond the result.",
+
+def run_memory(effort: Effort, pages: report.Pages) -> None:
+    memory.add_line(
+        pages,
+        "`TableWindows.stitch` of ten million windows, beyond the result",
+        _bytes_beyond_the_result(int(10**7 * effort.scale)),
     )

@@ -1,8 +1,13 @@
-"""Times contenders in one process, taking turns, so that their ratios hold."""
+"""Times contenders in one process, taking turns, so that their ratios hold.
+
+Pipelines have TensorFlow's default options. Its autotuner slows any pipeline of small
+elements, ours and the peers' alike.
+"""
 
 import dataclasses
 import functools
 import math
+import pathlib
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -17,13 +22,19 @@ Key = TypeVar("Key")
 
 @dataclasses.dataclass(frozen=True)
 class Effort:
-    """How long to measure. `scale` shrinks the data of a quick run."""
+    """How long to measure: the median of `turns` turns of about `seconds`."""
 
     seconds: float = 0.3
     turns: int = 5
+    # Shrinks the data of a quick run.
     scale: float = 1.0
+    # Whether to make the slow checks of equal outputs, which one run of five does.
+    checks: bool = True
+    # A folder that all runs share, for data that is slow to write.
+    stores: pathlib.Path | None = None
 
 
+BRIEF = Effort(seconds=0.1, turns=3)  # For each of several runs.
 QUICK = Effort(seconds=0.002, turns=1, scale=0.02)
 
 
@@ -77,6 +88,7 @@ def skip_all(dataset: tf.data.Dataset) -> Callable[[], object]:
     """As `drain`, for a dataset whose last op has no faster way to skip."""
     # It skips as `skip` does, which shuffled windows refuse.
     drained = dataset.shard(2**30, 2**30 - 1)
+    iter(drained)  # The first iterator rewrites the pipeline's graph.
 
     def read() -> object:
         iterator = iter(drained)
@@ -142,13 +154,16 @@ def _each(entries: Mapping[str, Entry]) -> Iterator[tuple[tuple[str, int], Conte
 def _calibrated(
     contender: Contender, seconds: float
 ) -> tuple[Callable[[], object], int]:
-    passes = 1
-    while True:
-        run = contender.prepare(passes)
-        # The first run also rewrites the pipeline's graph, which a long one hides.
+    """Returns a turn of whole passes that takes about `seconds`, and its windows."""
+    passes, run = 1, contender.prepare(1)
+    # The first pass warms the contender up, which only a long one hides.
+    if (elapsed := seconds_of(run)) < 2 * seconds:
         elapsed = seconds_of(run)
-        if elapsed < 3 * seconds:
-            elapsed = seconds_of(run)
-        if elapsed >= seconds:
-            return run, passes * contender.windows
-        passes = math.ceil(passes * min(30, 1.2 * seconds / elapsed))
+    # A short trial is mostly the cost of starting, so it predicts too few passes.
+    while elapsed < seconds / 5:
+        passes = math.ceil(passes * seconds / 3 / elapsed)
+        elapsed = seconds_of(run := contender.prepare(passes))
+    if elapsed < seconds:
+        passes = math.ceil(passes * seconds / elapsed)
+        run = contender.prepare(passes)
+    return run, passes * contender.windows

@@ -67,12 +67,12 @@ def main() -> None:
         print("A quick run on little data: these figures mean nothing.")
     machine = _machine()
     report.show("machine", [machine])
-    measured = set(machine.places)
+    measured = set(machine.results)
     with tempfile.TemporaryDirectory() as temporary:
         stores = arguments.stores or pathlib.Path(temporary)
         for name in arguments.only:
             runs = _runs(name, arguments.quick, stores)
-            measured.update(runs[0].places)
+            measured.update(runs[0].results)
             if len(runs) > 1:
                 report.show(f"{name}, all runs", runs)
             if arguments.write:

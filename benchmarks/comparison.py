@@ -49,18 +49,16 @@ SLOW: dict[str, Callable[[Workload], float]] = {
 BOUND = "their bound"
 OLD_KERNEL = ("opaque rows, unbatched", "raw, unbatched")
 MAIN_PAIRS = [
-    ("shuffled table", "Keras"),
     ("shuffled table", "gather"),
     ("shuffled table", "bare, shuffled"),
     ("shuffled table, 32", "gather, 32"),
     ("shuffled table, 32", "bare, 32"),
-    ("sliced rows", "bare"),
     ("chunks", "bare"),
     ("chunks", "stock batch"),
     ("opaque rows", BOUND),
     OLD_KERNEL,
-    ("opaque rows, unbatched", "idiom, unbatched"),
 ]
+ONLY_IN_CHART = ("sliced rows", "Keras", "idiom, unbatched")
 VIDEO = ("video, shift 1", "video, shift 6")
 OTHER_PAIRS = {name: [OLD_KERNEL] for name in VIDEO} | {"audio": [("chunks", "frame")]}
 
@@ -96,9 +94,10 @@ def measure(name: str, names: list[str], effort: Effort) -> dict[str, float]:
 
 
 def run(effort: Effort, pages: report.Pages) -> None:
+    main = [*MAIN_PAIRS, ONLY_IN_CHART]
     rates = {
         name: measure(name, list(dict.fromkeys(sum(pairs, ()))), effort)
-        for name, pairs in (dict.fromkeys(MAIN, MAIN_PAIRS) | OTHER_PAIRS).items()
+        for name, pairs in (dict.fromkeys(MAIN, main) | OTHER_PAIRS).items()
     }
 
     def ratios(ours: str, peer: str, names: tuple[str, ...] = MAIN) -> list[float]:

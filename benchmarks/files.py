@@ -89,7 +89,7 @@ def _run_channels(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> 
 
     rates = _checked_rates("long", contenders, effort)
     pages.ratio(
-        "file jobs",
+        "channels first",
         "16 channels first, long, shuffled",
         "time first",
         rates["channels"] / rates["time"],

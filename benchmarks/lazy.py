@@ -238,9 +238,7 @@ def run(effort: Effort, pages: report.Pages) -> None:
     )
     pages.text(
         "lazy reads",
-        "Zarr gives {rate} patches a second. An epoch decodes each chunk {reads} "
-        "times on average.",
-        rate=rate,
+        "A shuffled epoch decodes each chunk {reads} times on average.",
         reads=[reads, hdf5_reads],
     )
 

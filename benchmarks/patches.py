@@ -202,14 +202,13 @@ def run(effort: Effort, pages: report.Pages) -> None:
         "48³ with no margin",
         _margin_ratio(volume, effort),
     )
-    flags = volume > 0.99999
-    for side in (4, 16) if is_quick else (16, 64):
-        pages.ratio(
-            "patch jobs",
-            f"`where(any=)` for {side}³ of the volume",
-            "SciPy's `maximum_filter`",
-            _choosing_gain(flags, side, effort),
-        )
+    flags, sides = volume > 0.99999, (4, 16) if is_quick else (16, 64)
+    pages.ratio(
+        "patch jobs",
+        "`where(any=)`, 16³ and 64³ of the volume",
+        "SciPy's `maximum_filter`",
+        [_choosing_gain(flags, side, effort) for side in sides],
+    )
     pages.ratio(
         "patch jobs",
         "`Patches.stitch`, 32³ at shift 16, Gaussian",
@@ -223,9 +222,12 @@ def run_memory(effort: Effort, pages: report.Pages) -> None:
         memory.in_new_process(job, 512) if effort.scale == 1 else job(64)
         for job in (_anonymous_bytes, _choosing_bytes)
     )
-    for job, num_bytes in {
-        "shuffled patches of a mapped 4 GiB, in anonymous memory": reading,
-        "`sample` with 512³ flags as weights, 1% of them true": weights,
-        f"`where(any=)` on 512³ flags, which keeps {kept:,} patches": choosing,
-    }.items():
-        memory.add_line(pages, job, num_bytes)
+    job = f"`where(any=)` on 512³ flags, which keeps {kept:,} patches"
+    memory.add_line(pages, job, choosing)
+    pages.text(
+        "patch memory",
+        "Shuffled patches at shift 1 of a mapped 4 GiB take {reading} MiB of anonymous "
+        "memory. `sample` with 512³ flags, 1% of them true, takes {weights} MiB.",
+        reading=reading / 2**20,
+        weights=weights / 2**20,
+    )

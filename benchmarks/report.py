@@ -1,7 +1,8 @@
 """Forms Markdown from the figures of some runs, and puts it in the manual.
 
-A place in the manual reaches from `<!-- measured: NAME -->` to `<!-- end -->`.
-Figures that have no such place are only printed.
+A place in the manual reaches from `<!-- measured: NAME -->` to `<!-- end -->`. It may
+name several results of one section, with commas between them. Results that have no
+such place are only printed.
 """
 
 import dataclasses
@@ -15,6 +16,7 @@ import numpy as np
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "docs" / "lazy.md", ROOT / "docs" / "speed.md"]
+PLACE = re.compile(r"(<!-- measured: ([^\n]*) -->\n).*?(<!-- end -->)", re.S)
 
 # One number, or one for each workload that a range is to span.
 Figure = float | list[float]
@@ -39,7 +41,7 @@ def interval(figures: Sequence[Figure]) -> str:
 
 
 @dataclasses.dataclass
-class Place:
+class Result:
     """A table or a paragraph, with a `{name}` for each of its figures."""
 
     template: str
@@ -54,31 +56,31 @@ class Pages:
     """
 
     def __init__(self) -> None:
-        self.places: dict[str, Place] = {}
+        self.results: dict[str, Result] = {}
         # For the chart: windows a second, by workload and contender.
         self.rates: dict[str, dict[str, float]] = {}
 
     def text(self, name: str, template: str, /, **figures: Figure) -> None:
         """Reports a paragraph, as in `text("gain", "It takes {ms} ms.", ms=2)`."""
-        self.places[name] = Place(template, figures)
+        self.results[name] = Result(template, figures)
 
     def table(
-        self, name: str, header: Sequence[str], lines: Sequence[Sequence[str | float]]
+        self, name: str, header: Sequence[str], lines: Sequence[Sequence[str | Figure]]
     ) -> None:
         """Reports a table, or more lines of one that was begun."""
         top = f"{_line(header)}\n{_line(['---'] * len(header))}"
-        place = self.places.setdefault(name, Place(top, {}, is_table=True))
+        result = self.results.setdefault(name, Result(top, {}, is_table=True))
 
-        def cell(value: str | float) -> str:
+        def cell(value: str | Figure) -> str:
             if isinstance(value, str):
                 return value
-            place.figures[key := f"cell{len(place.figures)}"] = value
+            result.figures[key := f"cell{len(result.figures)}"] = value
             return f"{{{key}}}"
 
         for line in lines:
-            place.template += f"\n{_line([cell(value) for value in line])}"
+            result.template += f"\n{_line([cell(value) for value in line])}"
 
-    def ratio(self, name: str, job: str, against: str, gain: float) -> None:
+    def ratio(self, name: str, job: str, against: str, gain: Figure) -> None:
         """Reports one line of a table: `job` is `gain` times as fast as `against`."""
         self.table(name, ["job", "against", "times as fast"], [[job, against, gain]])
 
@@ -88,9 +90,9 @@ def _line(cells: Sequence[str]) -> str:
 
 
 def _markdown(name: str, runs: Sequence[Pages]) -> str:
-    first = runs[0].places[name]
+    first = runs[0].results[name]
     ranges = {
-        key: interval([run.places[name].figures[key] for run in runs])
+        key: interval([run.results[name].figures[key] for run in runs])
         for key in first.figures
     }
     text = first.template.format_map(ranges)
@@ -99,23 +101,24 @@ def _markdown(name: str, runs: Sequence[Pages]) -> str:
 
 def show(title: str, runs: Sequence[Pages]) -> None:
     print(f"\n## {title}", flush=True)
-    for name in runs[0].places:
+    for name in runs[0].results:
         print(f"\n### {name}\n\n{_markdown(name, runs)}", flush=True)
 
 
 def write(runs: Sequence[Pages]) -> None:
+    def fill(place: re.Match[str]) -> str:
+        opening, names, closing = place[1], place[2].split(", "), place[3]
+        if names[0] not in runs[0].results:
+            return place[0]
+        blocks = "\n\n".join(_markdown(name, runs) for name in names)
+        return f"{opening}\n{blocks}\n\n{closing}"
+
     for page in PAGES:
-        text = page.read_text()
-        for name in runs[0].places:
-            before, opening, rest = text.partition(f"<!-- measured: {name} -->\n")
-            if opening:
-                after = rest[rest.index("<!-- end -->") :]
-                text = f"{before}{opening}\n{_markdown(name, runs)}\n\n{after}"
-        page.write_text(text)
+        page.write_text(PLACE.sub(fill, page.read_text()))
 
 
 def check_all_measured(measured: set[str]) -> None:
     """Fails if a page has a place that no benchmark fills."""
-    text = "".join(page.read_text() for page in PAGES)
-    if stale := set(re.findall("<!-- measured: (.*) -->", text)) - measured:
+    places = PLACE.finditer("".join(page.read_text() for page in PAGES))
+    if stale := {name for place in places for name in place[2].split(", ")} - measured:
         raise LookupError(f"No benchmark measures {sorted(stale)}.")

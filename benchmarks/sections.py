@@ -5,11 +5,12 @@ They are given by name, so that a run's process imports only what it measures.
 
 import pkgutil
 
+import tf_sliding as tfs
 from benchmarks import report
 from benchmarks.timing import Effort
 
 RUNS = 5
-# Published as ranges over `RUNS` runs. All rows of a table come from one section.
+# Published as ranges over `RUNS` runs. One section fills each place in a page.
 REPEATED = {
     "comparison": ["comparison.run"],
     "python": ["python_loop.run"],
@@ -20,14 +21,14 @@ REPEATED = {
 }
 # Published as the figures of one run, since they are slow or hardly vary.
 SINGLE = {
-    "training": ["training.run"],
-    "tokens": ["files.run_tokens"],
     "conversion": ["conversion.run"],
     "memory": ["lazy.run_memory", "patches.run_memory", "stitching.run_memory"],
     "mixing": ["lazy.run_mixing"],
 }
 # Only printed, to guard against slowdowns.
 GUARDS = {
+    "training": ["training.run"],
+    "tokens": ["files.run_tokens"],
     "features": ["features.run"],
     "options": ["options.run"],
     "choosing": ["choosing.run"],
@@ -40,6 +41,7 @@ ALL = REPEATED | SINGLE | GUARDS
 
 def measure(name: str, effort: Effort) -> report.Pages:
     """Returns the figures of one run of a section."""
+    tfs.load()  # Or else the first turn would pay for it.
     pages = report.Pages()
     for function in ALL[name]:
         pkgutil.resolve_name(f"benchmarks.{function}")(effort, pages)

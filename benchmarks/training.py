@@ -84,14 +84,3 @@ def run(effort: Effort, pages: report.Pages) -> None:
         ["job", *pipelines],
         lines,
     )
-    _, linear, lstm = (dict(zip(pipelines, ms, strict=True)) for _, *ms in lines)
-    pages.text(
-        "fit",
-        "A model hides part of the gain. In one run, an epoch of a linear model on "
-        "hourly weather took {ours} ms, against {keras} ms with Keras's helper. With a "
-        "small LSTM, it took {ours_lstm} ms against {keras_lstm} ms.",
-        ours=linear["from_table"],
-        keras=linear["keras"],
-        ours_lstm=lstm["from_table"],
-        keras_lstm=lstm["keras"],
-    )

@@ -62,6 +62,7 @@ Status StreamShape(InferenceContext* c) {
       .Input("drop_short_batch: bool")                                    \
       .Output("handle: variant")                                          \
       .Attr("batched: bool = false")                                      \
+      .Attr("as_stock_batch: bool = false")                               \
       .Attr("output_types: list(type) >= 1")                              \
       .Attr("output_shapes: list(shape) >= 1")                            \
       .Attr("metadata: string = ''")                                      \
@@ -154,6 +155,8 @@ lookback: If not empty, a number in decimal, which a float attribute would
   round. Rows whose time is more than this before the anchor's count as lying
   before the run.
 batched: Whether elements are batches of windows, on a new first axis.
+as_stock_batch: Whether batches have the checkpoints and the epochs that
+  `BatchDatasetV2` of single windows has.
 )doc");
 
 REGISTER_STREAM_OP("SlideShuffleDataset")

@@ -1,5 +1,8 @@
 """A fused `batch` against the stock one."""
 
+import pathlib
+import tempfile
+
 import hypothesis
 import numpy as np
 import pytest
@@ -7,12 +10,36 @@ import tensorflow as tf
 from hypothesis import strategies as st
 
 import tf_sliding as tfs
-from support.elements import Dataset, failing_at, outcomes, plain, read, stock_batch
+from support import saved_state
+from support.elements import (
+    Dataset,
+    failing_at,
+    outcomes,
+    plain,
+    read,
+    stock_batch,
+    with_options,
+)
+
+
+def nodes_of(dataset):
+    return tf.compat.v1.GraphDef.FromString(dataset._as_serialized_graph().numpy()).node
 
 
 def is_fused(dataset):
-    graph = tf.compat.v1.GraphDef.FromString(dataset._as_serialized_graph().numpy())
-    return not any("BatchDataset" in node.op for node in graph.node)
+    return not any("BatchDataset" in node.op for node in nodes_of(dataset))
+
+
+def options(threads, deterministic=None):
+    made = tf.data.Options()
+    made.threading.private_threadpool_size = threads
+    if deterministic is not None:
+        made.deterministic = deterministic
+    return made
+
+
+def shuffled():
+    return tfs.from_table(np.arange(10), tfs.at(..., [0, 1])).shuffled(1)
 
 
 @pytest.mark.sanitized
@@ -131,3 +158,93 @@ class BatchTest(tf.test.TestCase):
         self.assertEqual(read(short.padded_batch(2))[1], [[4, 5, 6], [6, 0, 0]])
         twice = rows.apply(tfs.sliding_window_batch(1, 2)).batch(2).batch(2)
         self.assertEqual(read(twice), [[[[0], [2]], [[4], [6]]]])
+
+
+class BatchAfterOptionsTest(tf.test.TestCase):
+    def test_every_source_is_fused_and_keeps_its_orders(self):
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        np.save(path := pathlib.Path(folder, "rows.npy"), np.arange(9))
+        for make in (
+            shuffled,
+            lambda: tfs.from_files(path, tfs.at(..., [0, 1])).shuffled(1),
+            lambda: tfs.patches(np.arange(9), (3,)).sample(7, seed=1),
+            lambda: Dataset.range(9).apply(
+                tfs.sliding_window_batch(3, shuffle_rows=5, seed=1)
+            ),
+        ):
+            for drop in (False, True):
+                fused = make().with_options(options(2)).batch(4, drop)
+                stock = stock_batch(make(), 4, drop)
+                self.assertTrue(is_fused(fused))
+                self.assertEqual(fused.element_spec, stock.element_spec)
+                self.assertEqual(len(fused), len(stock))
+                self.assertEqual(
+                    read(fused.repeat(2).repeat(2)), read(stock.repeat(2).repeat(2))
+                )
+
+    def test_later_options_win_and_changes_after_the_call_do_not_count(self):
+        def make():
+            rows = Dataset.range(9).with_options(options(1, deterministic=False))
+            windows = rows.apply(tfs.sliding_window_batch(3)).with_options(options(2))
+            windows = windows.with_options(last := options(3))
+            last.threading.private_threadpool_size = 4
+            return windows.batch(2)
+
+        for batches in (make(), tf.function(make, autograph=False)()):
+            self.assertTrue(is_fused(batches))
+            self.assertEqual(batches.options(), options(3, deterministic=False))
+
+    def test_names_are_kept(self):
+        windows = Dataset.range(9).apply(tfs.sliding_window_batch(3, name="first"))
+        windows = windows.with_options(options(2), name="second")
+        for name in (None, "third"):
+            names = {
+                n.op: n.attr["metadata"].s
+                for n in nodes_of(windows.batch(2, name=name))
+            }
+            self.assertIn((name or "first").encode(), names["SlideDataset"])
+            self.assertIn(b"second", names["OptionsDataset"])
+
+    def test_the_rules_of_orders_hold(self):
+        windows = shuffled().with_options(options(2))
+        batches = windows.batch(2)
+        with self.assertRaisesRegex(ValueError, "`skip` follows"):
+            batches.skip(1)
+        windows.shard(2, 0)
+        with self.assertRaisesRegex(ValueError, "index 0 and now 1"):
+            batches.shard(2, 1)
+        for cause, dataset in (
+            ("`skip` follows", batches.prefetch(1).skip(1)),
+            ("Two inputs of a `zip`", Dataset.zip(batches, windows.batch(2))),
+            ("no batch axis", windows.rebatch(1)),
+        ):
+            with self.assertRaisesRegex(tf.errors.FailedPreconditionError, cause):
+                read(dataset)
+        self.assertLen(read(batches.rebatch(1)), 9)
+        self.assertLen(read(batches.shard(2, 0)), 3)
+        self.assertLen(read(batches.repeat(2).skip(1)), 9)
+
+    def test_a_checkpoint_from_inside_a_batch(self):
+        # A stock `batch` is left there by an error.
+        stock = iter(stock_batch(with_options(shuffled(), optimize=False), 2))
+        state = saved_state.edited(saved_state.save(stock), {"position": np.int64(3)})
+        fused = with_options(shuffled(), optimize=False).batch(2)
+        self.assertAllEqual(
+            np.concatenate(read(saved_state.restore(fused, state))),
+            read(shuffled())[3:],
+        )
+
+    def test_what_the_kernel_cannot_batch_is_left_to_stock_batch(self):
+        short = Dataset.range(7).apply(
+            tfs.sliding_window_batch(3, drop_remainder=False)
+        )
+        for windows, calls in (
+            (short, None),
+            (shuffled().batch(3), None),
+            (shuffled(), 2),
+        ):
+            batches = windows.with_options(options(2)).batch(
+                1, num_parallel_calls=calls
+            )
+            self.assertFalse(is_fused(batches))
+            self.assertEqual(batches.options(), options(2))

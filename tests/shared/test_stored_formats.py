@@ -4,10 +4,11 @@ import contextlib
 import json
 import tempfile
 
+import numpy as np
 import tensorflow as tf
 
 import tf_sliding as tfs
-from support import stored_formats
+from support import saved_state, stored_formats, stored_options
 from support.processes import only_on_linux, run_child
 from support.stored_formats import NAMES, SAVED_AFTER, as_json, make
 
@@ -44,6 +45,18 @@ class StoredFormatsTest(tf.test.TestCase):
                 self.assertEqual(
                     as_json(iterator), expected(folder, name)[SAVED_AFTER:]
                 )
+
+    def test_checkpoints_of_a_stock_batch_after_options(self):
+        sample = self.enterContext(np.load(stored_options.SAMPLE))
+        for name in stored_options.NAMES:
+            batches = json.loads(sample[name].item())
+            for position in range(len(batches) + 2):
+                state = sample[f"{name} {position}"].tobytes()
+                # What a restored iterator saves must restore too.
+                for _ in range(2):
+                    iterator = saved_state.restore(stored_options.make(name), state)
+                    state = saved_state.save(iterator)
+                    self.assertEqual(as_json(iterator), batches[position:])
 
     def test_graphs(self):
         tfs.load()

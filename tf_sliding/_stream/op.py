@@ -41,8 +41,8 @@ class StreamWindows(fused_batch.WindowDataset):
         self._arguments: dict[str, Any] = _DEFAULT_INPUTS | arguments
         self._reorders = arguments.get("check_epochs", False)
         # Short windows differ in shape, so the kernel never batches them.
-        fuses = arguments.get("drop_remainder", True)
-        super().__init__([stream.dataset], element_spec, name, fuses=fuses)
+        self._fuses = arguments.get("drop_remainder", True)
+        super().__init__([stream.dataset], element_spec, name, lazy=False)
 
     def _call_op(self, batched: bool = False, **common: Any) -> tf.Tensor:
         stream, arguments = self._stream, self._arguments | common

@@ -1,10 +1,11 @@
 #ifndef TF_SLIDING_CC_KERNELS_COMMON_GUARDED_ITERATOR_H_
 #define TF_SLIDING_CC_KERNELS_COMMON_GUARDED_ITERATOR_H_
 
+#include <string>
 #include <vector>
 
 #include "cc/core/mutex.h"
-#include "cc/kernels/common/common.h"
+#include "cc/kernels/common/checkpoint.h"
 
 namespace tf_sliding {
 
@@ -13,7 +14,13 @@ namespace tf_sliding {
 template <typename Dataset>
 class GuardedIterator : public data::DatasetIterator<Dataset> {
  public:
-  using data::DatasetIterator<Dataset>::DatasetIterator;
+  // With `as_stock_batch`, its prefix and its state are those of TensorFlow's
+  // own `batch` with this iterator below it.
+  GuardedIterator(const Dataset* dataset, const std::string& above,
+                  const std::string& name, bool as_stock_batch)
+      : data::DatasetIterator<Dataset>(
+            {dataset, above + (as_stock_batch ? kBatch : "") + "::" + name}),
+        batch_prefix_(as_stock_batch ? above + kBatch : "") {}
 
   bool SymbolicCheckpointCompatible() const final { return true; }
 
@@ -37,14 +44,19 @@ class GuardedIterator : public data::DatasetIterator<Dataset> {
       SLIDE_REQUIRES(mutex_) = 0;
 
   Mutex mutex_;
+  // Restored from a stock `batch` that had ended, and so had dropped our state.
+  bool was_dropped_ SLIDE_GUARDED_BY(mutex_) = false;
 
  private:
+  static constexpr char kBatch[] = "::BatchV2";
+  static constexpr char kDroppedKey[] = "input_impl_empty";
+
   Status GetNextInternal(IteratorContext* ctx, std::vector<Tensor>* element,
                          bool* end_of_sequence) final {
     element->clear();
     const Status status = CatchOutOfMemory([&] {
       const Lock lock(mutex_);
-      return Next(ctx, element);
+      return was_dropped_ ? OkStatus() : Next(ctx, element);
     });
     *end_of_sequence = status.ok() && element->empty();
     return status;
@@ -54,7 +66,11 @@ class GuardedIterator : public data::DatasetIterator<Dataset> {
                       data::IteratorStateWriter* writer) final {
     return CatchOutOfMemory([&] {
       const Lock lock(mutex_);
-      return SaveState(ctx, writer);
+      if (!batch_prefix_.empty()) {
+        StateWriter batch(writer, batch_prefix_);
+        SLIDE_TRY(batch.WriteInt(kDroppedKey, was_dropped_));
+      }
+      return was_dropped_ ? OkStatus() : SaveState(ctx, writer);
     });
   }
 
@@ -62,9 +78,14 @@ class GuardedIterator : public data::DatasetIterator<Dataset> {
                          data::IteratorStateReader* reader) final {
     return CatchOutOfMemory([&] {
       const Lock lock(mutex_);
-      return RestoreState(ctx, reader);
+      const StateReader batch(reader, batch_prefix_);
+      if (!batch_prefix_.empty() && batch.Has(kDroppedKey))
+        SLIDE_TRY(batch.ReadBool(kDroppedKey, &was_dropped_));
+      return was_dropped_ ? OkStatus() : RestoreState(ctx, reader);
     });
   }
+
+  const std::string batch_prefix_;
 };
 
 }  // namespace tf_sliding

@@ -309,6 +309,7 @@ Status Batching::Parse(OpKernelContext* ctx, Batching* batching) {
   SLIDE_TRY(GetAttr(ctx, kBatched, &batching->adds_axis));
   SLIDE_TRY(ParseScalarArgument(ctx, kBatchSize, &batching->size));
   SLIDE_TRY(ParseScalarArgument(ctx, kDropShortBatch, &batching->drop_short));
+  batching->as_stock = AttrOrZero<bool>(ctx, "as_stock_batch");
   if (batching->size < 1) {
     // The first sentence is that of `Dataset.batch`, which callers match on.
     return InvalidArgument("Batch size must be greater than zero. Got ",
@@ -322,6 +323,7 @@ Status Batching::Parse(OpKernelContext* ctx, Batching* batching) {
 }
 
 void Batching::Describe(ArgumentList* arguments) const {
+  if (as_stock) return Batching().Describe(arguments);
   arguments->push_back(adds_axis ? absl::StrCat(kBatchSize, "=", size)
                                  : absl::StrCat(kBatchSize, "=none"));
   arguments->push_back(absl::StrCat(kDropShortBatch, "=", int{drop_short}));

@@ -101,6 +101,7 @@ struct Batching {
   bool adds_axis = false;
   int64_t size = 1;
   bool drop_short = false;
+  bool as_stock = false;  // Checkpoints then count single windows.
 };
 
 }  // namespace tf_sliding

@@ -139,8 +139,9 @@ class IndexedDataset : public EpochSource {
 
 class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
  public:
-  explicit Iterator(const Params& params)
-      : GuardedIterator(params),
+  Iterator(const IndexedDataset* windows, const std::string& above)
+      : GuardedIterator(windows, above, windows->plan_->words().iterator,
+                        windows->plan_->batching.as_stock),
         plan_(*dataset()->plan_),
         epoch_(*dataset()->counter()),
         reader_(plan_.MakeReader(plan_.batching, dataset()->Pool())) {}
@@ -225,7 +226,9 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
     SLIDE_TRY(
         state.ReadInt(kEndKey, split_provider_ ? 0 : size, size, &saved.end));
     SLIDE_TRY(state.ReadInt(kPositionKey, 0, saved.end, &saved.begin));
-    if (saved.begin % plan_.batching.size != 0 && saved.begin != size) {
+    // An error leaves a stock `batch` at any window.
+    const int64_t step = plan_.batching.as_stock ? 1 : plan_.batching.size;
+    if (saved.begin % step != 0 && saved.begin != size) {
       return state.Damaged(kPositionKey, "is ", saved.begin,
                            ", inside a batch");
     }
@@ -242,6 +245,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
 
   // Takes the positions of the next element.
   Status Claim(Split* claimed, bool* end_of_sequence) SLIDE_REQUIRES(mutex_) {
+    if ((*end_of_sequence = was_dropped_)) return OkStatus();
     remaining_.epoch = epoch_.Read();
     while (plan_.batching.Count(remaining_.size()) == 0) {
       *end_of_sequence = true;
@@ -269,8 +273,7 @@ class IndexedDataset::Iterator : public GuardedIterator<IndexedDataset> {
 
 std::unique_ptr<data::IteratorBase> IndexedDataset::MakeIteratorInternal(
     const std::string& prefix) const {
-  return std::make_unique<Iterator>(
-      Iterator::Params{this, prefix + "::" + plan_->words().iterator});
+  return std::make_unique<Iterator>(this, prefix);
 }
 
 }  // namespace

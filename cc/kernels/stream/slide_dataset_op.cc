@@ -105,8 +105,9 @@ class SlideDataset : public EpochSource {
 
 class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
  public:
-  explicit Iterator(const Params& params)
-      : GuardedIterator(params),
+  Iterator(const SlideDataset* windows, const std::string& above)
+      : GuardedIterator(windows, above, "Slide",
+                        windows->plan_.batching.as_stock),
         stream_(dataset()->plan_, dataset()->Pool(), dataset()->counter(),
                 &dataset()->warned_) {}
 
@@ -224,7 +225,7 @@ class SlideDataset::Iterator : public GuardedIterator<SlideDataset> {
 
 std::unique_ptr<data::IteratorBase> SlideDataset::MakeIteratorInternal(
     const std::string& prefix) const {
-  return std::make_unique<Iterator>(Iterator::Params{this, prefix + "::Slide"});
+  return std::make_unique<Iterator>(this, prefix);
 }
 
 class SlideDatasetOp : public data::UnaryDatasetOpKernel {

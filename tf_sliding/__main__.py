@@ -11,9 +11,7 @@ from tf_sliding._runtime import loader
 
 
 def _build() -> None:
-    library = loader.ensure_library()
-    loader.load()
-    print(library.path)
+    print(loader.ops().__file__)
 
 
 def _info() -> None:

@@ -54,15 +54,9 @@ def load() -> None:
 
 
 @functools.cache
-def _loaded_path() -> pathlib.Path:
-    # Worked out once, as the sources of an editable install may change meanwhile.
-    return ensure_library().path
-
-
-@functools.cache
 def ops() -> types.ModuleType:
-    """Returns the module of generated op wrappers."""
-    path = _loaded_path()
+    """Returns the module of generated op wrappers. Its `__file__` is the library."""
+    path = ensure_library().path
     try:
         module: types.ModuleType = tf.load_op_library(str(path))
     except tf.errors.OpError as error:
@@ -71,14 +65,15 @@ def ops() -> types.ModuleType:
             "If it was built on another system, delete it and run: "
             "python -m tf_sliding build"
         ) from error
+    module.__file__ = str(path)
     return module
 
 
 @functools.cache
 def functions() -> ctypes.CDLL:
     """Returns the library, for the functions that are no ops."""
-    ops()
-    return ctypes.CDLL(str(_loaded_path()))
+    # Not looked for again, as the sources of an editable install may have changed.
+    return ctypes.CDLL(ops().__file__)
 
 
 def find_library() -> Library | None:

@@ -42,7 +42,8 @@ def int64_scalar(value: Any, name: str) -> tf.Tensor:
             return tf.cast(value, tf.int64)
     number = integer(value, name)
     if abs(number) > INT64_MAX:
-        raise invalid_argument(f"`{name}` must fit an int64, got {number}.")
+        message = f"`{name}` must fit an int64, got {number}."
+        raise tf_private.error_of(tf.errors.INVALID_ARGUMENT, message)
     return tf.constant(number, tf.int64, name=name)
 
 
@@ -103,12 +104,6 @@ def numeric_limit(limit: Any, name: str, reason: str) -> int | float:
         raise ValueError(f"`{name}` must be at least 0, got {limit!r}.")
     is_int64 = number.dtype.kind != "f" and int(number) <= INT64_MAX
     return int(number) if is_int64 else float(number)
-
-
-def invalid_argument(message: str) -> Exception:
-    """Returns the error that the kernel raises for a number beyond its limits."""
-    error: Exception = tf.errors.InvalidArgumentError(None, None, message)
-    return error
 
 
 def seed(value: Any) -> int:

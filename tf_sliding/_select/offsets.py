@@ -12,7 +12,7 @@ import numpy as np
 import numpy.typing as npt
 import tensorflow as tf
 
-from tf_sliding._runtime import validate
+from tf_sliding._runtime import tf_private, validate
 
 
 @dataclasses.dataclass(frozen=True)
@@ -104,9 +104,10 @@ def check_span(all_offsets: Iterable[Offsets]) -> None:
     """Refuses offsets that lie too far apart, before anything is sized by them."""
     lowest, highest = reach(all_offsets)
     if highest - lowest >= validate.MAX_SPAN:
-        raise validate.invalid_argument(
+        raise tf_private.error_of(
+            tf.errors.INVALID_ARGUMENT,
             f"A window may span at most {validate.MAX_SPAN} rows, but the offsets "
-            f"reach from {lowest} to {highest}."
+            f"reach from {lowest} to {highest}.",
         )
 
 

@@ -124,6 +124,7 @@ class _FileStorage:
         self._specs = {field: field.value.row_spec() for field in selected}
         self._static_reads = [read for read in selection.reads if read.is_static]
         self._statics = list(map(statics.pack, self._static_reads)) if statics else []
+        self._components = {field: i for i, field in enumerate(self._specs)}
         self._reads = selection.op_arguments(self._components_of)
         self._dropna = missing.fields_to_drop(dropna, fields, selection)
         self._files = FileList()
@@ -170,7 +171,7 @@ class _FileStorage:
     def _components_of(self, read: Read) -> list[int] | list[list[int]]:
         if read.is_static:
             return [len(self._specs) + self._static_reads.index(read)]
-        components = [list(self._specs).index(field) for field in read.fields]
+        components = [self._components[field] for field in read.fields]
         return [components] if read.stacked else components
 
     def _add(self, table: FileTable, first_row: int) -> None:

@@ -130,7 +130,8 @@ class _MemoryStorage:
                 "file."
             )
         # Reads of the same fields share one copy.
-        self._packs = {k: s for r in selection.reads for k, s in _packs_of(r).items()}
+        self._packs = {k: s for r in selection.reads for k, s in _packs_of(r)}
+        self._components = {pack: i for i, pack in enumerate(self._packs)}
         self._arguments = _NO_FILES | selection.op_arguments(self._components_of)
         self._runs = MemoryRuns(rows)
 
@@ -166,25 +167,19 @@ class _MemoryStorage:
         return self._specs[field]
 
     def _components_of(self, read: Read) -> list[int] | list[list[int]]:
-        packs = list(self._packs)
-        if _converts_each_field(read):
-            return [[packs.index(((field,), False)) for field in read.fields]]
-        return [packs.index((read.fields, read.stacked))]
+        components = [self._components[pack] for pack, _ in _packs_of(read)]
+        return [components] if len(components) > 1 else components
 
 
-def _converts_each_field(read: Read) -> bool:
-    """By way of a common type, the values of a list could be rounded twice."""
-    return len({spec.dtype for spec in read.converted_from}) > 1
-
-
-def _packs_of(read: Read) -> dict[tuple[tuple[Field, ...], bool], tf.TensorSpec]:
-    """Returns the type of each copy that `read` needs, by its fields and stacking."""
-    if _converts_each_field(read):
+def _packs_of(read: Read) -> list[tuple[tuple[tuple[Field, ...], bool], tf.TensorSpec]]:
+    """Returns the fields and stacking of each copy that `read` needs, and its type."""
+    # By way of a common type, the values of a list could be rounded twice.
+    if len({spec.dtype for spec in read.converted_from}) > 1:
         specs = zip(read.fields, read.converted_from, strict=True)
-        return {((field,), False): spec for field, spec in specs}
+        return [(((field,), False), spec) for field, spec in specs]
     stored = (*read.converted_from, read.row_spec)[0]
     spec = tf.TensorSpec(read.row_spec.shape, stored.dtype)
-    return {(read.fields, read.stacked): spec} if read.fields else {}
+    return [((read.fields, read.stacked), spec)] if read.fields else []
 
 
 def _why_text(field: Field, column: Column) -> str:

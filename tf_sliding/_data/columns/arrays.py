@@ -62,34 +62,29 @@ def from_objects(origin: Origin, values: Array) -> Column:
         beginnings = np.frompyfunc(pandas.Period.to_timestamp, 1, 1)(values)
         return dataclasses.replace(from_objects(origin, beginnings), periods=True)
     if all_are(decimal.Decimal):
-        return _rounded(origin, values.astype(np.float64), values)
+        floats = from_array(origin, values.astype(np.float64))
+        return dataclasses.replace(floats, unrounded=values)
     if all_are(numbers.Number | np.generic | list | np.ndarray):
         return _from_numbers_or_rows(origin, values, kinds)
     raise _unreadable(origin, values)
 
 
-def from_labels(
-    origin: Origin, entries: Any, as_array: Callable[[Any], Array] = np.ravel
-) -> Column:
+def from_labels(origin: Origin, entries: Array) -> Column:
     """Numbers the distinct entries, looking up only those unlike the one before."""
-    size = int(np.prod(entries.shape))
-    codes = np.empty(size, np.min_scalar_type(size))
+    codes = np.empty(entries.size, np.min_scalar_type(entries.size))
     found: dict[Any, int] = {}
-    done = 0
-    for block in map(as_array, blocks(entries) if size else ()):
+    for block, target in zip(blocks(entries.reshape(-1)), blocks(codes), strict=True):
         heads = np.flatnonzero(np.append(True, block[1:] != block[:-1]))
         head_codes = [found.setdefault(v, len(found)) for v in block[heads].tolist()]
-        lengths = np.diff(heads, append=len(block))
-        codes[done : done + len(block)] = np.repeat(head_codes, lengths)
-        done += len(block)
+        target[:] = np.repeat(head_codes, np.diff(heads, append=len(block)))
     try:
         labels = sorted(found)
     except TypeError as error:
         raise _unreadable(origin, np.fromiter(found, object)[codes]) from error
-    ranks = np.argsort([found[label] for label in labels]).astype(codes.dtype)
-    for block in blocks(codes):
-        block[:] = ranks[block]
-    return Column(origin.name, codes.reshape(entries.shape), labels=labels)
+    # NumPy sorts codes of up to 16 bits in linear time.
+    narrow = np.min_scalar_type(len(labels))
+    ranks = np.argsort([found[label] for label in labels]).astype(narrow)
+    return Column(origin.name, ranks[codes].reshape(entries.shape), labels=labels)
 
 
 def with_nanoseconds(column: Column, nanoseconds: Iterable[int]) -> Column:
@@ -164,7 +159,7 @@ def _from_numbers_or_rows(origin: Origin, values: Array, kinds: set[type]) -> Co
             return column
         return dataclasses.replace(column, members=lambda: _members(origin, values))
     if array.dtype.kind == "f" and any(issubclass(k, numbers.Integral) for k in kinds):
-        return _rounded(origin, array, values)
+        return dataclasses.replace(from_array(origin, array), unrounded=values)
     if array.dtype != object:
         return from_array(origin, array)
     if kinds != {int}:
@@ -186,10 +181,6 @@ def _stacked(rows: list[Any], kinds: set[type]) -> Array:
         if any(issubclass(k, str | bytes) for k in set(map(type, objects.flat))):
             return objects
     return np.array(rows)
-
-
-def _rounded(origin: Origin, floats: Array, unrounded: Array) -> Column:
-    return dataclasses.replace(from_array(origin, floats), unrounded=unrounded)
 
 
 def _members(origin: Origin, rows: Array) -> list[Column]:

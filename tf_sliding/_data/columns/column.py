@@ -63,7 +63,7 @@ class Column:
             members=members.copy if members else None,
         )
 
-    def hashables(self, rows: Array) -> list[list[Any]]:
+    def hashables(self, rows: Any) -> list[list[Any]]:
         """Returns the `identities` of some rows, to compare with another column's."""
         if self.members:
             return [part for each in self.members() for part in each.hashables(rows)]

@@ -1,6 +1,7 @@
 """Reads a column from pandas, Polars or PyArrow, or else through NumPy."""
 
 import bisect
+import contextlib
 import dataclasses
 import datetime
 import itertools
@@ -40,8 +41,11 @@ def read(name: str, data: Any) -> Column:
             data = data.astype(categories.dtype)
         if isinstance(data.dtype, pandas.PeriodDtype):
             return dataclasses.replace(read(name, data.dt.to_timestamp()), periods=True)
-        if isinstance(data.dtype, pandas.ArrowDtype):
+        if isinstance(data.array, pandas.arrays.ArrowExtensionArray):
             data = pyarrow.array(data)
+        elif pyarrow and pandas.api.types.infer_dtype(data, skipna=False) == "string":
+            with contextlib.suppress(UnicodeEncodeError):  # As for a lone surrogate.
+                data = pyarrow.array(data, pyarrow.large_string())
     if nw.dependencies.is_polars_series(data) and hasattr(data.dtype, "ext_name"):
         table = data.to_frame().to_arrow()
         return read(name, extensions.with_periods(table[0], table.field(0)))
@@ -74,6 +78,7 @@ def refuse_symbolic(name: str, data: Any) -> None:
 def _plain_arrow(array: Any, pyarrow: Any) -> Any:
     """Decodes the types that Arrow's own functions, or narwhals, take amiss."""
     views = {
+        pyarrow.string(): pyarrow.large_string(),  # Its dictionary may exceed 2 GiB.
         pyarrow.string_view(): pyarrow.large_string(),
         pyarrow.binary_view(): pyarrow.large_binary(),
     }
@@ -95,10 +100,12 @@ def _from_series(origin: Origin, series: nw.Series[Any]) -> Column:
         present = _from_series(origin.without(missing), series.drop_nulls())
         return arrays.with_holes(present, missing)
     if series.dtype in (nw.String, nw.Categorical, nw.Enum):
+        # Below, the error for entries that cannot be sorted names the right row.
+        with contextlib.suppress(TypeError):
+            if series.dtype != nw.String or not series.implementation.is_pandas_like():
+                return _from_labels(origin, series.to_native())
         # NumPy's own text is as wide as its longest entry, and drops a last NUL.
-        return arrays.from_labels(
-            origin, series, lambda block: np.asarray(block.to_native(), object)
-        )
+        return arrays.from_labels(origin, np.asarray(series.to_native(), object))
     column = arrays.from_array(origin, series.to_numpy())
     if isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
         zone = _zone(series.to_native(), series.dtype.time_zone)
@@ -118,6 +125,24 @@ def _from_series(origin: Origin, series: nw.Series[Any]) -> Column:
             ],
         )
     return column
+
+
+def _from_labels(origin: Origin, native: Any) -> Column:
+    """Makes Python objects only of the distinct entries that the rows have."""
+    if nw.dependencies.is_polars_series(native):
+        distinct = np.asarray((texts := native.cast(str)).unique(), object)
+        codes = texts.cast(nw.dependencies.get_polars().Enum(distinct)).to_physical()
+    elif nw.dependencies.is_pyarrow_chunked_array(native):
+        encoded = native.dictionary_encode().combine_chunks()
+        codes, distinct = encoded.indices, encoded.dictionary
+    else:
+        codes, distinct = native.array.codes, native.array.categories
+    ranks = np.zeros(len(distinct), np.min_scalar_type(len(distinct)))
+    ranks[codes := np.asarray(codes)] = 1  # Marks those in use, to begin with.
+    used = np.flatnonzero(ranks)
+    column = arrays.from_labels(origin, np.asarray(distinct.take(used), object))
+    ranks[used] = column.values
+    return dataclasses.replace(column, values=ranks[codes])
 
 
 def _zone(native: Any, name: str) -> datetime.tzinfo | None:

@@ -78,8 +78,6 @@ def _comparable(key: Any) -> tuple[Any, ...]:
             part, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
         )
         if is_time or hasattr(part, "to_timestamp"):
-            ((part,),) = series.read("`per_series`", np.array([part])).hashables(
-                np.array([0])
-            )
+            ((part,),) = series.read("`per_series`", np.array([part])).hashables([0])
         parts.append(part.encode() if isinstance(part, str) else part)
     return tuple(parts)

@@ -13,6 +13,7 @@ from tf_sliding._data.files.foreign import JOIN
 from tf_sliding._data.files.opening import FileTable
 from tf_sliding._data.files.stored import StoredField
 from tf_sliding._data.times import times
+from tf_sliding._table.runs.finder import keys_at
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import RunScanner, TimeNotIncreasingError
 
@@ -32,7 +33,7 @@ class FileScan:
         # The first row of each key or, with no key, of each table.
         self._source_begins: list[int] = []
         # The key and the time of the latest row.
-        self._last: tuple[list[list[Any]], Column | None] = ([], None)
+        self._last: tuple[list[Any], Column | None] = ([], None)
         self.num_rows = 0
         self.first_rows: list[int] = []
         # The first rows of the tables that could continue the one before them.
@@ -80,13 +81,13 @@ class FileScan:
         is_new = rows.start == 0
         if is_new and self.num_rows:
             starts = start is not None and start[0]
-            is_new = self._cross_seam(path, _key_at(keys, 0), starts, time)
+            is_new = self._cross_seam(path, keys_at(keys, [0]), starts, time)
         with _naming(path, rows):
             changes = scanner.scan(identities, start, time, Sorting(count), place)
         if keys:
             heads = np.flatnonzero(np.append(is_new, changes))
             self._check_keys_are_new(table, keys, start, heads, rows.start)
-        self._last = _key_at(keys, -1), time and times.take(time, slice(-1, None))
+        self._last = keys_at(keys, [-1]), time and times.take(time, slice(-1, None))
 
     def _cross_seam(
         self, path: pathlib.Path, key: list[Any], starts: bool, time: Column | None
@@ -112,12 +113,11 @@ class FileScan:
         heads: Array,
         first_row: int,
     ) -> None:
-        parts = [part for key in keys for part in key.hashables(heads)]
         here = (self.num_rows, table.path)
-        for head, *identity in zip(heads.tolist(), *parts, strict=True):
+        for head, identity in zip(heads.tolist(), keys_at(keys, heads), strict=True):
             self._source_begins.append(self.num_rows + first_row + head)
-            home = self._homes.get(tuple(identity))
-            self._homes[tuple(identity)] = here
+            home = self._homes.get(identity)
+            self._homes[identity] = here
             if home is None or (self.continued_key and home != here):
                 continue
             named = " and ".join(f"{key.name} {key.entry(head)}" for key in keys)
@@ -130,10 +130,6 @@ class FileScan:
             self._split_key = self._split_key or phrase
             if start is None or not start[head]:
                 self.continued_key = phrase
-
-
-def _key_at(keys: list[Column], row: int) -> list[list[Any]]:
-    return [part for key in keys for part in key.hashables(np.array([row]))]
 
 
 def _complete(field: StoredField, rows: slice) -> Column:

@@ -4,6 +4,7 @@ import abc
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -102,6 +103,12 @@ class RunFinder(abc.ABC):
             f"{self.name_rows(layout, fault, steps.places[first + 1])} have {before} "
             f"and {after}."
         )
+
+
+def keys_at(keys: list[Column], rows: Any) -> list[tuple[Any, ...]]:
+    """Returns the key of each of some rows, as a tuple of its parts."""
+    parts = [part for key in keys for part in key.hashables(rows)]
+    return list(zip(*parts, strict=True))
 
 
 def with_keys(keys: list[Column], row: int) -> str:

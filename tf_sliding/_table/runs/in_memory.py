@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from tf_sliding._data.columns import frames
 from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._data.fields import Field
 from tf_sliding._data.times import times
-from tf_sliding._table.runs.finder import Parser, RunFinder, with_keys
+from tf_sliding._table.runs.finder import Parser, RunFinder, keys_at, with_keys
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import RunScanner
 
@@ -45,8 +44,8 @@ class MemoryRuns(RunFinder):
         key_changes = scanner.scan(key_values, start, time, sorting)
         scanner.end_series(rows.num_rows)
         ends = np.append(np.flatnonzero(key_changes) + 1, rows.num_rows)
-        last_rows = ends - 1 if sorting.rows is None else sorting.rows[ends - 1]
-        distinct = functools.partial(_tuples, [key.at(last_rows) for key in keys])
+        lasts = [key.at(sorting.row(ends - 1)) for key in keys]
+        distinct = functools.partial(keys_at, lasts, slice(None))
         return scanner.layout(sorting, Sources(ends, distinct if keys else None))
 
     def date_fields(self) -> list[Field]:
@@ -56,10 +55,9 @@ class MemoryRuns(RunFinder):
         return times.date_fields(fields, rows.read_head, rows.num_rows)
 
     def times(self, field: Field, layout: Layout, parse: Parser) -> Iterator[Column]:
-        order = layout.sorting.rows
         for places in layout.sorting.blocks():
             time = self._read_times(field, parse)
-            yield times.take(time, places if order is None else order[places])
+            yield times.take(time, layout.sorting.row(places))
 
     def name_rows(self, layout: Layout, first: int, second: int) -> str:
         return f"rows {layout.sorting.row(first)} and {layout.sorting.row(second)}"
@@ -74,22 +72,14 @@ class MemoryRuns(RunFinder):
         return self._times[field, parse]
 
 
-def _tuples(keys: list[Column]) -> list[tuple[Any, ...]]:
-    rows = np.arange(len(keys[0].values))
-    return list(
-        zip(*(part for key in keys for part in key.hashables(rows)), strict=True)
-    )
-
-
 def _sort(num_rows: int, criteria: list[Array]) -> Sorting:
-    as_given = Sorting(num_rows)
     tied = np.ones(num_rows - 1, bool)
     for values in criteria:
-        for steps, rows in as_given.steps():
-            before, after = values[rows][:-1], values[rows][1:]
-            if (tied[steps] & (after < before)).any():
-                order = np.lexsort(criteria[::-1])
-                # They are kept, for flags and positions.
-                return Sorting(num_rows, order.astype(np.min_scalar_type(num_rows)))
-            tied[steps] &= after == before
-    return as_given
+        if (tied & (values[1:] < values[:-1])).any():
+            # A stable sort keeps what ascends already, as the times of a log do.
+            ascends = (criteria[-1][1:] >= criteria[-1][:-1]).all()
+            order = np.lexsort((criteria[:-1] if ascends else criteria)[::-1])
+            # They are kept, for flags and positions.
+            return Sorting(num_rows, order.astype(np.min_scalar_type(num_rows)))
+        tied &= values[1:] == values[:-1]
+    return Sorting(num_rows)

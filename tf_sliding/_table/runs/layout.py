@@ -21,20 +21,15 @@ class Sorting:
 
     def take(self, values: Array, places: slice = slice(None)) -> Array:
         """Returns the entries of a column that belong at `places`."""
-        return values[places if self.rows is None else self.rows[places]]
+        return values[self.row(places)]
 
     def blocks(self, row_size: int = 1) -> Iterator[slice]:
         """Yields all places, a block at a time."""
         return (slice(r.start, r.stop) for r in blocks(range(self.num_rows), row_size))
 
-    def steps(self) -> Iterator[tuple[slice, slice]]:
-        """Yields the steps from place to place in blocks, and the places they join."""
-        for steps in blocks(range(self.num_rows - 1)):
-            yield slice(steps.start, steps.stop), slice(steps.start, steps.stop + 1)
-
-    def row(self, place: int) -> int:
-        """Returns the row of the table at one place."""
-        return int(place if self.rows is None else self.rows[place])
+    def row(self, place: Any) -> Any:
+        """Returns the row of the table at a place, or the rows at several."""
+        return place if self.rows is None else self.rows[place].astype(np.intp)
 
 
 @dataclasses.dataclass(frozen=True)

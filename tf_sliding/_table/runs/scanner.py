@@ -56,7 +56,8 @@ class RunScanner:
         if time and self._boundaries.has_gaps:
             rule = gaps.rule(time, self._boundaries.max_gap)
         is_stalled = np.less if self._boundaries.allow_ties else np.less_equal
-        for steps, rows in sorting.steps():
+        for steps in Sorting(len(key_changes)).blocks():
+            rows = slice(steps.start, steps.stop + 1)
             for values in keys:
                 key = sorting.take(values, rows)
                 key_changes[steps] |= key[1:] != key[:-1]
@@ -110,7 +111,7 @@ class RunScanner:
     def _not_increasing(
         self, time: Column, sorting: Sorting, places: Array
     ) -> Exception:
-        place = places[0 if sorting.rows is None else sorting.rows[places].argmin()]
+        place = places[sorting.row(places).argmin()]
         earlier, row = sorting.row(place - 1), sorting.row(place)
         advice = self._sort_advice
         if time.values[earlier] == time.values[row]:

@@ -22,6 +22,8 @@ namespace tf_sliding {
 
 enum class VectorBytes { k16 = 16, k32 = 32, k64 = 64 };
 
+typedef uint64_t Words __attribute__((vector_size(32), aligned(8), may_alias));
+
 #ifdef __x86_64__
 
 // Wider instructions than the build may assume. A function with one of these
@@ -61,6 +63,11 @@ inline void StreamLines(VectorBytes vector, std::byte* out, const std::byte* in,
 
 inline void FinishStreaming() { _mm_sfence(); }
 
+// Multiplies the low half of each word.
+SLIDE_AVX2 SLIDE_INLINE Words TimesLow(Words words, uint32_t factor) {
+  return Words(_mm256_mul_epu32(__m256i(words), _mm256_set1_epi64x(factor)));
+}
+
 #else
 
 #define SLIDE_AVX2
@@ -83,6 +90,10 @@ inline void StreamLines(VectorBytes, std::byte* out, const std::byte* in,
 }
 
 inline void FinishStreaming() {}
+
+SLIDE_INLINE Words TimesLow(Words words, uint32_t factor) {
+  return (words & UINT32_MAX) * factor;
+}
 
 #endif
 

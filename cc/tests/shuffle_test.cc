@@ -95,7 +95,8 @@ TEST(ShuffleTest, OrdersOfEverySizeStayAsReleased) {
 
 TEST(PermutationTest, Avx2GivesTheSameOrder) {
   if (WidestVector() == VectorBytes::k16) GTEST_SKIP() << "No AVX2.";
-  for (int64_t size : {int64_t{301}, int64_t{5000}, int64_t{1} << 62}) {
+  for (int64_t size : {int64_t{301}, int64_t{5000}, int64_t{199969},
+                       (int64_t{1} << 33) + 5, int64_t{1} << 62}) {
     std::vector<int64_t> narrow(301);
     std::iota(narrow.begin(), narrow.end(), size - 301);
     std::vector<int64_t> wide = narrow;

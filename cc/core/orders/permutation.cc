@@ -14,6 +14,16 @@ SLIDE_INLINE uint64_t KeyedHash(uint64_t x, uint64_t key) {
   return ((x ^ (x >> 32)) * kMixer) >> 32;
 }
 
+// The same, in the low half of each word. AVX2 multiplies only halves. Since
+// `x` and the hash have 32 bits, five products do, where a compiler takes more.
+SLIDE_AVX2 SLIDE_INLINE Words KeyedHash(Words x, uint64_t key) {
+  x = TimesLow(x, uint32_t(kGoldenRatio)) + key * kGoldenRatio +
+      (TimesLow(x, kGoldenRatio >> 32) << 32);
+  const Words high = x >> 32, low = x ^ high;
+  return (TimesLow(low, uint32_t(kMixer)) >> 32) + TimesLow(low, kMixer >> 32) +
+         TimesLow(high, uint32_t(kMixer));
+}
+
 }  // namespace
 
 uint64_t Scramble(uint64_t x) {
@@ -40,39 +50,55 @@ SLIDE_INLINE uint64_t Permutation::Move(uint64_t cell, int round) const {
   return (line << column_bits_) | (column & column_mask);
 }
 
-SLIDE_INLINE void Permutation::MoveAll(int64_t* __restrict positions,
-                                       int64_t count) const {
+SLIDE_INLINE void Permutation::MoveOnce(int64_t* __restrict positions,
+                                        int64_t count) const {
   // Round by round, so that the processor overlaps the positions' multiplies.
   for (int round = 0; round < rounds_; ++round) {
     for (int64_t i = 0; i < count; ++i)
       positions[i] = Move(positions[i], round);
   }
-  const int64_t size = size_;
-  int64_t highest = 0;
-  for (int64_t i = 0; i < count; ++i) highest = std::max(highest, positions[i]);
-  for (int64_t i = 0; highest >= size && i < count; ++i) {
-    while (positions[i] >= size) {
-      for (int round = 0; round < rounds_; ++round)
-        positions[i] = Move(positions[i], round);
-    }
+}
+
+SLIDE_INLINE void Permutation::MoveBackInside(int64_t* positions,
+                                              int64_t count) const {
+  const int64_t last = size_ - 1;
+  int64_t signs = 0;  // Unlike a maximum, this is one step for a whole vector.
+  for (int64_t i = 0; i < count; ++i) signs |= last - positions[i];
+  for (int64_t i = 0; signs < 0 && i < count; ++i) {
+    while (positions[i] > last) MoveOnce(positions + i, 1);
   }
 }
 
 SLIDE_AVX2 void Permutation::MoveAll32(int64_t* positions,
                                        int64_t count) const {
-  MoveAll(positions, count);
+  const int64_t moved = count - count % 4;
+  const uint64_t bits = column_bits_, mask = (1u << bits) - 1, lines = lines_;
+  for (int round = 0; round < rounds_; ++round) {
+    const uint64_t first = keys_[2 * round], second = keys_[2 * round + 1];
+    for (int64_t i = 0; i < moved; i += 4) {
+      Words& cell = *reinterpret_cast<Words*>(positions + i);
+      Words line = cell >> bits;
+      line += TimesLow(KeyedHash(cell & mask, first), lines) >> 32;
+      line -= Words(line >= lines) & lines;
+      cell = (line << bits) | ((cell + KeyedHash(line, second)) & mask);
+    }
+  }
+  MoveOnce(positions + moved, count - moved);
+  MoveBackInside(positions, count);
 }
 
 SLIDE_AVX512 void Permutation::MoveAll64(int64_t* positions,
                                          int64_t count) const {
-  MoveAll(positions, count);
+  MoveOnce(positions, count);
+  MoveBackInside(positions, count);
 }
 
 void Permutation::Apply(int64_t* positions, int64_t count,
                         VectorBytes vector) const {
   if (vector == VectorBytes::k64) return MoveAll64(positions, count);
   if (vector == VectorBytes::k32) return MoveAll32(positions, count);
-  MoveAll(positions, count);
+  MoveOnce(positions, count);
+  MoveBackInside(positions, count);
 }
 
 }  // namespace tf_sliding

@@ -34,7 +34,8 @@ class Permutation {
   static constexpr int kLargeRounds = 3;
 
   uint64_t Move(uint64_t cell, int round) const;
-  void MoveAll(int64_t* positions, int64_t count) const;
+  void MoveOnce(int64_t* positions, int64_t count) const;
+  void MoveBackInside(int64_t* positions, int64_t count) const;
   void MoveAll32(int64_t* positions, int64_t count) const;
   void MoveAll64(int64_t* positions, int64_t count) const;
 

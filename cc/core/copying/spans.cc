@@ -15,6 +15,9 @@ constexpr int64_t kStep = 2 * kLine;
 constexpr int64_t kLongSpan = 1 << 10;
 constexpr int64_t kLongScatteredSpan = 64 << 10;
 constexpr int64_t kStreamedSpan = 4096;
+// A store must first read its line, and stores wait in order. Prefetches do
+// not.
+constexpr int64_t kOutputAhead = 1024;
 
 // Starts on a later span, whose page may take long to find.
 template <typename Start>
@@ -38,8 +41,10 @@ SLIDE_INLINE void CopyInSteps(Start start, int64_t bytes, int64_t count,
     Move<kVector, kVector>(out, in);
     for (int64_t done = -reinterpret_cast<uintptr_t>(out) % kVector;
          done < last; done += kStep) {
-      for (int64_t line = 0; line < kStep; line += kLine)
-        __builtin_prefetch(next + done + line, /*rw=*/0, /*locality=*/2);
+      for (int64_t line = done; line < done + kStep; line += kLine) {
+        __builtin_prefetch(next + line, /*rw=*/0, /*locality=*/2);
+        __builtin_prefetch(out + line + kOutputAhead, /*rw=*/1);
+      }
       Move<kStep, kVector>(out + done, in + done);
     }
     Move<kStep, kVector>(out + last, in + last);

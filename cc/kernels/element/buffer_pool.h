@@ -1,6 +1,7 @@
 #ifndef TF_SLIDING_CC_KERNELS_ELEMENT_BUFFER_POOL_H_
 #define TF_SLIDING_CC_KERNELS_ELEMENT_BUFFER_POOL_H_
 
+#include <atomic>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -12,6 +13,22 @@
 #include "tensorflow/core/framework/allocation_description.pb.h"
 
 namespace tf_sliding {
+
+// The memory of an output, as the processor's cache sees it.
+struct Footprint {
+  int64_t bytes = 0;
+  // Of all outputs since this memory was last handed out, that one included.
+  int64_t reuse_distance = INT64_MAX;
+
+  // Whether it is best written past the cache: it would leave the cache before
+  // anything reads it, and is not there already. Scattered rows push it out,
+  // except on AMD's processors.
+  bool IsPastCache(bool scattered) const {
+    constexpr int64_t kLargeBytes = 8 << 20, kCacheBytes = 24 << 20;
+    return bytes >= kLargeBytes &&
+           (reuse_distance >= kCacheBytes || (scattered && !IsAmd()));
+  }
+};
 
 // Allocates output tensors, reusing the memory of those that nothing refers to
 // any more. Faulting in fresh pages costs more than filling a large batch, and
@@ -28,12 +45,14 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   }
 
   Status Allocate(Allocator* allocator, DataType dtype,
-                  const TensorShape& shape, Tensor* tensor) {
+                  const TensorShape& shape, Tensor* tensor,
+                  Footprint* footprint) {
     const size_t bytes = shape.num_elements() * ValueBytes(dtype);
+    *footprint = {static_cast<int64_t>(bytes)};
     if (bytes == 0 || !IsPlain(dtype)) {
       return tf_sliding::Allocate(allocator, dtype, shape, tensor);
     }
-    const Memory memory = Take(allocator, bytes);
+    const Memory memory = Take(allocator, bytes, &footprint->reuse_distance);
     if (memory.data == nullptr) return OutOfMemory(dtype, shape);
     *tensor = Tensor(dtype, shape,
                      tensorflow::core::RefCountPtr<tensorflow::TensorBuffer>(
@@ -56,6 +75,7 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
     Allocator* allocator;
     void* data;
     size_t bytes;
+    uint64_t taken_at;  // The value of `taken_` before it was last handed out.
   };
 
   // The only owner of its memory while it lives, like any tensor's buffer.
@@ -89,23 +109,25 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
     const size_t size_;
   };
 
-  Memory Take(Allocator* allocator, size_t bytes) {
+  Memory Take(Allocator* allocator, size_t bytes, int64_t* reuse_distance) {
+    const uint64_t now = taken_.fetch_add(bytes);
     {
       const Lock lock(mutex_);
       // Newest first: that one is the most likely to be in the cache. An
       // epoch's short last batch may take a larger one.
       for (size_t i = spare_.size(); i-- > 0;) {
-        const Memory memory = spare_[i];
+        Memory memory = spare_[i];
         if (memory.allocator == allocator && memory.bytes >= bytes &&
             memory.bytes / 2 <= bytes) {
           spare_.erase(spare_.begin() + i);
+          *reuse_distance = now - std::exchange(memory.taken_at, now);
           return memory;
         }
       }
     }
     void* data = allocator->AllocateRaw(Allocator::kAllocatorAlignment, bytes);
     AskForHugePages(data, bytes);
-    return {allocator, data, bytes};
+    return {allocator, data, bytes, now};
   }
 
   void PutBack(Memory memory) {
@@ -120,6 +142,7 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   }
 
   const size_t max_spare_;
+  std::atomic<uint64_t> taken_ = 0;  // All bytes handed out so far.
   Mutex mutex_;
   std::vector<Memory> spare_ SLIDE_GUARDED_BY(mutex_);  // Oldest first.
 };

@@ -8,6 +8,7 @@
 #include "cc/core/copying/gather.h"
 #include "cc/kernels/common/common.h"
 #include "cc/kernels/common/values.h"
+#include "cc/kernels/element/buffer_pool.h"
 #include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/element/converted_rows.h"
 #include "cc/kernels/element/selection.h"
@@ -66,12 +67,12 @@ inline Status DecodeWindows(const CopyTask& task, const RowDecoder& decoder,
   return status;
 }
 
-// Runs the copy loop for one read, whose rows all have `row_shape` in an output
-// of `output_bytes`. A large copy is shared with the runtime's threads.
+// Runs the copy loop for one read, whose rows all have `row_shape`. A large
+// copy is shared with the runtime's threads.
 inline Status CopyWindows(const Resources& resources,
                           const Selection& selection, const Read& read,
                           Columns columns, const TensorShape& row_shape,
-                          const CopyTask& whole, int64_t output_bytes) {
+                          const CopyTask& whole, Footprint output) {
   const int64_t row_bytes = row_shape.num_elements() * ValueBytes(read.dtype);
   if (row_bytes == 0) return OkStatus();
   const ColumnRows& column = *columns[read.sources[0]];
@@ -113,7 +114,7 @@ inline Status CopyWindows(const Resources& resources,
   const RowDecoder* decoder = read.converts() ? &converted : column.decoder();
   // Decoded rows get past the cache only by a second copy, which costs more.
   const bool scattered = whole.windows.shift() == 0 && decoder == nullptr;
-  const CopyBytes copy(IsPastCache(output_bytes, scattered, resources));
+  const CopyBytes copy(output.IsPastCache(scattered));
   const auto copy_task = [&](const CopyTask& task) {
     if (decoder == nullptr) return gather(task, copy);
     const KeepSubnormals keep(read.converts() ||

@@ -131,8 +131,7 @@ Status ElementBuilder::AddAlike(const Resources& resources,
           AsReadBy(selection.columns[read.sources[0]], windows, count), count,
           out};
       SLIDE_TRY(CopyWindows(resources, selection, read, columns,
-                            output.row_shape, task,
-                            capacity_ * output.window_bytes));
+                            output.row_shape, task, output.footprint));
     }
   }
   count_ = new_count;
@@ -180,8 +179,8 @@ Status ElementBuilder::Resize(const Resources& resources, int64_t capacity) {
       SLIDE_TRY(JoinShape({capacity}, output.window_shape, &shape));
     }
     Tensor tensor;
-    SLIDE_TRY(
-        pool_->Allocate(resources.allocator, output.dtype, shape, &tensor));
+    SLIDE_TRY(pool_->Allocate(resources.allocator, output.dtype, shape, &tensor,
+                              &output.footprint));
     if (count_ > 0) {
       CopyValues(output.dtype, BytesOf(output.tensor),
                  count_ * output.window_bytes, BytesOf(tensor));

@@ -56,6 +56,7 @@ class ElementBuilder {
     TensorShape window_shape;
     int64_t window_bytes = 0;
     Tensor tensor = Tensor();
+    Footprint footprint = {};
   };
 
   Status AddAlike(const Resources& resources, const Selection& selection,

@@ -6,7 +6,6 @@
 #include "absl/functional/function_ref.h"
 #include "cc/core/mutex.h"
 #include "cc/core/parallel.h"
-#include "cc/core/platform.h"
 #include "cc/kernels/common/common.h"
 
 namespace tf_sliding {
@@ -28,27 +27,9 @@ inline constexpr int64_t kBytesPerThread = 256 << 10;
 inline constexpr int64_t kBytesPerWokenThread = 1 << 20;
 // More threads than this only queue for the memory bus.
 inline constexpr int64_t kMaxThreads = 8;
-// An output this large would leave the cache before anything reads it.
-inline constexpr int64_t kPastCacheBytes = 8 << 20;
-// Up to this size, one that is written again at once is still in the cache.
-// Scattered rows push it out, except on AMD's processors.
-inline constexpr int64_t kRewrittenInCacheBytes = 24 << 20;
-
-inline bool IsBusy(const ThreadTeam* team) {
-  return team != nullptr && team->IsBusy();
-}
 
 inline int64_t MostThreads(int64_t bytes, const Resources& resources) {
   return std::min({resources.threads, kMaxThreads, bytes / kBytesPerThread});
-}
-
-// Whether an output of `bytes` is best written past the processor's cache.
-inline bool IsPastCache(int64_t bytes, bool scattered,
-                        const Resources& resources) {
-  if (bytes < kPastCacheBytes) return false;
-  // With side work, the team is busy with this output, not the one before.
-  const bool at_once = resources.side_work == nullptr && IsBusy(resources.team);
-  return bytes >= kRewrittenInCacheBytes || !at_once || (scattered && !IsAmd());
 }
 
 // Whether a copy of `bytes` is large enough to be cut into tasks.
@@ -63,7 +44,7 @@ inline Status ShareCopy(const Resources& resources, int64_t bytes, bool is_slow,
                         int64_t num_tasks,
                         absl::FunctionRef<Status(int64_t)> copy) {
   int64_t threads = MostThreads(bytes, resources);
-  if (!is_slow && resources.side_work == nullptr && !IsBusy(resources.team))
+  if (!is_slow && resources.side_work == nullptr && !resources.team->IsBusy())
     threads = std::clamp<int64_t>(bytes / kBytesPerWokenThread, 1, threads);
   Mutex mutex;  // Guards the next two.
   int64_t lowest_failed = num_tasks;

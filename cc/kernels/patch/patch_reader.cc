@@ -23,12 +23,13 @@ class PatchReader final : public ElementReader {
     if (plan_.blocks() && !blocks_) blocks_ = std::make_unique<Blocks>(plan_);
     const auto& fields = blocks_ ? blocks_->fields : plan_.fields();
     std::vector<Tensor> outputs(fields.size());
+    footprints_.resize(fields.size());
     for (size_t i = 0; i < fields.size(); ++i) {
       TensorShape shape = fields[i].shape();
       if (adds_axis_)
         SLIDE_TRY(JoinShape({split.size()}, fields[i].shape(), &shape));
       SLIDE_TRY(pool_->Allocate(resources.allocator, fields[i].dtype(), shape,
-                                &outputs[i]));
+                                &outputs[i], &footprints_[i]));
     }
     for (int64_t done = 0; split.size() > 0; done += items_.size()) {
       if (blocks_) {
@@ -40,7 +41,7 @@ class PatchReader final : public ElementReader {
         const int64_t patch_bytes =
             fields[i].num_slices() * fields[i].slice_bytes();
         if (patch_bytes == 0) continue;
-        SLIDE_TRY(CopyPatches(resources, fields[i], outputs[i].TotalBytes(),
+        SLIDE_TRY(CopyPatches(resources, fields[i], footprints_[i],
                               BytesOf(outputs[i]) + done * patch_bytes));
       }
     }
@@ -114,11 +115,10 @@ class PatchReader final : public ElementReader {
     return OkStatus();
   }
 
-  // Copies those to `out`, which is part of an output of `total_bytes`.
+  // Copies those to `out`, which is part of `output`.
   Status CopyPatches(const Resources& resources, const PatchField& field,
-                     int64_t total_bytes, std::byte* out) const {
-    const CopyBytes copy(
-        IsPastCache(total_bytes, /*scattered=*/true, resources));
+                     Footprint output, std::byte* out) const {
+    const CopyBytes copy(output.IsPastCache(/*scattered=*/true));
     const int64_t per_patch = field.num_slices();
     // Slices count through all patches, so a task may be part of one, or many.
     const auto copy_slices = [&](int64_t begin, int64_t end) {
@@ -151,6 +151,7 @@ class PatchReader final : public ElementReader {
   ThreadTeam team_;
   std::unique_ptr<Blocks> blocks_;
   std::vector<int64_t> items_, corners_;
+  std::vector<Footprint> footprints_;
 };
 
 }  // namespace

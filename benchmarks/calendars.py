@@ -4,6 +4,7 @@ Tables have 10,000,000 rows in order. Each gap is set against hourly rows under 
 and against a tenth of the rows. Memory is the peak of NumPy's arrays.
 """
 
+import dataclasses
 import functools
 import tracemalloc
 from collections.abc import Callable
@@ -112,6 +113,32 @@ def run_checks(effort: Effort, pages: report.Pages) -> None:
         "`time=False`",
         seconds["none"] / seconds["dates"],
     )
+    _run_keys(frame, dataclasses.replace(effort, turns=min(effort.turns, 2)), pages)
+
+
+def _run_keys(frame: pd.DataFrame, effort: Effort, pages: report.Pages) -> None:
+    names = pd.Series([f"station {i}" for i in range(KEYS)])
+    for kind, dtype in {
+        "text in Arrow": "string[pyarrow]",
+        "text as Python objects": object,
+        "categories": "category",
+    }.items():
+        table = frame.assign(
+            key=names.astype(dtype).take(frame.key).set_axis(frame.index)
+        )
+        select = tfs.at("v", 0)
+        works = {
+            "ours": functools.partial(
+                tfs.from_table, table, select, key="key", time="time"
+            ),
+            "sort": functools.partial(table.sort_values, ["key", "time"]),
+        }
+        if effort.checks and dtype == "category":
+            np.testing.assert_array_equal(
+                works["ours"]().positions(0), works["sort"]().index
+            )
+        ours, sort = timing.median_seconds(works, effort).values()
+        pages.ratio("keys", f"keys of {kind}", "pandas' `sort_values`", sort / ours)
 
 
 def _run_holes(effort: Effort, pages: report.Pages) -> None:

@@ -116,6 +116,27 @@ def _run_join(effort: Effort, pages: report.Pages, folder: pathlib.Path) -> None
     )
 
 
+def _run_short_epochs(
+    effort: Effort, pages: report.Pages, folder: pathlib.Path
+) -> None:
+    files = [folder / f"{i}.npy" for i in range(int(2000 * effort.scale))]
+    for path in files:
+        np.save(path, np.ones(1000, np.float32))
+    windows = tfs.from_files(files, tfs.at(..., range(32)))
+    steps = int(4096 * effort.scale)
+    draws = {
+        "short": windows.sample(64).endless(),
+        "long": windows.sample(steps * BATCH),
+    }
+    contenders = {
+        name: Contender(each.batch(BATCH).take(steps), steps * BATCH, BATCH)
+        for name, each in draws.items()
+    }
+    short, long = timing.rates(contenders, effort).values()
+    job = "`sample(64).endless()` over 2,000 files"
+    pages.ratio("short epochs", job, "one long epoch", short / long)
+
+
 def _sampled(path: pathlib.Path, count: int, seed: int = 0) -> Contender:
     tokens = np.memmap(path, np.uint16, "r")
     windows = tfs.from_files(tokens, tfs.at(..., range(CONTEXT)))
@@ -229,7 +250,7 @@ def _in_folders(effort: Effort, pages: report.Pages, *parts: Callable) -> None:
 
 
 def run(effort: Effort, pages: report.Pages) -> None:
-    _in_folders(effort, pages, _run_forms, _run_join, _run_channels)
+    _in_folders(effort, pages, _run_forms, _run_join, _run_short_epochs, _run_channels)
 
 
 def run_tokens(effort: Effort, pages: report.Pages) -> None:

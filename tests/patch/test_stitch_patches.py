@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import itertools
 import tracemalloc
 from unittest import mock
 
@@ -78,7 +79,8 @@ class StitchTest(FilesTestCase):
             (1 if is_one_value else n) if n else data.draw(st.integers(1, 2))
             for n in (*case.size, None)
         ]
-        outputs = rng.random((len(positions), *shape))
+        dtype = data.draw(st.sampled_from([np.float32, np.float64]))
+        outputs = rng.random((len(positions), *shape), dtype)
         front = range(len(sizes))
         full = np.moveaxis(outputs, np.add(case.axes, 1), np.add(front, 1))
         full = np.broadcast_to(full, (len(full), *sizes, *full.shape[1 + len(sizes) :]))
@@ -131,6 +133,35 @@ class StitchTest(FilesTestCase):
         for source, how in [(tiles, {"weights": "hann"}), (inner, {"reduce": "max"})]:
             outputs = (resized(batch, 1) for batch in source.numpy_batches(50))
             self.assertAllClose(tiles.stitch(outputs, scale=scale, **how), expected)
+
+    def test_a_full_grid_of_float32_gives_the_rounded_result_of_float64(self):
+        rng = np.random.default_rng(0)
+        for shape, size, shift, cover, scale in [
+            ((41, 18, 23), (6, 4, 5), (2, 3, 4), True, 1),
+            ((41, 18, 23), (6, 4, 5), (4, 5, 3), "pad", (1, 2, 1)),
+            ((20, 3), (4, 5), 3, "pad", 1),
+            ((0, 0), (4, 5), 3, True, 1),
+        ]:
+            items = [np.zeros(shape), np.zeros(np.add(shape, 2))]
+            tiles = tfs.patches(items, size, shift=shift, cover=cover, pad=0)
+            for each, weights in itertools.product(
+                [np.multiply(size, scale), [*np.ones_like(size), 2]], [None, "hann"]
+            ):
+                outputs = rng.random((len(tiles), *each), np.float32)
+                how = {"weights": weights, "scale": scale, "fill": -7}
+                with mock.patch.object(column, "BLOCK_ROWS", 999):
+                    found = tiles.stitch(outputs, **how)
+                wide = tiles.stitch(outputs.astype(float), **how)
+                for result, wanted in zip(found, wide, strict=True):
+                    np.testing.assert_array_max_ulp(result, wanted.astype(np.float32))
+
+    def test_ones_give_ones_from_all_patches_or_some(self):
+        tiles = tfs.patches(np.zeros((20, 20)), (8, 8), shift=3)
+        for each, dtype in itertools.product(
+            [tiles, tiles.part(index=0, count=2)], [np.float32, np.float64]
+        ):
+            found = each.stitch(np.ones((len(each), 8, 8), dtype), weights="hann")
+            self.assertAllEqual(found, np.ones((20, 20)))
 
     def test_threads_give_the_same_bits(self):
         tiles = tfs.patches(np.zeros((40, 30)), (8, 8), shift=3, cover="pad", pad=0)

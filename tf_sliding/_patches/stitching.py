@@ -4,6 +4,7 @@ In row-major order, an item is a sequence of rows, and a patch is some offsets f
 corner. So the stitcher of rows does the work.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator
@@ -73,6 +74,7 @@ def stitch(
 
     parts = _cut(itertools.chain([first], batches), bounds[1:])
     del first
+    is_separable = reduction.reduce == "mean" and isinstance(weights, str | None)
     for item, result in enumerate(results):
         moved = (
             np.moveaxis(result, axes, range(len(axes)))
@@ -80,7 +82,10 @@ def stitch(
             else stored_out.SlabWriter(result, axes)
         )
         target = _ItemTarget(choice, scaled, item, moved, reduction.weights)
-        stitcher = Stitcher(target, reduction, dtype)
+        # Sums by axis are rounded otherwise than the totals, which float64 would show.
+        by_axis = is_separable and result.dtype == np.float32 and not choice.is_chosen
+        sums = target.weight_sums(item, reduction.weights) if by_axis else ()
+        stitcher = Stitcher(target, reduction, dtype, *sums)
         while (part := next(parts)) is not None:
             for block in _as_offsets(scaled.inner(part, item), inside):
                 stitcher.add(block)
@@ -112,14 +117,27 @@ class _ItemTarget:
         counts[box] = weights[box] > 0
         self.ranges = _ranges(counts, self._strides)
 
+    def weight_sums(self, item: int, weights: Array) -> tuple[Array, ...]:
+        """Adds up a full grid's separable weights, on the first axis and the others."""
+        if max(self._extents) ** 2 > 8 * self.num_rows:
+            return ()  # The sums of so long an axis would cost more than they save.
+        grid, sums = self._choice.grid, []
+        for axis, length in enumerate([self._extents[0], *self._padded[1:]]):
+            corners = grid.corners(item, axis, np.arange(grid.counts[item, axis]))
+            corners = self._scaled.up(corners[:, None])[:, axis]
+            counts = np.bincount(corners, minlength=length + 1)
+            line = weights.swapaxes(axis, -1).flat[: weights.shape[axis]]
+            sums.append(np.convolve(counts, line / line[0])[:length])
+        return sums[0], functools.reduce(np.outer, sums[1:], weights.flat[0]).ravel()
+
     def anchors(self, windows: Array) -> Array:
         numbers = self._choice.numbers_at(self._first_place + windows)
         corners = self._choice.grid.positions(numbers)[:, 1:]
         anchors: Array = self._scaled.up(corners) @ self._strides
         return anchors
 
-    def bounds(self, anchors: Array) -> tuple[Array, Array]:
-        return np.zeros_like(anchors), np.full_like(anchors, self.num_rows)
+    def bounds(self, anchors: Array) -> tuple[int, int]:
+        return 0, self.num_rows
 
     def write(self, first_row: int, rows: Array) -> None:
         first, count = first_row // self.rows_at_once, len(rows) // self.rows_at_once

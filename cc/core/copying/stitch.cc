@@ -36,13 +36,15 @@ SLIDE_INLINE void CombineRows(const Value* __restrict values, int64_t step,
                               Total* __restrict totals,
                               double* __restrict reached) {
   for (int64_t j = 0; j < count; ++j) {
-    double& before = reached[j * stride];
+    const double before = reached ? reached[j * stride] : 0;
     for (int64_t k = 0; k < width; ++k) {
       Combine<kReduce, Total>(values[j * step + k], weights[j], before,
                               totals[j * stride * width + k]);
     }
-    before = kReduce == Reduce::kNearest ? std::max(before, weights[j])
-                                         : before + weights[j];
+    if (!reached) continue;
+    reached[j * stride] = kReduce == Reduce::kNearest
+                              ? std::max(before, weights[j])
+                              : before + weights[j];
   }
 }
 
@@ -66,7 +68,7 @@ SLIDE_INLINE void StitchRange(const StitchJob& job, int64_t i,
   const Value* values = static_cast<const Value*>(job.values) +
                         i * job.outputs_per_window * width + index * step;
   Total* totals = static_cast<Total*>(job.totals) + rows.first * width;
-  double* reached = job.reached + rows.first;
+  double* reached = job.reached ? job.reached + rows.first : nullptr;
   // With constants, the usual case is vectorised.
   if (step == 1 && rows.stride == 1) {
     // Several windows take turns, which the processor does not foresee.
@@ -76,7 +78,7 @@ SLIDE_INLINE void StitchRange(const StitchJob& job, int64_t i,
     for (int64_t j = ahead;
          ahead > count && j - ahead < count && j < end - rows.first; j += 8) {
       __builtin_prefetch(totals + j);
-      __builtin_prefetch(reached + j);
+      if (reached) __builtin_prefetch(reached + j);
     }
     CombineRows<kReduce>(values, 1, job.weights + index, count, 1, 1, totals,
                          reached);
@@ -111,7 +113,7 @@ void AddToLongRange(const StitchJob& job, const IndexedRange range) {
       Total* totals = static_cast<Total*>(job.totals) + row * job.width;
       for (int64_t k = 0; k < job.width; ++k)
         Combine<Reduce::kSum>(sum[k], 1, 0, totals[k]);
-      job.reached[row] += sum_weight;
+      if (job.reached) job.reached[row] += sum_weight;
     }
   };
   for (int64_t first = 0, last = 0; first < job.num_windows; first = ++last) {

@@ -43,7 +43,7 @@ struct StitchJob {
   const void* values;
 
   // For each row, what it has so far, and the total or the highest weight that
-  // has reached it. Both begin as 0.
+  // has reached it. Both begin as 0. Under `kSum`, `reached` may be null.
   void* totals;
   double* reached;
 };

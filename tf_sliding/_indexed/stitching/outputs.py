@@ -61,6 +61,8 @@ def result_array(
 
 
 def _as_array(batch: Any) -> Array:
+    if type(batch) is np.ndarray and batch.ndim:
+        return batch
     is_nest = isinstance(batch, tuple) and any(hasattr(x, "__array__") for x in batch)
     if isinstance(batch, Mapping) or is_nest:
         raise TypeError(

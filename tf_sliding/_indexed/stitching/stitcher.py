@@ -29,8 +29,8 @@ class Target(Protocol):
     def anchors(self, windows: Array) -> Array:
         """Returns the rows of some windows, which increase with their numbers."""
 
-    def bounds(self, anchors: Array) -> tuple[Array, Array]:
-        """Returns the first row that each may reach, and the one after the last."""
+    def bounds(self, anchors: Array) -> tuple[Array | int, Array | int]:
+        """Returns the first row that each or all may reach, and the end of those."""
 
     def write(self, first_row: int, rows: Array) -> None:
         """Puts some finished rows into the result."""
@@ -40,7 +40,7 @@ class Stitcher:
     """Takes the outputs of a target's windows, which are `dtype`, in order."""
 
     def __init__(
-        self, target: Target, reduction: Reduction, dtype: np.dtype[Any]
+        self, target: Target, reduction: Reduction, dtype: np.dtype[Any], *sums: Array
     ) -> None:
         self._target, self._dtype = target, dtype
         self._row_size = max(1, math.prod(target.row_shape))
@@ -48,7 +48,8 @@ class Stitcher:
         span = target.reach[1] - target.reach[0] + target.rows_at_once
         wanted = 2 * span + column.BLOCK_ROWS // self._row_size
         self._capacity = min(wanted - wanted % target.rows_at_once, target.num_rows)
-        self._totals = Totals(reduction, (self._capacity, *target.row_shape), dtype)
+        shape = (self._capacity, *target.row_shape)
+        self._totals = Totals(reduction, shape, dtype, *sums)
         self._first_row = 0  # That of the totals.
         self._num_windows = 0
         self._waiting, self._num_waiting = np.empty(0), 0
@@ -85,21 +86,18 @@ class Stitcher:
         self._num_waiting = 0
 
     def _add(self, batch: Array) -> None:
+        ranges, (low, high) = self._target.ranges, self._target.reach
         for outputs in column.blocks(batch, batch.shape[1] * self._row_size // 64):
-            numbers = self._num_windows + np.arange(len(outputs))
+            numbers = np.arange(self._num_windows, self._num_windows + len(outputs))
             self._num_windows += len(outputs)
             anchors = self._target.anchors(numbers)
             while len(anchors):
                 count = self._make_room(anchors)
                 begins, ends = self._target.bounds(anchors[:count])
-                begins = np.maximum(begins, anchors[:count] + self._target.reach[0])
-                ends = np.minimum(ends, anchors[:count] + self._target.reach[1] + 1)
-                rows = (anchors[:count], begins, ends)
-                self._totals.add(
-                    outputs[:count],
-                    self._target.ranges,
-                    *(r - self._first_row for r in rows),
-                )
+                rows = anchors[:count] - self._first_row
+                begins = np.maximum(begins - self._first_row, rows + low)
+                ends = np.minimum(ends - self._first_row, rows + (high + 1))
+                self._totals.add(outputs[:count], ranges, rows, begins, ends)
                 anchors, outputs = anchors[count:], outputs[count:]
 
     def _finish_below(self, end: int) -> None:
@@ -111,8 +109,8 @@ class Stitcher:
 
     def _make_room(self, anchors: Array) -> int:
         """Returns how many of these windows the totals have rows for, at least one."""
-        num_rows = self._target.num_rows
-        lasts = np.minimum(anchors + self._target.reach[1], num_rows - 1)
-        if lasts[0] >= self._first_row + self._capacity:
-            self._finish_below(min(int(anchors[0]) + self._target.reach[0], num_rows))
-        return int(np.searchsorted(lasts, self._first_row + self._capacity))
+        num_rows, (low, high) = self._target.num_rows, self._target.reach
+        if min(anchors[0] + high, num_rows - 1) >= self._first_row + self._capacity:
+            self._finish_below(min(int(anchors[0]) + low, num_rows))
+        end = self._first_row + self._capacity
+        return int(anchors.searchsorted(end - high)) if end < num_rows else len(anchors)

@@ -19,27 +19,20 @@ _REDUCE_CODES = {"mean": 0, "sum": 0, "min": 1, "max": 2, "nearest": 3}
 _VALUE_TYPES = [np.dtype(name) for name in ("float32", "float64", "int64", "uint64")]
 # Fewer values are not worth starting a thread.
 _VALUES_PER_THREAD = 2**20
-
-
-class _StitchJob(ctypes.Structure):
-    """`StitchJob` of cc/core/copying/stitch.h."""
-
-    _fields_ = (
-        *((name, ctypes.c_int64) for name in ("reduce", "types", "num_windows")),
-        *((name, ctypes.c_void_p) for name in ("anchors", "begins", "ends")),
-        ("num_ranges", ctypes.c_int64),
-        *((name, ctypes.c_void_p) for name in ("ranges", "weights")),
-        *((name, ctypes.c_int64) for name in ("width", "outputs_per_window")),
-        *((name, ctypes.c_void_p) for name in ("values", "totals", "reached")),
-    )
+_MOST_THREADS = min(os.cpu_count() or 1, 8)
 
 
 class Totals:
     """An array of `shape`: some rows, each like a row of the result."""
 
     def __init__(
-        self, reduction: Reduction, shape: tuple[int, ...], outputs_dtype: np.dtype[Any]
+        self,
+        reduction: Reduction,
+        shape: tuple[int, ...],
+        outputs_dtype: np.dtype[Any],
+        *sums: Array,
     ) -> None:
+        """Given two `sums`, takes their outer product for each row's total weight."""
         self._reduction = reduction
         self._outputs_dtype = outputs_dtype
         self._dtype = dtype = reduction.result_dtype(outputs_dtype)
@@ -49,7 +42,8 @@ class Totals:
             self._value_dtype = np.dtype(np.uint64 if dtype.kind == "u" else np.int64)
         wide = {"f": np.float64, "c": np.complex128}.get(dtype.kind, self._value_dtype)
         self._totals = np.zeros(shape, wide)
-        self._reached = np.zeros(shape[0])
+        self._sums = sums
+        self._reached = np.zeros(0 if sums else shape[0])
         self._used = 0  # The later rows are all 0.
         # The same sums in floats show whether the integers have wrapped around. No row
         # gets enough narrower ones for that.
@@ -66,35 +60,42 @@ class Totals:
         values = np.require(outputs, self._value_dtype, ["C", "A"])
         width = math.prod(values.shape[2:]) * (2 if values.dtype.kind == "c" else 1)
         first = max(int(begins.min()), 0)
-        last = min(int(ends.max()), len(self._reached))
+        last = min(int(ends.max()), len(self._totals))
         self._used = max(self._used, last)
 
         def add_to(begin: int, end: int) -> None:
-            job: list[Any] = [
+            job: list[Any] = [  # The members of `StitchJob`, which all have 8 bytes.
                 _REDUCE_CODES[self._reduction.reduce],
                 _VALUE_TYPES.index(values.real.dtype),
                 # It may reach no other rows than these, whatever it is given.
                 len(values), anchors, np.maximum(begins, begin), np.minimum(ends, end),
                 len(ranges), ranges, self._reduction.weights,
                 width, values.shape[1], values,
-                self._totals, self._reached,
+                self._totals, 0 if self._sums else self._reached,
             ]  # fmt: skip
             members = (x.ctypes.data if isinstance(x, np.ndarray) else x for x in job)
-            loader.functions().TfSlidingStitch(ctypes.byref(_StitchJob(*members)))
+            loader.functions().TfSlidingStitch((ctypes.c_int64 * len(job))(*members))
 
         _in_threads(add_to, first, last, values.size)
 
     def pop(self, count: int) -> Array:
         """Returns the results of the first `count` rows. The others move up."""
         results = np.empty((count, *self._totals.shape[1:]), self._dtype)
+        unit = len(self._sums[1]) if self._sums else 1
 
         def finish(begin: int, end: int) -> None:
             # A block stays in the cache from its division until it is cleared.
-            for block in column.blocks(range(begin, end), results[:1].size * 2):
-                rows = slice(block.start, block.stop)
-                self._finish(self._totals[rows], self._reached[rows], results[rows])
+            for block in column.blocks(range(begin, end), results[:unit].size * 2):
+                rows = slice(block.start * unit, block.stop * unit)
+                reached = self._reached[rows]
+                if self._sums:
+                    reached = np.outer(self._sums[0][block], self._sums[1]).ravel()
+                self._finish(self._totals[rows], reached, results[rows])
+                self._totals[rows], self._reached[rows] = 0, 0
 
-        _in_threads(finish, 0, count, results.size)
+        _in_threads(finish, 0, count // unit, results.size)
+        if self._sums:
+            self._sums = (self._sums[0][count // unit :], self._sums[1])
         left = max(0, self._used - count)
         for each in (self._totals, self._reached):
             each[:left] = each[count : count + left]
@@ -111,7 +112,7 @@ class Totals:
         return results
 
     def _finish(self, totals: Array, reached: Array, results: Array) -> None:
-        """Writes the results of some rows, and clears them."""
+        """Writes the results of some rows."""
         if self._reduction.is_default and self._outputs_dtype.kind in "biu":
             self._refuse_overlap(reached)
         with np.errstate(all="ignore"):
@@ -122,7 +123,6 @@ class Totals:
                 results[...] = totals
         if not reached.min():
             results[reached == 0] = self._reduction.fill_as(self._dtype)
-        totals[...], reached[...] = 0, 0
 
     def _refuse_overlap(self, reached: Array) -> None:
         # All weights are equal.
@@ -139,7 +139,7 @@ def _in_threads(
     work: Callable[[int, int], None], begin: int, end: int, size: int
 ) -> None:
     """Calls `work` for stretches of the rows. No result depends on their number."""
-    count = min(size // _VALUES_PER_THREAD, os.cpu_count() or 1, 8)
+    count = min(size // _VALUES_PER_THREAD, _MOST_THREADS)
     if count < 2:
         work(begin, end)
         return

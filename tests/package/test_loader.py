@@ -124,7 +124,7 @@ class LoaderTest(tf.test.TestCase):
             ("kernels/stream/open_keys.cc", "open_keys.cc", "table_plan.cc"),
             ("kernels/table/runs.h", "table_plan.cc", "open_keys.cc"),
             # By way of other headers.
-            ("core/geometry/range_index.h", "window_stream.cc", "selection.cc"),
+            ("core/geometry/range_index.h", "slide_dataset_op.cc", "selection.cc"),
         ]:
             log.write_text("")
             with (self.root / "cc" / edited).open("a") as source:

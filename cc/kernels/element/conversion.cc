@@ -5,6 +5,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "absl/base/casts.h"
 #include "cc/kernels/common/values.h"
 
 namespace tf_sliding {
@@ -33,13 +34,11 @@ constexpr bool kCanConvert =
 // A float that then rounds to 16 bits as `value` itself would. If it is not
 // exact, its last bit is set, so that it never looks like a tie.
 float RoundToOdd(double value) {
-  float near = static_cast<float>(value);
+  const float near = static_cast<float>(value);
   if (near == value || !std::isfinite(near)) return near;
-  uint32_t bits;
-  std::memcpy(&bits, &near, sizeof bits);
-  bits = (bits - (std::abs(near) > std::abs(value))) | 1;
-  std::memcpy(&near, &bits, sizeof bits);
-  return near;
+  const auto bits = absl::bit_cast<uint32_t>(near);
+  const bool rounded_up = std::abs(near) > std::abs(value);
+  return absl::bit_cast<float>((bits - rounded_up) | 1);
 }
 
 template <typename To, typename From>

@@ -2,7 +2,6 @@
 #define TF_SLIDING_CC_KERNELS_FILES_FILE_FIELD_H_
 
 #include <algorithm>
-#include <memory>
 #include <set>
 #include <vector>
 
@@ -12,7 +11,6 @@
 #include "cc/kernels/common/row_tensor.h"
 #include "cc/kernels/common/values.h"
 #include "cc/kernels/element/column_rows.h"
-#include "cc/kernels/element/selection.h"
 #include "cc/kernels/files/mapped_file.h"
 
 namespace tf_sliding {
@@ -164,12 +162,6 @@ class FileField final : public ColumnRows, public RowDecoder {
   std::vector<Piece> pieces_;
   std::vector<const MappedFile*> files_;
 };
-
-// Several fields, stacked as they are read. They are complete, have one shape
-// and number of rows, and outlive the result.
-std::unique_ptr<ColumnRows> StackFields(
-    const Column& column, const std::vector<const FileField*>& fields,
-    const TensorShape& row_shape);
 
 }  // namespace tf_sliding
 

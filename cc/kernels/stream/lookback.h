@@ -1,7 +1,7 @@
 #ifndef TF_SLIDING_CC_KERNELS_STREAM_LOOKBACK_H_
 #define TF_SLIDING_CC_KERNELS_STREAM_LOOKBACK_H_
 
-#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "cc/core/geometry/boundaries.h"

@@ -94,8 +94,7 @@ class RunScanner {
         first, ", but the step from ", Exactly(before), " to ", Exactly(after),
         " is ", step, ". Pass max_gap=", least + least / 2,
         " to end a run at every longer step, or max_gap=math.inf to let "
-        "windows "
-        "cross any step.");
+        "windows cross any step.");
   }
 
   struct Row {

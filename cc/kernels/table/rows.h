@@ -10,6 +10,7 @@
 #include "cc/kernels/common/row_tensor.h"
 #include "cc/kernels/element/column_rows.h"
 #include "cc/kernels/element/selection.h"
+#include "cc/kernels/files/file_column.h"
 #include "cc/kernels/files/file_field.h"
 #include "cc/kernels/files/file_set.h"
 #include "cc/kernels/table/runs.h"
@@ -189,7 +190,7 @@ class TableRows {
     }
     if (column.stacked()) {
       SLIDE_TRY(shape.AddDimWithStatus(fields.size()));
-      owned_.push_back(StackFields(column, fields, shape));
+      owned_.push_back(std::make_unique<FileColumn>(column, fields, shape));
       columns_.push_back(owned_.back().get());
     } else {
       columns_.push_back(fields[0]);

@@ -1,6 +1,5 @@
 #include "cc/kernels/unpublished/iterator_prefix.h"
 
-#include <algorithm>
 #include <charconv>
 
 namespace tf_sliding {

@@ -5,9 +5,6 @@
 namespace tf_sliding {
 namespace {
 
-// As TensorFlow's own provider names it.
-constexpr char kNextRowKey[] = "index";
-
 // Finding the tensors takes about as long as pulling this many rows.
 constexpr int64_t kFewestRows = 128;
 
@@ -66,21 +63,6 @@ std::vector<RowTensor> FindSlicedTensors(const data::DatasetBase& input) {
     }
   }
   return components;
-}
-
-Status SlicedInput::Save(std::function<std::string(std::string)> full_name,
-                         data::IteratorStateWriter* writer) {
-  return writer->WriteScalar(full_name(kNextRowKey), next_row_);
-}
-
-Status SlicedInput::Restore(std::function<std::string(std::string)> full_name,
-                            data::IteratorStateReader* reader) {
-  int64_t row = 0;
-  SLIDE_TRY(reader->ReadScalar(full_name(kNextRowKey), &row));
-  if (row < 0)
-    return DataLoss("The checkpoint is damaged: its input is at row ", row);
-  next_row_ = row;
-  return OkStatus();
 }
 
 }  // namespace tf_sliding

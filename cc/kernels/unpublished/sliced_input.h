@@ -43,11 +43,24 @@ class SlicedInput final : public data::SplitProvider {
     return OkStatus();
   }
   Status Save(std::function<std::string(std::string)> full_name,
-              data::IteratorStateWriter* writer) override;
+              data::IteratorStateWriter* writer) override {
+    return writer->WriteScalar(full_name(kNextRowKey), next_row_);
+  }
+
   Status Restore(std::function<std::string(std::string)> full_name,
-                 data::IteratorStateReader* reader) override;
+                 data::IteratorStateReader* reader) override {
+    int64_t row = 0;
+    SLIDE_TRY(reader->ReadScalar(full_name(kNextRowKey), &row));
+    if (row < 0)
+      return DataLoss("The checkpoint is damaged: its input is at row ", row);
+    next_row_ = row;
+    return OkStatus();
+  }
 
  private:
+  // As TensorFlow's own provider names it.
+  static constexpr char kNextRowKey[] = "index";
+
   std::vector<RowTensor> components_;
   int64_t next_row_ = 0;
 };

@@ -1,13 +1,19 @@
+#ifndef TF_SLIDING_CC_KERNELS_FILES_FILE_COLUMN_H_
+#define TF_SLIDING_CC_KERNELS_FILES_FILE_COLUMN_H_
+
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "cc/core/copying/transpose.h"
 #include "cc/kernels/element/converted_rows.h"
+#include "cc/kernels/element/selection.h"
 #include "cc/kernels/files/file_field.h"
 
 namespace tf_sliding {
-namespace {
 
+// Several fields, stacked as they are read. They are complete, have one shape
+// and number of rows, and outlive this object.
 class FileColumn final : public ColumnRows, public RowDecoder {
  public:
   FileColumn(const Column& column, std::vector<const FileField*> fields,
@@ -80,12 +86,6 @@ class FileColumn final : public ColumnRows, public RowDecoder {
   std::vector<size_t> other_lanes_;
 };
 
-}  // namespace
-
-std::unique_ptr<ColumnRows> StackFields(
-    const Column& column, const std::vector<const FileField*>& fields,
-    const TensorShape& row_shape) {
-  return std::make_unique<FileColumn>(column, fields, row_shape);
-}
-
 }  // namespace tf_sliding
+
+#endif  // TF_SLIDING_CC_KERNELS_FILES_FILE_COLUMN_H_

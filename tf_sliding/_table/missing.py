@@ -74,7 +74,7 @@ def _first_in_a_window(
         for block in choice.anchors.blocks():
             if len(found := block[reads_a_hole[block]]):
                 place = holes.first_read(footprint, int(found[0]))
-                return choice.layout.sorting.row(place)
+                return int(choice.layout.sorting.row(place))
     return None
 
 

@@ -138,11 +138,11 @@ def _from_labels(origin: Origin, native: Any) -> Column:
     else:
         codes, distinct = native.array.codes, native.array.categories
     ranks = np.zeros(len(distinct), np.min_scalar_type(len(distinct)))
-    ranks[codes := np.asarray(codes)] = 1  # Marks those in use, to begin with.
+    ranks[np.asarray(codes)] = 1  # Marks those in use, to begin with.
     used = np.flatnonzero(ranks)
     column = arrays.from_labels(origin, np.asarray(distinct.take(used), object))
     ranks[used] = column.values
-    return dataclasses.replace(column, values=ranks[codes])
+    return dataclasses.replace(column, values=ranks[np.asarray(codes)])
 
 
 def _zone(native: Any, name: str) -> datetime.tzinfo | None:

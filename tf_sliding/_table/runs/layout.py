@@ -21,7 +21,7 @@ class Sorting:
 
     def take(self, values: Array, places: slice = slice(None)) -> Array:
         """Returns the entries of a column that belong at `places`."""
-        return values[self.row(places)]
+        return np.asarray(values[self.row(places)])
 
     def blocks(self, row_size: int = 1) -> Iterator[slice]:
         """Yields all places, a block at a time."""

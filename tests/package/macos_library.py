@@ -39,7 +39,7 @@ class MacosLibraryTest(tf.test.TestCase):
         self.assertIn(
             "@rpath/libtensorflow_framework.2.dylib", listing("--dylibs-used")
         )
-        for name in ("_TfSlidingFetch", "_TfSlidingStitch"):
+        for name in ("_TfSlidingFetch", "_TfSlidingSortCodes", "_TfSlidingStitch"):
             self.assertIn(name, listing("--exports-trie"))
 
     def test_the_loader_finds_it_again(self):

@@ -59,6 +59,11 @@ class KeysTest(tf.test.TestCase):
         keys += keys[:99]
         self.check(keys, np.arange(len(keys)), forms(keys))
 
+    def test_keys_of_16_bits_at_both_ends_of_their_range(self):
+        keys = np.array([65535, 0, 256, 65535, 255, 65534, 0, 256] * 2, np.uint16)
+        self.check(keys[::2], np.arange(8), [keys[::2], keys[::2].astype(">u2")])
+        self.check(keys, np.arange(16), [keys])
+
     def test_texts_that_c_strings_would_confuse(self):
         keys = ["a\0c", "a", "é", "a\0b", "a\0", "a", "z"]
         self.check(keys, np.arange(7), [pd.Series(keys, dtype=object), pl.Series(keys)])

@@ -81,7 +81,7 @@ def from_labels(origin: Origin, entries: Array) -> Column:
         labels = sorted(found)
     except TypeError as error:
         raise _unreadable(origin, np.fromiter(found, object)[codes]) from error
-    # NumPy sorts codes of up to 16 bits in linear time.
+    # Codes of up to 16 bits are sorted in linear time.
     narrow = np.min_scalar_type(len(labels))
     ranks = np.argsort([found[label] for label in labels]).astype(narrow)
     return Column(origin.name, ranks[codes].reshape(entries.shape), labels=labels)

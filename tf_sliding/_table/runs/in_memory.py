@@ -1,5 +1,6 @@
 """Sorts a table in memory, and finds its runs."""
 
+import ctypes
 import functools
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ from tf_sliding._data.columns import frames
 from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._data.fields import Field
 from tf_sliding._data.times import times
+from tf_sliding._runtime import loader
 from tf_sliding._table.runs.finder import Parser, RunFinder, keys_at, with_keys
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import RunScanner
@@ -78,8 +80,21 @@ def _sort(num_rows: int, criteria: list[Array]) -> Sorting:
         if (tied & (values[1:] < values[:-1])).any():
             # A stable sort keeps what ascends already, as the times of a log do.
             ascends = (criteria[-1][1:] >= criteria[-1][:-1]).all()
-            order = np.lexsort((criteria[:-1] if ascends else criteria)[::-1])
+            order = _stable_order(criteria[:-1] if ascends else criteria)
             # They are kept, for flags and positions.
-            return Sorting(num_rows, order.astype(np.min_scalar_type(num_rows)))
+            narrow = np.min_scalar_type(num_rows)
+            return Sorting(num_rows, order.astype(narrow, copy=False))
         tied &= values[1:] == values[:-1]
     return Sorting(num_rows)
+
+
+def _stable_order(criteria: list[Array]) -> Array:
+    count = len(criteria[0])
+    if len(criteria) > 1 or criteria[0].dtype != np.uint16 or count >= 2**32:
+        return np.lexsort(criteria[::-1])
+    # NumPy would take two passes over such codes, with indexes of twice the size.
+    codes, order = criteria[0].copy(), np.empty(count, np.uint32)
+    scratch = np.zeros(2**16 + 1, np.uint32)
+    sort = loader.functions().TfSlidingSortCodes
+    sort(codes.ctypes, ctypes.c_uint32(count), scratch.ctypes, order.ctypes)
+    return order

@@ -49,6 +49,7 @@ SLOW: dict[str, Callable[[Workload], float]] = {
 BOUND = "their bound"
 OLD_KERNEL = ("opaque rows, unbatched", "raw, unbatched")
 MAIN_PAIRS = [
+    ("shuffled table", "Keras"),
     ("shuffled table", "gather"),
     ("shuffled table", "bare, shuffled"),
     ("shuffled table, 32", "gather, 32"),
@@ -57,8 +58,9 @@ MAIN_PAIRS = [
     ("chunks", "stock batch"),
     ("opaque rows", BOUND),
     OLD_KERNEL,
+    ("opaque rows, unbatched", "idiom, unbatched"),
 ]
-ONLY_IN_CHART = ("sliced rows", "Keras", "idiom, unbatched")
+ONLY_IN_CHART = ("sliced rows",)
 VIDEO = ("video, shift 1", "video, shift 6")
 OTHER_PAIRS = {name: [OLD_KERNEL] for name in VIDEO} | {"audio": [("chunks", "frame")]}
 
@@ -125,8 +127,8 @@ def run(effort: Effort, pages: report.Pages) -> None:
     pages.rates = rates
     pages.text(
         "headline",
-        "**Under Keras's `fit`,** shuffled batches come {gains} times as fast as from "
-        "a tuned `tf.gather`.",
+        "**Inside TensorFlow,** where `fit` reads them, shuffled batches come {gains} "
+        "times as fast as from a tuned `tf.gather`.",
         gains=ratios("shuffled table", "gather")
         + ratios("shuffled table, 32", "gather, 32"),
     )

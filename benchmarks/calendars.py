@@ -138,7 +138,7 @@ def _run_keys(frame: pd.DataFrame, effort: Effort, pages: report.Pages) -> None:
                 works["ours"]().positions(0), works["sort"]().index
             )
         ours, sort = timing.median_seconds(works, effort).values()
-        pages.ratio("keys", f"keys of {kind}", "pandas' `sort_values`", sort / ours)
+        pages.ratio("opening", f"keys of {kind}", "`sort_values`", sort / ours)
 
 
 def _run_holes(effort: Effort, pages: report.Pages) -> None:

@@ -134,7 +134,7 @@ def _run_short_epochs(
     }
     short, long = timing.rates(contenders, effort).values()
     job = "`sample(64).endless()` over 2,000 files"
-    pages.ratio("short epochs", job, "one long epoch", short / long)
+    pages.ratio("file jobs", job, "one long epoch", short / long)
 
 
 def _sampled(path: pathlib.Path, count: int, seed: int = 0) -> Contender:

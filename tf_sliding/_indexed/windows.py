@@ -28,13 +28,9 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
 
         Those are one host's windows, whatever seed or epoch each host then uses. Parts
         may differ in length by one. Their orders and draws differ even with one seed.
-        Patches that are read in blocks get consecutive parts instead.
 
         After `endless`, it deals out that sequence instead. All hosts then have equally
         many steps, and together read what one host would.
-
-        >>> windows.part(index=1, count=3).positions().tolist()
-        [2, 5]
 
         Args:
           index: Which part to keep, from 0 to `count - 1`.
@@ -58,9 +54,6 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
 
         Each repetition, and each new iterator that is read, is a new epoch.
 
-        >>> sorted(int(history[-1]) for history, _ in windows.shuffled(seed=1))
-        [1, 2, 3, 4, 5, 6, 7]
-
         Args:
           seed: Defaults to TensorFlow's global seed if that is set, and else to 0. With
             neither `seed` nor `epoch`, each call on one table has orders of its own,
@@ -71,9 +64,7 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
             `zip` of the windows with themselves. A number turns those checks off.
           every: With `N` windows, an epoch visits only `N // every` of them. They lie
             `every` apart in table order, from a first one that is drawn anew for each
-            epoch. At a `shift` of 1, the window's length gives blocks or crops that do
-            not overlap, and that move from epoch to epoch.
-            Patches that are read in blocks refuse it.
+            epoch.
 
         Raises:
           ValueError: If `every` exceeds the number of windows, or follows `part`.
@@ -87,18 +78,8 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
         """Joins all epochs into one infinite sequence, and begins anywhere in it.
 
         The first epoch is the one that `epoch=` names. Every iterator gives the same
-        sequence, so a second `fit` begins at `start` again. `batch` stays fast and
-        runs on across the end of an epoch, and `len` raises.
-
-        With `part` after it, a job resumes from its step count alone, on any number of
-        hosts that divides the global batch. Here that is 4, and 3 steps are done:
-
-        >>> sequence = windows.endless(start=3 * 4)
-        >>> for host in range(2):
-        ...     history, _ = next(iter(sequence.part(index=host, count=2).batch(2)))
-        ...     print(history[:, -1].numpy())
-        [6 1]
-        [7 2]
+        sequence, so a second `fit` begins at `start` again. Batches run on across the
+        end of an epoch.
 
         Args:
           start: The number of windows to pass over, which takes no time.
@@ -109,14 +90,8 @@ class IndexedWindows(fused_batch.WindowDataset, Generic[_Source]):
     def numpy_batches(self, n: int, *, drop_remainder: bool = False) -> Iterator[Any]:
         """Returns one epoch as batches of NumPy arrays, for a loop in Python.
 
-        They have the values of `batch(n).as_numpy_iterator()`, without TensorFlow's
-        cost for each batch. Each call is a new epoch, except after `endless`.
-
-        The arrays are writable, and are never overwritten. Small batches are views of
-        one block of up to 1 MiB, so copy any that you keep for long.
-
-        >>> [history.tolist() for history, _ in windows.last(3).numpy_batches(2)]
-        [[[4, 5], [5, 6]], [[6, 7]]]
+        They have the values of `batch(n).as_numpy_iterator()`, are writable, and are
+        never overwritten. Each call is a new epoch, except after `endless`.
 
         Args:
           n: The number of windows in a batch.

@@ -30,8 +30,8 @@ def patches(
 ) -> "Patches":
     """Slides a window over several axes of images, volumes or grids.
 
-    Patches come item by item, in row-major order of their corners. None wraps around
-    an edge or joins two items. They take no memory until they are read.
+    Patches come item by item, in row-major order of their corners. None wraps around an
+    edge or joins two items.
 
     >>> image = np.arange(15).reshape(3, 5)
     >>> tiles = tfs.patches(image, (2, 3), shift=2, cover=True)
@@ -46,16 +46,14 @@ def patches(
       items: One item, or a list of them. An item is a NumPy array or a `DataArray`,
         which is copied once; a `np.memmap` with any strides or the path of an `.npy` or
         WAV file, which are mapped; a *lazy array*, which is any other object with
-        `shape`, `dtype` and slicing, such as those of Zarr, h5py, netCDF4 and dask; or
-        a dict of those, or an xarray `Dataset`. Values are numbers or booleans, and
-        masked floats become NaN. Items may differ in extent on the axes that have a
-        size, and agree in all else. The fields of an item agree on those axes, or have
-        length 1 and are constant along them. A field with no axes comes whole with each
-        patch.
+        `shape`, `dtype` and slicing; or a dict of those, or an xarray `Dataset`. Values
+        are numbers or booleans, and masked floats become NaN. Items may differ in
+        extent on the axes that have a size, and agree in all else. The fields of an
+        item agree on those axes, or have length 1 and are constant along them. A field
+        with no axes comes whole with each patch.
       size: An entry for each leading axis. `None` takes an axis whole, as are all
-        further axes. So `(None, 64, 64)` is channels first, and `(64, 64)` channels
-        last. For xarray it may be a dict by dimension, as may `shift` and `margin`. A
-        patch then has the axes of that dict first.
+        further axes. For xarray it may be a dict by dimension, as may `shift` and
+        `margin`. A patch then has the axes of that dict first.
       shift: The distance between corners: one integer, or one for each axis that has a
         size.
       cover: What to do if `shift` passes over the end of an axis. `True` adds the last
@@ -77,7 +75,7 @@ def patches(
       name: A name for the tf.data operation.
 
     Returns:
-      A `Patches`. A patch has the item's fields and a static shape.
+      A `Patches`.
 
     Raises:
       ValueError: If a dimension with a size has times in unequal steps, or `memory`
@@ -102,9 +100,8 @@ def _bytes_of(memory: Any) -> int:
 class Patches(IndexedWindows[PatchSource]):
     """The dataset that `patches` returns, with more methods.
 
-    It has an exact `len` and the fast `batch`. `part`, `shuffled`, `endless` and
-    `numpy_batches` are those of `TableWindows`, and so is the rule that ordering comes
-    last.
+    `part`, `shuffled`, `endless` and `numpy_batches` are those of `TableWindows`, and
+    so is the rule that ordering comes last.
 
     A patch's *centre* is `corner + size // 2`, or the last element of an axis if that
     comes first. Flags and weights have the shape of the axes that have a size, or are
@@ -124,9 +121,6 @@ class Patches(IndexedWindows[PatchSource]):
 
         `any` and `all` are broadcast as in NumPy. They count the elements of the item
         that a patch reads, with its margins and without padding.
-
-        >>> tiles.where(any=image > 12).positions().tolist()
-        [[0, 1, 2]]
 
         Args:
           centers: Keeps a patch whose centre is flagged.
@@ -152,9 +146,6 @@ class Patches(IndexedWindows[PatchSource]):
     ) -> "Patches":
         """Makes `n` independent draws in each epoch, with replacement.
 
-        >>> {int(tile[0, 0]) for tile in tiles.sample(20, weights=image == 4)}
-        {2}
-
         Args:
           n: The number of draws in an epoch.
           per_item: Whether to first draw, equally, an item that has a patch to draw.
@@ -166,9 +157,6 @@ class Patches(IndexedWindows[PatchSource]):
             `per_item`, they apply within the item.
           seed: As for `shuffled`.
           epoch: As for `shuffled`.
-
-        Raises:
-          ValueError: If there is nothing to draw.
         """
         source = self._unordered("sample")
         n = validate.bounded(n, "n", 1, MOST)
@@ -211,16 +199,11 @@ class Patches(IndexedWindows[PatchSource]):
             the axes with a size where the patch has them, and any length on the others.
             It spans the inner part or the whole patch, or has length 1 on all axes that
             have a size. A vector of outputs gives a result that has only those axes.
-          reduce: `"mean"`, `"sum"`, `"min"`, `"max"` or `"nearest"`. The last takes the
-            value from the patch whose middle is nearest, or from the earlier in a tie.
-            `None` is the mean, but refuses to average integers or booleans.
+          reduce: As for tables. `"nearest"` takes the patch whose middle is nearest.
           weights: For `"mean"` and `"sum"`: an array of the inner part's sizes times
             `scale`, or `"hann"` or `"gaussian"`, which are multiplied over the axes.
-          fill: The result where no patch reaches with a weight above 0. `None` is NaN,
-            but refuses a `shift` that passed over the end of an axis.
-          out: An array of exactly the result's shape and type, such as a `np.memmap`
-            or a Zarr or h5py array, to write and return. It is a list if the items
-            were.
+          fill: As for tables, with an axis in place of a run.
+          out: As for tables, or a Zarr or h5py array. It is a list if the items were.
           scale: The outputs' lengths over the patch's, such as `4` or `1 / 8`: one
             number, or one for each axis that has a size. The result's lengths are the
             item's times `scale`, rounded up.
@@ -230,7 +213,7 @@ class Patches(IndexedWindows[PatchSource]):
 
         Raises:
           ValueError: If a size, a dropped margin or a corner times `scale` is no whole
-            number. For `fill`, `out` and sums, as in `TableWindows.stitch`.
+            number.
         """
         source = self._unordered("stitch")
         return stitching.stitch(source, outputs, reduce, weights, fill, out, scale)

@@ -44,11 +44,8 @@ def load() -> None:
     If the package holds no library for the installed TensorFlow, the first call
     compiles one into a per-user cache.
 
-    >>> tfs.load()
-
     Raises:
       RuntimeError: If there is no library that fits and none can be compiled.
-        The message says what to do.
     """
     ops()
 

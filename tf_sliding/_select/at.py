@@ -54,20 +54,14 @@ def at(field: Any, offsets: Any, *, pad: Any = None, dtype: Any = None) -> At:
         boolean or `bytes` fills, and `0` is each type's zero: `b""`, `False`, or
         an empty sparse or ragged row. A pair `(before, after)`, of which one is
         `None`, pads at one end of the run only.
-      dtype: The type to convert to during the copy. Any number or boolean may become
-        a float, rounded as by NumPy's `astype`. A boolean or an integer may become an
-        integer. Nothing is scaled. Each field of a list is converted directly, and
-        `pad` is a value of the new type.
-
-    Returns:
-      A leaf for the `select` of `windows`, `from_table` or `from_files`.
+      dtype: The type to convert to during the copy, without scaling. Any number or
+        boolean may become a float, and a boolean or an integer may become an integer.
+        `pad` is a value of the new type. `None` keeps the type.
 
     Raises:
-      ValueError: If `offsets` or a list of fields is empty.
-      TypeError: If the field cannot become a `dtype`: floats never become integers, and
-        text, times and complex numbers are refused.
-      tf.errors.InvalidArgumentError: If the offsets span more than `2**31 - 1`
-        rows. While iterating, if an integer does not fit `dtype`.
+      TypeError: If the field cannot become a `dtype`.
+      tf.errors.InvalidArgumentError: While iterating, if an integer does not fit
+        `dtype`.
     """
     field, side = _checked(field), "both"
     if isinstance(pad, tuple):
@@ -98,13 +92,6 @@ def at(field: Any, offsets: Any, *, pad: Any = None, dtype: Any = None) -> At:
 def mask(offsets: Any) -> Mask:
     """Selects booleans that are true where an offset is inside the run.
 
-    >>> rows = tf.data.Dataset.from_tensor_slices([6, 7])
-    >>> select = (tfs.at(..., range(-2, 1), pad=0), tfs.mask(range(-2, 1)))
-    >>> for values, is_real in rows.apply(tfs.windows(select)):
-    ...     print(values.numpy(), is_real.numpy())
-    [0 0 6] [False False  True]
-    [0 6 7] [False  True  True]
-
     Args:
       offsets: As for `at`. They do not limit which rows are anchors.
     """
@@ -115,16 +102,8 @@ def mask(offsets: Any) -> Mask:
 def static(field: Any) -> At:
     """Selects a field that has one value for a whole element, such as a clip's label.
 
-    It is for `windows` with `chunked="runs"`. The field has no axis of rows. It is held
-    once, and comes once in each window. In `from_files`, it selects a value of
-    `per_file`. For a field in which each row has its own value, use `at(field, 0)`.
-
-    >>> clips = tf.data.Dataset.from_tensors({"frames": [1, 2, 3], "label": "cat"})
-    >>> select = (tfs.at("frames", [0, 1]), tfs.static("label"))
-    >>> for frames, label in clips.apply(tfs.windows(select, chunked="runs")):
-    ...     print(frames.numpy(), label.numpy())
-    [1 2] b'cat'
-    [2 3] b'cat'
+    In `windows` with `chunked="runs"`, it selects a field that has no axis of rows. In
+    `from_files`, it selects a value of `per_file`.
 
     Args:
       field: As for `at`.

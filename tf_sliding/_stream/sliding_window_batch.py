@@ -42,23 +42,21 @@ def sliding_window_batch(
       stride: The old name of `window_shift`. It is not `window_stride`.
       window_shift: The number of rows from one window to the next. Defaults to 1.
       window_stride: The number of rows from one row of a window to the next.
-      drop_remainder: If false, the short windows at the end are kept. Batch those
-        with `padded_batch`, or use `windows` with `at(..., pad=)`.
+      drop_remainder: If false, the short windows at the end are kept. They need
+        `padded_batch`, and rule out `shuffle_rows`.
       chunked: As for `windows`.
       shuffle_rows: As for `windows`.
       seed: As for `windows`.
-      epoch: As for `TableWindows.shuffled`.
+      epoch: As for `windows`.
       name: A name for the tf.data operation.
 
     Returns:
       As for `windows`.
 
     Raises:
-      ValueError: If both `stride` and `window_shift` are given, or `shuffle_rows` comes
-        with `drop_remainder=False`.
-      TypeError: If a number is not an integer, or a field cannot be stacked.
-      tf.errors.InvalidArgumentError: If a number is below 1, or a window spans
-        more than `2**31 - 1` rows. While iterating, if a window mixes shapes.
+      ValueError: If two arguments conflict.
+      tf.errors.InvalidArgumentError: If a number is out of range, or a window mixes
+        shapes.
     """
     if stride is not None and window_shift is not None:
         raise ValueError(

@@ -65,29 +65,23 @@ def windows(
         one key open, and refuses a closed key that returns, unless that row has `start`
         set or `chunked` is `"runs"`. Pass 1 if keys are reused for new series.
       allow_ties: Whether a row may have the time of the row before it.
-      chunked: If true, each element is a chunk of consecutive rows along axis 0,
-        which is far faster than row by row. If `"runs"`, a run also starts with
-        each chunk. Fields that nothing names may have any shape and type.
-      shuffle_rows: If given, about this many rows are held, each once, and the windows
-        among them come in a random order. Each window comes once in each pass, and each
-        new iterator or repetition has a new order.
+      chunked: If true, each element is a chunk of consecutive rows along axis 0. If
+        `"runs"`, a run also starts with each chunk. Fields that nothing names may have
+        any shape and type.
+      shuffle_rows: If given, about this many rows are held, and the windows among them
+        come in a random order. Each window comes once in each epoch.
       seed: An integer, or a scalar integer tensor. Defaults to TensorFlow's global seed
-        if that is set, and else to 0. Inside `interleave` or `flat_map`, each dataset
-        starts at its first epoch, so only its seed changes its order.
+        if that is set, and else to 0.
       epoch: As for `TableWindows.shuffled`.
       name: A name for the tf.data operation.
 
     Returns:
-      A function for `tf.data.Dataset.apply`. Calling `batch` directly on the
-      result is fastest, as each value is then copied only once.
+      A function for `tf.data.Dataset.apply`.
 
     Raises:
-      ValueError: For an unknown field, or a pad that does not fit. For `open_keys`
-        above 1 with no `key`, or with `chunked="runs"`.
+      ValueError: For an unknown field, or arguments that conflict.
       TypeError: If a field's type does not fit its use.
-      tf.errors.InvalidArgumentError: While iterating, if `time` does not increase
-        within a run, if a step or a key is refused as above, or if a list of fields
-        would round an integer.
+      tf.errors.InvalidArgumentError: While iterating, if the rows break a rule above.
     """
     shift = validate.positive(shift, "shift")
     time = validate.time_field(time)

@@ -45,9 +45,8 @@ def from_files(
 ) -> TableWindows:
     """Makes the windows of `from_table` from memory-mapped files of any size.
 
-    Windows come in file order, and rows are never sorted. Opening reads the headers,
-    `key`, `time` or else the date columns, `start` and the fields of `dropna`. It reads
-    nothing else, so NaN passes with no warning. A graph holds absolute paths, not rows.
+    Windows come in file order, and rows are never sorted. Opening reads only the
+    headers and the fields that decide where windows lie.
 
     >>> np.save("tokens.npy", np.arange(5, dtype=np.uint16))
     >>> dataset = tfs.from_files("tokens.npy", tfs.at(..., range(3)))
@@ -55,23 +54,22 @@ def from_files(
     [[0, 1, 2], [1, 2, 3], [2, 3, 4]]
 
     Args:
-      files: One table, or a list of tables with the same fields. A table is the path
-        of an `.npy` file, a WAV file, or an uncompressed Arrow file or stream; a
-        `np.memmap` or any view of one, which is how a raw file gets its type and shape;
-        or a dict from field names to such paths or memmaps of one length. Positions
-        count through the list. A folder from Hugging Face's `save_to_disk` stands for
-        its shards, which are joined by default.
+      files: One table, or a list of tables with the same fields. A table is the path of
+        an `.npy` file, a WAV file, or an uncompressed Arrow file or stream; a
+        `np.memmap` or any view of one; or a dict from field names to such paths or
+        memmaps of one length. Positions count through the list. A folder from Hugging
+        Face's `save_to_disk` stands for its shards, which are joined by default.
       select: Any nest of `at`, `mask` and `static`. `at` takes numbers, booleans or
-        times of a fixed shape. Times come out as int64 nanoseconds since 1970 in UTC.
-      shift: The number of rows from one anchor to the next.
+        times of a fixed shape.
+      shift: As for `windows`.
       cover: As for `from_table`.
       key: A field, or a list of them, which may be text. The rows of one key must lie
         together.
       time: As for `from_table`. It must increase within a key.
       max_gap: As for `from_table`.
       lookback: As for `from_table`.
-      start: A boolean field. A run starts wherever it is true.
-      allow_ties: Whether rows of one series may have equal times.
+      start: As for `windows`.
+      allow_ties: As for `windows`.
       dropna: As for `from_table`. A null in a selected Arrow field needs it.
       join: With `True`, the tables are consecutive parts of one, so windows cross from
         one into the next. With `False`, each begins a series; if several then have one
@@ -82,12 +80,10 @@ def from_files(
       name: A name for the tf.data operation.
 
     Raises:
-      ValueError: For a file that cannot be mapped, rows out of order, WAV files of
-        different sample rates, a name in `per_file` that is a column, or more than
-        50,000 files. Otherwise as for `from_table`.
+      ValueError: If a file cannot be mapped, if the files disagree, or as for
+        `from_table`.
       OSError: If a file is missing or cannot be read.
-      tf.errors.OpError: Later, if a file is written to or replaced. In another
-        process, only if it is missing or has another size or header.
+      tf.errors.OpError: While iterating, if a file has changed.
     """
     if isinstance(files, str | bytes | os.PathLike) and (
         shards := hugging_face.shards(pathlib.Path(os.fsdecode(files)))

@@ -44,10 +44,8 @@ def from_table(
 ) -> TableWindows:
     """Makes the windows that `windows` would give over a table's sorted rows.
 
-    Rows are sorted, stably, by `key` and then by `time`. The selected fields are
-    copied once, and each window is read from that copy when it is asked for. So
-    `len` is exact, and a shuffle is drawn over all windows. For a `np.memmap`, or
-    anything else that is larger than memory, use `from_files`.
+    Rows are sorted, stably, by `key` and then by `time`. The selected fields are copied
+    once, and each window is read from that copy when it is asked for.
 
     >>> table = {
     ...     "shop": ["B", "A", "A", "B", "A"],
@@ -64,41 +62,35 @@ def from_table(
         field. The table is never modified.
       select: Any nest of `at` and `mask`. Times come out as int64 nanoseconds
         since 1970 in UTC, and text and categories as `tf.string`.
-      shift: The number of rows from one anchor to the next.
-      cover: Whether each run also gets its last possible window, if `shift` passes
-        over it. So no row at the end of a run is left out. `"pad"` is for a
-        `select` that is padded at the end: a run keeps its windows up to the first
-        that reaches its last row.
+      shift: As for `windows`.
+      cover: Whether each run also gets its last possible window, if `shift` passes over
+        it. `"pad"` is for a `select` that is padded at the end: a run keeps its windows
+        up to the first that reaches its last row.
       key: A field, or a list of them. The rows of one key are one series.
-      time: A field of numbers, dates, datetimes, pandas periods, or ISO 8601 text,
-        which may be as short as `1949-01`. With no `time`, the rows stay in their
-        order, and if the table has date columns, one of them must increase in equal
-        steps. `False` says that the rows are right as they are.
-      max_gap: A run starts wherever `time` advances by more than this. With neither
-        this nor `lookback`, the steps of each series must be equal. For a
-        numeric time, a number. Otherwise a timedelta, a pandas offset, or a count
-        and one of `ns us ms s min h D B W M Q Y`, such as `"1h"`. From `D` on, they
-        follow the calendar in the column's zone, so a day of 25 hours is no gap.
-        `math.inf` says that no step is a gap.
-      lookback: As for `windows`. For a numeric time, a number. Otherwise elapsed time:
-        a timedelta, or a count and one of `ns us ms s min h D W`, with `D` as 24 hours.
+      time: A field of numbers, dates, datetimes, pandas periods, or ISO 8601 text. Its
+        steps are checked as in `windows`. With no `time`, the rows stay in their order,
+        and if the table has date columns, one of them must increase in equal steps.
+        `False` says that the rows are right as they are.
+      max_gap: As for `windows`. For dates, it is a timedelta, a pandas offset, or a
+        count and one of `ns us ms s min h D B W M Q Y`, such as `"1h"`. From `D` on,
+        they follow the calendar in the column's zone.
+      lookback: As for `windows`. For dates, it is elapsed time: a timedelta, or a count
+        and one of `ns us ms s min h D W`, with `D` as 24 hours.
       start: A boolean field. A run starts wherever it is true. Times may then
         begin again, so rows are sorted by `key` alone.
       allow_ties: Whether rows of one series may have equal times. They stay in the
         order given.
-      dropna: Whether to drop the windows that would hold a missing value. Or a
-        list of selected fields: only their missing values drop a window, and other
-        floats stay NaN with no warning.
+      dropna: Whether to drop the windows that would hold a missing value. With a list
+        of selected fields, only their missing values drop a window, and other floats
+        stay NaN. With `False`, missing floats stay NaN with a warning.
       name: A name for the tf.data operation.
 
     Returns:
-      A dataset, with methods to choose among its windows. Calling `batch` directly
-      on it is fastest, as each value is then copied only once.
+      A `TableWindows`.
 
     Raises:
-      ValueError: For a missing key or time. For a missing value in a window, unless it
-        is a float; those stay NaN, with a warning. In graph mode, for a table over
-        2 GiB. For what the arguments above rule out, and as for `windows`.
+      ValueError: If the rows break a rule above, a key or a time is missing, or a
+        window holds a missing value that is not a float.
     """
     boundaries = Boundaries(key, time, max_gap, start, allow_ties, lookback)
     storage = _MemoryStorage(table, select, dropna)

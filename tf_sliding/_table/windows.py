@@ -20,20 +20,17 @@ from tf_sliding._table.table import Table
 class TableWindows(IndexedWindows[Table]):
     """The dataset that `from_table` and `from_files` return, with more methods.
 
-    A *series* is the rows of one key, cut wherever `start` is true or a file begins.
-    *Table order* is the order of the unshuffled windows. Flags and weights have one
-    value for each row, in the order of the table that you passed.
+    A *series* is the rows of one key, cut wherever `start` is true or an unjoined file
+    begins. *Table order* is the order of the unshuffled windows. Flags and weights have
+    one value for each row, in the order of the table that you passed.
 
-    For files, flags and weights may also be a function that returns them, such as
-    `lambda t: t["time"] >= "2024"`. It gets a mapping from column names to pandas
-    Series, each of which is read when it is asked for. They must be a function if
-    `convert_to_arrow` moved any row, since an array that was made from its source
-    would mark the wrong rows.
+    For files, flags and weights may also be a function of a mapping from column names
+    to pandas Series, such as `lambda t: t["time"] >= "2024"`. They must be a function
+    if `convert_to_arrow` moved any row.
 
-    The methods that choose or order windows return a new `TableWindows` that shares
-    the one copy of the rows, has an exact `len`, and keeps the fast `batch`. Ordering
-    comes last: after `shuffled` or `sample`, only `endless` may follow, and after that
-    only `part`. The others raise `ValueError`.
+    The methods that choose or order windows return a new `TableWindows` that shares the
+    rows. Ordering comes last: after `shuffled` or `sample`, only `endless` may follow,
+    and after that only `part`.
 
     >>> days = np.arange(10)
     >>> windows = tfs.from_table(days, (tfs.at(..., [-1, 0]), tfs.at(..., [1, 2])))
@@ -54,26 +51,18 @@ class TableWindows(IndexedWindows[Table]):
 
         A window's *targets* are the rows whose values an `at` yields at positive
         offsets, the row that `pad="edge"` repeats included. If there are none, its
-        anchor is tested. So history may lie before a split, and the split's first
-        row is forecast. Offset 0 is a target too if it is the lowest of several in an
+        anchor is tested. Offset 0 is a target too if it is the lowest of several in an
         `at`, as in labels at `range(6)`. A lone `at(field, 0)` beside positive offsets
         is history.
 
         >>> windows.where(targets=days >= 7).positions([1, 2]).tolist()
         [[7, 8], [8, 9]]
 
-        `rows` tests history too, so no window that is left reads a row whose flag is
-        false. That is how to train on normal rows only, or to purge around a fold.
-
-        >>> windows.where(rows=days != 4).positions().tolist()
-        [1, 6, 7]
-
         Args:
-          anchors: One boolean for each row. The anchor must be true.
-          targets: One boolean for each row. Every target must be true.
-          rows: One boolean for each row. Every row that the window reads must be
-            true, a row that `pad="edge"` repeats included. If it reads none, its
-            anchor must be true.
+          anchors: Flags, one boolean for each row, that must be true for the anchor.
+          targets: Flags that must be true for every target. History may lie anywhere.
+          rows: Flags that must be true for every row that the window reads, a row that
+            `pad="edge"` repeats included. If it reads none, its anchor must be true.
           offsets: With `rows`, only the rows at these offsets are tested, where they
             lie inside the run or `pad="edge"` repeats a row for them.
 
@@ -133,10 +122,6 @@ class TableWindows(IndexedWindows[Table]):
 
         Draw `i` depends only on the seed, the epoch and `i`.
 
-        >>> draws = windows.sample(100, weights=days % 4 == 0)
-        >>> sorted({int(history[-1]) for history, _ in draws})
-        [4]
-
         Args:
           n: The number of draws in an epoch.
           per_series: Whether to first draw, equally, a series that has a window to
@@ -150,8 +135,8 @@ class TableWindows(IndexedWindows[Table]):
           epoch: As for `shuffled`.
 
         Raises:
-          ValueError: If there is nothing to draw. If `per_series` lacks a key, or has
-            an unknown one. As for the flags of `where`.
+          ValueError: If there is nothing to draw, or `per_series` has other keys than
+            the table.
         """
         table = self._unordered("sample")
         n = validate.bounded(n, "n", 1, MOST)
@@ -251,19 +236,18 @@ class TableWindows(IndexedWindows[Table]):
         [nan, nan, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]
 
         Args:
-          outputs: One array for all windows in table order: anything with `__array__`.
-            Any other iterable, such as a list, a generator or a `tf.data.Dataset`,
-            yields batches of them, which are consumed one at a time.
-          offsets: The rows that the outputs belong to. They need not be the selected
-            ones. For a sequence, axis 1 of the outputs has its length. If that axis
-            has length 1, or the outputs are a vector, one value stands for all the
-            offsets. For one integer there is no such axis. Further axes are kept.
+          outputs: One array for all windows in table order, which is anything with
+            `__array__`, or any other iterable of batches, which are consumed one at a
+            time.
+          offsets: The rows that the outputs belong to. For a sequence, axis 1 of the
+            outputs has its length. If that axis has length 1, or the outputs are a
+            vector, one value stands for all the offsets. For one integer there is no
+            such axis. Further axes are kept.
           reduce: How the values that reach one row are combined: `"mean"`, `"sum"`,
-            `"min"`, `"max"` or `"nearest"`. The last takes the value from the window
-            in which the row is nearest to the middle of `offsets`, or from the earlier
-            window in a tie. It suits class labels. NaN spreads as in NumPy. `None` is
-            the mean. But with no `weights`, it raises if two integers or booleans reach
-            one row, since those are usually class numbers.
+            `"min"`, `"max"` or `"nearest"`. The last takes the value from the window in
+            which the row is nearest to the middle of `offsets`, or from the earlier
+            window in a tie. NaN spreads as in NumPy. `None` is the mean. But with no
+            `weights`, it raises if two integers or booleans reach one row.
           weights: For `"mean"` and `"sum"`: one number for each offset, or `"hann"` or
             `"gaussian"`, which favour the middle and are never 0. A weight of 0 skips
             its value, even a NaN.
@@ -280,10 +264,9 @@ class TableWindows(IndexedWindows[Table]):
           with weights, and int64 for a plain sum, and 16-bit floats give float32.
 
         Raises:
-          ValueError: For named weights or `"nearest"` with offsets that do not
-            increase, or if a row needs a `fill` that the result's type cannot hold.
-            If `out` overlaps the outputs or the rows of a file that the windows read,
-            or a sum of integers overflows.
+          ValueError: If `fill` or a sum does not fit the result's type, if `out`
+            overlaps the outputs or the source, or if named weights or `"nearest"` meet
+            offsets that do not increase.
         """
         table, offsets = self._unordered("stitch"), Offsets.parse(offsets)
         return stitching.stitch(table, outputs, offsets, reduce, weights, fill, out)

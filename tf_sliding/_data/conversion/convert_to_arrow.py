@@ -14,12 +14,8 @@ def convert_to_arrow(
 ) -> pathlib.Path:
     """Writes Parquet, CSV or Arrow data as one Arrow file that `from_files` can map.
 
-    Rows are sorted, stably, by `key` and then by `time`, so a series may span monthly
-    files. Memory is bounded, since the sort uses the folder of `path`. The file appears
-    whole or not at all. It needs the extra `files`.
-
-    `positions` and `stitch` refer to the rows of the new file. The file records whether
-    any row moved, and then takes flags and weights only as a function of its columns.
+    Rows are sorted, stably, by `key` and then by `time`, in bounded memory. `positions`
+    and `stitch` refer to the rows of the new file. Converting needs the extra `files`.
 
     >>> import pandas as pd
     >>> log = pd.DataFrame({"shop": ["B", "A", "A"], "day": [1, 2, 1], "n": [7, 2, 1]})
@@ -34,22 +30,20 @@ def convert_to_arrow(
         become columns; a folder from Hugging Face's `save_to_disk`; any object with
         `__arrow_c_stream__`, such as a DataFrame, a DuckDB relation or a PyArrow
         reader; or a list of these. A list is read in its order, and a folder in the
-        order of its names and Hive values. A column that a file lacks is missing there.
-      path: The file to write. An older file there is replaced.
+        order of its names and Hive values.
+      path: The file to write. An older file there is replaced once the new one is
+        whole.
       key: A column, or a list of them, to sort by first.
       time: A column to sort by next. For series that `start` marks, give none.
       columns: The columns to keep, besides `key` and `time`. By default, all.
 
     Returns:
-      `path`. In that file, zones and UTC offsets survive, a missing float is NaN,
-      decimals are float64, and lists of one length can be selected.
+      `path`.
 
     Raises:
-      ValueError: If a source cannot be read, lacks a column or differs in a column's
-        type. If a key or a time is missing or cannot be read. If, with no `time`, the
-        order of a folder's files is unclear. If `path` is a source, or lies in one.
+      ValueError: If a source is unreadable or ambiguous, or `path` lies among the
+        sources.
       OSError: If a source is missing, or the new file cannot be written.
-      ImportError: If a library that it needs is not installed.
     """
     for name in ("pyarrow", "duckdb", "tqdm"):
         optional.require(name, "`convert_to_arrow`")

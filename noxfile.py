@@ -26,6 +26,7 @@ INTERNALS = [
     "tests/stream/test_tensorflow_1.py",
     "tests/table/test_bad_files.py",
     "tests/table/test_epochs.py",
+    "tests/shared/test_batch.py::BatchAfterOptionsTest",
     "tests/shared/test_checkpoints.py::RestoreTest",
     "tests/shared/test_epoch_rules.py",
     "tests/shared/test_numpy_batches.py",

@@ -203,6 +203,30 @@ class ForgottenTimeTest(Case):
             self.refusal("rows 500 and 501", tfs.from_table, rows, PAIRS)
         self.assertLen(tfs.from_table(table([*texts[:99], "unknown"]), PAIRS), 99)
 
+    def test_dates_as_people_spell_them(self):
+        days = pd.date_range("2024-04-25", periods=40)
+        for spelling in ("%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d %H:%M", "%b %d, %Y"):
+            texts = list(days.strftime(spelling))
+            self.assertLen(tfs.from_table(table(texts), PAIRS), 39)
+            rows = table(texts[::-1])
+            for make in self.makers(rows):
+                cause = "have 2024-06-03 and 2024-06-02.*time=False.*with its format"
+                self.refusal(cause, make)
+                self.assertLen(make(time=False), 39)
+            rows["t"] = pd.to_datetime(rows["t"], format=spelling)
+            self.assertEqual(read(tfs.from_table(rows, PAIRS, time="t"))[0], [39, 38])
+
+    def test_either_order_of_day_and_month_may_show_that_the_rows_are_right(self):
+        for texts in (
+            ["30/01/2024", "31/01/2024", "01/02/2024"],
+            ["01/11/2023", "01/12/2023", "01/01/2024"],  # Months, with the day first.
+            ["11/01/2023", "12/01/2023", "01/01/2024"],
+        ):
+            self.assertLen(tfs.from_table(table(texts), PAIRS), 2)
+            self.refusal("No `time`", tfs.from_table, table(texts[::-1]), PAIRS)
+        for texts in (["2025", "2024", "2020"], ["1.14.2024", "13.2.2024", "1.1.2024"]):
+            self.assertLen(tfs.from_table(table(texts), PAIRS), 2)
+
     def test_dates_that_cannot_be_compared(self):
         rows = table(["2024-01-01T00:00Z", "2024-01-02"])
         self.refusal("time=False.*without a zone", tfs.from_table, rows, PAIRS)

@@ -9,17 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tf_sliding._data.conversion import engine
-from tf_sliding._data.times import times
+from tf_sliding._data.times import date_columns, times
 
 _MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"])
 _NO_TEXT = pa.scalar(None, pa.string())
-_DATES = (
-    ["%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"],
-    ["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"],
-    ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"],
-    ["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"],
-)
-_CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 # In 1,234 the comma may as well group thousands.
 _DECIMAL_COMMA = r",(\d\d?|\d{4,})$|^-?(0|\d{4,}),"
 
@@ -93,7 +86,7 @@ class Column:
             return [_integers, _floats, _booleans, _decimal_commas, _text]
         if times.parse_iso(first.strip()):
             return [_integers, _floats, trimmed]
-        dates = (functools.partial(_dates, each) for each in _DATES)
+        dates = (functools.partial(_dates, each) for each in date_columns.DATES)
         return [_integers, _floats, _decimal_commas, *dates]
 
     def _without_marks(self, texts: Any) -> Any:
@@ -138,7 +131,7 @@ def _dates(dates: list[str], texts: Any) -> Any:
     # DuckDB would take 31/01/12 for a day of the first century.
     if not pc.all(pc.match_substring_regex(texts, r"^[^:]*\d{4}"), min_count=0).as_py():
         raise ValueError("A date needs a year of four digits")
-    formats = [date + clock for clock in _CLOCKS for date in dates]
+    formats = [date + clock for clock in date_columns.CLOCKS for date in dates]
     with engine.connect() as db:
         db.register("cells", pa.table({"cell": texts}))
         query = "SELECT strptime(cell, ?)::VARCHAR FROM cells"

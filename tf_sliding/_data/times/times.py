@@ -1,20 +1,16 @@
-"""Recognises and reads columns of times, and cuts and joins what was read."""
+"""Reads columns of times, and cuts and joins what was read."""
 
 import dataclasses
 import datetime
-import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tf_sliding._data.columns import arrays
 from tf_sliding._data.columns.column import Array, Column, Origin
-from tf_sliding._data.fields import Field
 
-# Text counts as dates if this many of its first values are.
-_TEXTS_TO_TEST = 100
 _DATE = r"\d{4}-?(\d\d-?\d\d|W\d\d(-?\d)?)"
 _CLOCK = r"\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)?"
 # What `fromisoformat` reads rightly. It would take a fraction of an hour or a minute
@@ -22,6 +18,8 @@ _CLOCK = r"\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)?"
 _ISO_8601 = re.compile(rf"{_DATE}([^-+\d]{_CLOCK}( ?(Z|[-+]{_CLOCK}))?)?")
 _YEAR_AND_MONTH = re.compile(r"\d{4}-\d\d")
 _BELOW_MICROSECOND = re.compile(r"[.,][0-9]{6}([0-9]{1,3})")
+
+Parser = Callable[[Column], Column]
 
 
 class UnlikeTimesError(ValueError):
@@ -147,42 +145,3 @@ def _written_nanoseconds(label: Any) -> int:
     text = label.decode() if isinstance(label, bytes) else label
     match = isinstance(text, str) and _BELOW_MICROSECOND.search(text)
     return int(match[1].ljust(3, "0")) if match else 0
-
-
-def date_fields(
-    fields: Iterable[Field], read_head: Callable[[Field, int], Column], num_rows: int
-) -> list[Field]:
-    """Returns the date columns, with text last. `read_head` reads some first rows."""
-    dates, texts = [], []
-    for field in fields:
-        try:
-            head = _first_values(functools.partial(read_head, field), num_rows)
-        except Exception:
-            # Each library refuses in its own way, and the column may not be in use.
-            continue
-        if head.values.size != len(head.values):
-            continue
-        if head.values.dtype.kind == "M":
-            dates.append(field)
-        elif head.labels and all(
-            _is_date_with_hyphens(head.labels[code]) for code in head.values.flat
-        ):
-            texts.append(field)
-    return dates + texts
-
-
-def _first_values(read_head: Callable[[int], Column], num_rows: int) -> Column:
-    count = _TEXTS_TO_TEST
-    while True:
-        head = read_head(count)
-        values = head.values if head.missing is None else head.values[~head.missing]
-        if head.labels is None or len(values) >= _TEXTS_TO_TEST or count >= num_rows:
-            return Column(head.name, values[:_TEXTS_TO_TEST], labels=head.labels)
-        count *= 16
-
-
-def _is_date_with_hyphens(text: object) -> bool:
-    # Without them, any number of eight digits might pass.
-    if not isinstance(text, str | bytes) or text[4:5] not in ("-", b"-"):
-        return False
-    return parse_iso(text) is not None

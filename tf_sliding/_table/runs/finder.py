@@ -3,19 +3,18 @@
 import abc
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from tf_sliding._data.columns.column import Column
 from tf_sliding._data.fields import Field, Fields
-from tf_sliding._data.times import equal_steps, step_advice, times
+from tf_sliding._data.times import date_columns, equal_steps, step_advice, times
 from tf_sliding._data.times.timeline import Timeline
+from tf_sliding._data.times.times import Parser
 from tf_sliding._runtime import validate
 from tf_sliding._table.runs.layout import Boundaries, Layout
-
-Parser = Callable[[Column], Column]
 
 
 class RunFinder(abc.ABC):
@@ -28,7 +27,7 @@ class RunFinder(abc.ABC):
         """Returns the runs that these arguments give, with no look at the steps."""
 
     @abc.abstractmethod
-    def date_fields(self) -> list[Field]:
+    def date_fields(self) -> list[date_columns.Reading]:
         """Returns the date columns, those that are cheap to read first."""
 
     @abc.abstractmethod
@@ -65,8 +64,8 @@ class RunFinder(abc.ABC):
 
     def _check_dates(self, boundaries: Boundaries, layout: Layout) -> Timeline | None:
         faults = {}
-        for field in self.date_fields():
-            timeline = self._timeline(field, layout, times.parse_dates)
+        for field, parse in self.date_fields():
+            timeline = self._timeline(field, layout, parse)
             try:
                 if not any(steps.moves.any() for steps in timeline):
                     continue

@@ -11,10 +11,11 @@ from tf_sliding._data.columns.column import Column, blocks
 from tf_sliding._data.fields import Field
 from tf_sliding._data.files import foreign
 from tf_sliding._data.files.opening import FileTable
-from tf_sliding._data.times import equal_steps, gaps, times
+from tf_sliding._data.times import date_columns, equal_steps, gaps, times
 from tf_sliding._data.times.timeline import Steps, Timeline
+from tf_sliding._data.times.times import Parser
 from tf_sliding._table.runs.file_scan import FileScan
-from tf_sliding._table.runs.finder import Parser, RunFinder, with_keys
+from tf_sliding._table.runs.finder import RunFinder, with_keys
 from tf_sliding._table.runs.layout import Boundaries, Layout
 
 
@@ -56,8 +57,8 @@ class FileRuns(RunFinder):
     def scan(self, boundaries: Boundaries) -> Layout:
         return self._scan(boundaries, lambda *_: None).layout()
 
-    def date_fields(self) -> list[Field]:
-        return times.date_fields(
+    def date_fields(self) -> list[date_columns.Reading]:
+        return date_columns.find(
             (f for f in self.fields.leaves if f.value.kind() in ("dates", "text")),
             lambda field, count: field.value.read(slice(0, count)),
             self.first.num_rows,

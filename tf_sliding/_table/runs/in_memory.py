@@ -9,9 +9,10 @@ import numpy as np
 from tf_sliding._data.columns import frames
 from tf_sliding._data.columns.column import Array, Column
 from tf_sliding._data.fields import Field
-from tf_sliding._data.times import times
+from tf_sliding._data.times import date_columns, times
+from tf_sliding._data.times.times import Parser
 from tf_sliding._runtime import loader
-from tf_sliding._table.runs.finder import Parser, RunFinder, keys_at, with_keys
+from tf_sliding._table.runs.finder import RunFinder, keys_at, with_keys
 from tf_sliding._table.runs.layout import Boundaries, Layout, Sorting, Sources
 from tf_sliding._table.runs.scanner import RunScanner
 
@@ -50,11 +51,11 @@ class MemoryRuns(RunFinder):
         distinct = functools.partial(keys_at, lasts, slice(None))
         return scanner.layout(sorting, Sources(ends, distinct if keys else None))
 
-    def date_fields(self) -> list[Field]:
+    def date_fields(self) -> list[date_columns.Reading]:
         rows = self._rows
         fields = [*self.fields.leaves, *rows.unnamed_levels]
         fields = [field for field in fields if not field.value.is_numeric]
-        return times.date_fields(fields, rows.read_head, rows.num_rows)
+        return date_columns.find(fields, rows.read_head, rows.num_rows)
 
     def times(self, field: Field, layout: Layout, parse: Parser) -> Iterator[Column]:
         for places in layout.sorting.blocks():

@@ -161,7 +161,7 @@ class RefusalTest(FilesTestCase):
                 [IMAGE, IMAGE * 1.0],
                 {},
                 ValueError,
-                "item 1 is float64 .* item 0 is int64",
+                "item 1 is float64, and item 0 is int64",
             ),
             (
                 [pair, IMAGE],

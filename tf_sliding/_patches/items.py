@@ -160,12 +160,18 @@ def _check_axes(item: Item, index: int, sliding: Sliding) -> None:
 def _check_alike(item: Item, index: int, first: Item, sliding: Sliding) -> None:
     for name, values in item.items():
         found, wanted = (
-            (each.dtype, sliding.with_sizes(each.shape, sliding.sizes))
+            sliding.with_sizes(each.shape, sliding.sizes)
             for each in (values, first[name])
         )
         if found != wanted:
             raise ValueError(
                 "Items may differ only on the axes that have a size, but "
-                f"{label(index, name)} is {values.dtype} of shape {values.shape}, and "
-                f"{label(0, name)} is {first[name].dtype} of shape {first[name].shape}."
+                f"{label(index, name)} has shape {values.shape}, and "
+                f"{label(0, name)} has {first[name].shape}."
+            )
+        if values.dtype != first[name].dtype:
+            raise ValueError(
+                f"Items need one type, but {label(index, name)} is {values.dtype}, and "
+                f"{label(0, name)} is {first[name].dtype}. If their values are on one "
+                "scale, convert each array: np.asarray(array, 'float32')"
             )

@@ -44,6 +44,13 @@ def cure_masked_integers(test):
     )
 
 
+def cure_items_of_two_types(test):
+    arrays = [np.int16([1, 2]), np.float64([0.5, 3])]
+    message = test.drawn_by("item 1 is float64.*is int16", tfs.patches, arrays, 2)
+    floats = [value_of(last_code(message), array=array) for array in arrays]
+    test.assert_gives([[1, 2], [0.5, 3]], tfs.patches, floats, 2)
+
+
 def cure_dimensions_in_another_order(test):
     grid = pytest.importorskip("xarray").DataArray([[1, 2]], dims=("y", "x"))
     test.drawn_by("dict by dimension", tfs.patches, [grid, grid.T], (1, 2))

@@ -250,5 +250,5 @@ def frameworks(session: nox.Session) -> None:
     session.install("-e", ".[test]", "torch==2.13.0", "jax")
     session.run("python", "-c", "import jax, torch")
     files = [f"tests/shared/test_{name}.py" for name in ("distribute", "fork")]
-    files.append("tests/package/test_docs.py")
+    files += [f"tests/package/test_{name}.py" for name in ("changelog", "docs")]
     session.run("pytest", "-n", "0", *files, "-k", "torch or jax")

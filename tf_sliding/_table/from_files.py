@@ -70,7 +70,8 @@ def from_files(
       lookback: As for `from_table`.
       start: As for `windows`.
       allow_ties: As for `windows`.
-      dropna: As for `from_table`. A null in a selected Arrow field needs it.
+      dropna: As for `from_table`. Without it, the values are not searched for NaN, so
+        there is no warning. A null in a selected Arrow field needs it.
       join: With `True`, the tables are consecutive parts of one, so windows cross from
         one into the next. With `False`, each begins a series; if several then have one
         key, `last` and `per_series` are refused. `None` is `False`, but raises if a

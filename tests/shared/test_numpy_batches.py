@@ -106,14 +106,14 @@ class NumpyBatchesTest(FilesTestCase):
         self.assertEqual(next(windows.numpy_batches(1))[0, 0], 0)
 
     def test_memory_is_reused_only_once_no_view_of_it_is_left(self):
-        rows = np.arange(2**21)
+        rows = np.arange(2**22)
         windows = tfs.from_table(rows, at(..., range(2**14)), shift=2**14)
-        addresses = {batch.ctypes.data for batch in windows.numpy_batches(8)}
+        addresses = {batch.ctypes.data for batch in windows.numpy_batches(16)}
         self.assertLen(addresses, 2)
         for view in (lambda x: x.T[0], memoryview, lambda x: x.view(np.uint64)):
-            held = [view(batch) for batch in windows.numpy_batches(8)]
+            held = [view(batch) for batch in windows.numpy_batches(16)]
             firsts = [np.ravel(each)[0] for each in held]
-            self.assertAllEqual(firsts, rows[:: 2**17])
+            self.assertAllEqual(firsts, rows[:: 2**18])
 
     def test_threads_that_share_an_iterator_get_each_batch_once(self):
         rows = np.arange(2**19)

@@ -18,8 +18,8 @@ import tensorflow as tf
 from tf_sliding._runtime import loader, tf_private
 from tf_sliding._runtime.op_inputs import Array
 
-# A call costs little beside this much, and it still stays in the cores' own caches.
-_FETCH_BYTES = 2**20
+# A call costs little beside this much. With more, less would stay in the cache.
+_FETCH_BYTES = 2**21
 # Tiny batches gain nothing from more.
 _MOST_BATCHES_PER_FETCH = 1024
 # One being written, one that the user holds, and one that a framework still reads.

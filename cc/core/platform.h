@@ -97,6 +97,12 @@ SLIDE_INLINE Words TimesLow(Words words, uint32_t factor) {
 
 #endif
 
+// Memory that is reused only after this many bytes is best written past the
+// cache. AMD's processors with AVX-512 lose little when some of it has left.
+inline int64_t StreamingDistance() {
+  return IsAmd() && WidestVector() == VectorBytes::k64 ? 40 << 20 : 24 << 20;
+}
+
 #ifdef __APPLE__
 
 inline void AdviseHugePages(void*, size_t) {}

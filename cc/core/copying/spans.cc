@@ -16,7 +16,7 @@ constexpr int64_t kLongSpan = 1 << 10;
 constexpr int64_t kLongScatteredSpan = 64 << 10;
 constexpr int64_t kStreamedSpan = 4096;
 // A store must first read its line, and stores wait in order. Prefetches do
-// not.
+// not. Stores of whole lines gain nothing from them.
 constexpr int64_t kOutputAhead = 1024;
 
 // Starts on a later span, whose page may take long to find.
@@ -43,7 +43,8 @@ SLIDE_INLINE void CopyInSteps(Start start, int64_t bytes, int64_t count,
          done < last; done += kStep) {
       for (int64_t line = done; line < done + kStep; line += kLine) {
         __builtin_prefetch(next + line, /*rw=*/0, /*locality=*/2);
-        __builtin_prefetch(out + line + kOutputAhead, /*rw=*/1);
+        if constexpr (kVector < kLine)
+          __builtin_prefetch(out + line + kOutputAhead, /*rw=*/1);
       }
       Move<kStep, kVector>(out + done, in + done);
     }

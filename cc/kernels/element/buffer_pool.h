@@ -24,9 +24,9 @@ struct Footprint {
   // anything reads it, and is not there already. Scattered rows push it out,
   // except on AMD's processors.
   bool IsPastCache(bool scattered) const {
-    constexpr int64_t kLargeBytes = 8 << 20, kCacheBytes = 24 << 20;
+    constexpr int64_t kLargeBytes = 8 << 20;
     return bytes >= kLargeBytes &&
-           (reuse_distance >= kCacheBytes || (scattered && !IsAmd()));
+           (reuse_distance >= StreamingDistance() || (scattered && !IsAmd()));
   }
 };
 
@@ -127,6 +127,9 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
     }
     void* data = allocator->AllocateRaw(Allocator::kAllocatorAlignment, bytes);
     AskForHugePages(data, bytes);
+    // With no spares, the allocator reuses the memory, and a loop holds one
+    // output while the next is written.
+    if (max_spare_ == 0) *reuse_distance = 2 * std::min(bytes, SIZE_MAX / 4);
     return {allocator, data, bytes, now};
   }
 

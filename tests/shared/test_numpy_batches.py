@@ -3,6 +3,7 @@
 import collections
 import concurrent.futures
 import contextlib
+import gc
 import itertools
 import signal
 import sys
@@ -191,6 +192,10 @@ class NumpyBatchesTest(FilesTestCase):
                 tf_private.open_reader(dataset, size, 4, False)
 
     def test_other_threads_run_and_an_interrupt_arrives(self):
+        # Python drops an interrupt that arrives in a collector's callback, and
+        # Hypothesis installs one.
+        self.addCleanup(gc.enable)
+        gc.disable()
         # With so long an interval, a thread runs only if another gives the lock up.
         self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
         batches = (
